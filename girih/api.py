@@ -1,0 +1,81 @@
+"""Solve a problem with any backend, and return only what the verifier accepts."""
+
+import math
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from girih.errors import InputError, unknown
+from girih.models.arrays import Floats, Ints
+from girih.models.problem import Problem
+from girih.models.verifier import violations
+from girih.solvers import backend_named
+from girih.solvers.backend import Backend, OutOfTime, Run, Status
+
+DEFAULT_SETTINGS: dict[str, Any] = {"backend": "auto", "seed": None, "time_limit": 60}
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    problem: Problem
+    status: Status
+    tiles: Ints | None
+    backend: str
+    seed: int
+    stats: dict[str, Any]
+
+
+def solve(
+    problem: Problem,
+    backend: str | None = None,
+    seed: int | None = None,
+    time_limit: float | None = None,
+    *,
+    on_progress: Callable[[str, float | None], None] | None = None,
+    on_frame: Callable[[Floats], None] | None = None,
+    **options: Any,
+) -> Result:
+    """Find a level, prove that there is none, or stop at the time limit.
+
+    What is not given comes from the problem's `[solve]` table. Other keywords are the
+    backend's own options.
+    """
+    started = time.monotonic()
+    given = {"backend": backend, "seed": seed, "time_limit": time_limit, **options}
+    solver, run, options = prepare(problem, given)
+    run.on_progress, run.on_frame = on_progress, on_frame
+    try:
+        tiles = solver.solve(problem, run, **options)
+        status = Status.UNSATISFIABLE if tiles is None else Status.SOLVED
+    except OutOfTime:
+        tiles, status = None, Status.UNKNOWN
+    if tiles is not None and (broken := violations(problem, tiles)):
+        raise RuntimeError(f'the backend "{solver.name}" made a bad level: {broken[0].message}')
+    run.stats["seconds"] = time.monotonic() - started
+    return Result(problem, status, tiles, solver.name, run.seed, run.stats)
+
+
+def prepare(problem: Problem, given: dict[str, Any]) -> tuple[Backend, Run, dict[str, Any]]:
+    """The backend, run and options that the caller's settings and the problem's come to."""
+    settings = DEFAULT_SETTINGS | dict(problem.settings)
+    settings |= {key: value for key, value in given.items() if value is not None}
+    solver = backend_named(settings.pop("backend"))
+    seed, time_limit = settings.pop("seed"), settings.pop("time_limit")
+    if seed is None:
+        seed = secrets.randbits(32)
+    if not hasattr(seed, "__index__") or not 0 <= seed < 2**64:
+        raise InputError(f"the seed must be a whole number from 0 to 2**64 - 1, not {seed!r}")
+    if not isinstance(time_limit, int | float) or math.isnan(time_limit) or time_limit <= 0:
+        raise InputError(f"the time limit must be a number of seconds above 0, not {time_limit!r}")
+    for key, value in settings.items():
+        if key not in solver.options:
+            raise unknown(f'option of the backend "{solver.name}"', key, solver.options)
+        try:
+            settings[key] = msgspec.convert(value, solver.options[key])
+        except msgspec.ValidationError as error:
+            raise InputError(f"option {key}: {error}") from None
+    return solver, Run(int(seed), time.monotonic() + time_limit), settings

@@ -1,0 +1,81 @@
+"""Which patterns each slot may take, and how much it likes them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from girih.errors import InputError
+from girih.models.arrays import Ints
+from girih.models.primitives import Allowed
+from girih.models.rules import LAST_RESORT
+from girih.models.slots import Slots
+
+Value = TypeVar("Value", np.bool_, np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class BySlot(Generic[Value]):
+    """A `[slot, pattern]` table in which slots of one kind share a row."""
+
+    kinds: Ints  # each slot's row
+    rows: NDArray[Value]  # [kind, pattern]
+
+    def dense(self) -> NDArray[Value]:
+        return self.rows[self.kinds]
+
+
+def placeable(slots: Slots) -> BySlot[np.bool_]:
+    """The patterns that the rules of a side view allow in each slot."""
+    heights, patterns = slots.rules.heights, len(slots.rules.patterns)
+    if heights is None:
+        return BySlot(np.zeros(len(slots), np.int32), np.ones((1, patterns), bool))
+    rows = np.ones((slots.rows.max() + 2, patterns), bool)  # the last is for wrapped windows
+    top = max(slots.grid.shape[0] - slots.rules.window[0], 0)
+    if heights.ground is not None:
+        rows[1:top] &= heights.ground[1]
+        rows[top : top + 1] &= heights.ground[0]
+        rows[0] &= heights.ground[2]
+    if heights.counts is not None:
+        if top >= len(heights.counts):
+            tallest = len(heights.counts) + slots.rules.window[0] - 1
+            raise InputError(f"by_row: the grid is taller than the examples' {tallest} rows")
+        rows[:-1] &= heights.counts[: len(rows) - 1] > 0
+    return BySlot(np.where(slots.rows < 0, len(rows) - 1, slots.rows).astype(np.int32), rows)
+
+
+def allowed_patterns(slots: Slots, limits: Iterable[Allowed]) -> BySlot[np.bool_]:
+    """The patterns left to each slot by its height, and by pins and bans on its own cells."""
+    start = placeable(slots)
+    kinds = start.kinds.copy()
+    rows = list(start.rows)
+    known: dict[bytes, int] = {}
+    for limit in limits:
+        offsets = slots.owner_offset[limit.cells]
+        for offset in np.unique(offsets):
+            owners = slots.owner[limit.cells[offsets == offset]]
+            cases = kinds[owners] * np.int64(len(limit.tiles)) + limit.which[offsets == offset]
+            distinct, case = np.unique(cases, return_inverse=True)
+            narrowed = []
+            for kind, which in zip(*np.divmod(distinct, len(limit.tiles)), strict=True):
+                row = rows[kind] & limit.tiles[which][slots.rules.blocks[:, offset]]
+                narrowed.append(known.setdefault(row.tobytes(), len(rows)))
+                if narrowed[-1] == len(rows):
+                    rows.append(row)
+            kinds[owners] = np.array(narrowed)[case]
+    return BySlot(kinds, np.array(rows))
+
+
+def pattern_weights(slots: Slots) -> BySlot[np.float64]:
+    """The weight of each pattern in each slot. All are above 0, since weights never forbid."""
+    rules = slots.rules
+    tile_weights = rules.palette.weights / (rules.palette.weights.max() or 1)
+    lightest = tile_weights[tile_weights > 0].min(initial=1)
+    factors = rules.product(np.maximum(tile_weights, lightest * LAST_RESORT))
+    kinds, counts = np.zeros(len(slots), np.int32), rules.counts[None]
+    if rules.heights is not None and rules.heights.counts is not None:
+        counts = np.vstack([rules.heights.counts, counts])
+        kinds = np.where(slots.rows < 0, len(counts) - 1, slots.rows).astype(np.int32)
+    return BySlot(kinds, np.maximum(counts * factors, 2.0**-900))

@@ -1,0 +1,89 @@
+"""A level: an example, a partly drawn map or a result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from girih.errors import InputError, unknown
+from girih.models.arrays import Bools, Ints, Pixels
+from girih.models.tiles import Palette, Selector, Tile, canonical_name, colour_art
+
+Rows = list[str | list[str | int]]
+"""Each row is a string of one-character names, or a list of names."""
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """A tile in each cell, as `[y, x]` or `[z, y, x]` indices into a palette; -1 is no tile."""
+
+    tiles: Ints
+    palette: Palette
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[str | Sequence[str | int]]) -> "Level":
+        """A level from names. An empty name is a cell without a tile."""
+        if not rows or not any(rows):
+            raise InputError("the level has no cells")
+        for number, row in enumerate(rows, 1):
+            if len(row) != len(rows[0]):
+                raise InputError(f"row {number} has {len(row)} cells, but row 1 has {len(rows[0])}")
+        spellings = {name: canonical_name(name) for row in rows for name in dict.fromkeys(row)}
+        names = [name for name in dict.fromkeys(spellings.values()) if name]
+        numbers = {name: number for number, name in enumerate(names)}
+        indices = {spelling: numbers.get(name, -1) for spelling, name in spellings.items()}
+        tiles = np.array([[indices[name] for name in row] for row in rows], np.int32)
+        return cls(tiles, Palette(Tile(name) for name in names))
+
+    @classmethod
+    def from_values(cls, values: Ints) -> "Level":
+        """A level whose tiles are named by the integers of an array."""
+        distinct, tiles = np.unique(values, return_inverse=True)
+        palette = Palette(Tile(str(int(value))) for value in distinct)
+        return cls(tiles.reshape(values.shape).astype(np.int32), palette)
+
+    @classmethod
+    def from_pixels(cls, pixels: Pixels) -> "Level":
+        """A level with a tile for each colour. All fully transparent pixels are one tile."""
+        codes = np.ascontiguousarray(pixels).view(">u4")[..., 0] * (pixels[..., 3] > 0)
+        distinct, tiles = np.unique(codes, return_inverse=True)
+        names = [canonical_name(f"#{code:08x}") for code in distinct.tolist()]
+        palette = Palette(Tile(name, art=colour_art(name)) for name in names)
+        return cls(tiles.reshape(codes.shape).astype(np.int32), palette)
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        """Width and height, and depth in 3D."""
+        return self.tiles.shape[::-1]
+
+    @property
+    def tile_names(self) -> tuple[str, ...]:
+        return self.palette.names
+
+    @property
+    def names(self) -> NDArray[Any]:
+        """The name in each cell; empty where there is no tile."""
+        return np.array([*self.tile_names, ""], object)[self.tiles]
+
+    @property
+    def values(self) -> Ints:
+        """The level in the numbers that name its tiles, or else in their indices."""
+        values = self.palette.values
+        return self.tiles if values is None else np.append(values, -1)[self.tiles]
+
+    def holds(self, selector: Selector) -> Bools:
+        """Which cells hold a tile of that name, tag or list."""
+        return np.append(self.palette.select(selector), False)[self.tiles]
+
+    def indices_in(self, palette: Palette) -> Ints:
+        """The same level as indices into another palette, matched by name."""
+        numbers = {name: number for number, name in enumerate(palette.names)}
+        translation = np.full(len(self.palette) + 1, -1, np.int32)
+        for index in np.unique(self.tiles[self.tiles >= 0]):
+            name = self.tile_names[index]
+            if name not in numbers:
+                raise unknown("tile", name, numbers)
+            translation[index] = numbers[name]
+        return translation[self.tiles]

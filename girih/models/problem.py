@@ -1,0 +1,113 @@
+"""The problem that every backend solves."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from girih.errors import InputError
+from girih.models.constraints import Constraint
+from girih.models.domains import BySlot, allowed_patterns, pattern_weights
+from girih.models.grid import Grid
+from girih.models.primitives import Allowed, Primitive
+from girih.models.rules import Rules
+from girih.models.slots import Slots
+from girih.models.tiles import Palette
+
+Derived = TypeVar("Derived")
+
+
+class Requirement(NamedTuple):
+    """A primitive, and the user's constraint that it came from."""
+
+    primitive: Primitive
+    source: Constraint
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Rules, a grid and constraints. All else here is worked out from them when first needed."""
+
+    rules: Rules
+    grid: Grid
+    constraints: tuple[Constraint, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)  # defaults for `solve`
+
+    def __post_init__(self) -> None:
+        if len(self.rules.window) != len(self.grid.size):
+            raise InputError(
+                f"the rules are {len(self.rules.window)}D, but the grid is {len(self.grid.size)}D"
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Problem, tuple(getattr(self, part.name) for part in fields(self))
+
+    @property
+    def palette(self) -> Palette:
+        return self.rules.palette
+
+    @property
+    def tile_names(self) -> tuple[str, ...]:
+        return self.palette.names
+
+    def with_constraints(self, constraints: Iterable[Constraint]) -> "Problem":
+        """The same rules and grid under other constraints."""
+        problem = replace(self, constraints=tuple(constraints))
+        vars(problem).update(slots=self.slots, weights=self.weights, _shared=self._shared)
+        return problem
+
+    @cached_property
+    def slots(self) -> Slots:
+        return Slots(self.rules, self.grid)
+
+    @cached_property
+    def requirements(self) -> tuple[Requirement, ...]:
+        """All constraints as primitives. Reading this checks them against the tiles and grid."""
+        requirements = []
+        for number, constraint in enumerate(self.constraints, 1):
+            try:
+                for primitive in constraint.reduce(self.palette, self.grid):
+                    requirements.append(Requirement(primitive, constraint))
+            except InputError as error:
+                label = constraint.name or constraint.kind
+                raise InputError(f"constraint {number} ({label}): {error}") from None
+        return tuple(requirements)
+
+    @cached_property
+    def allowed(self) -> BySlot[np.bool_]:
+        """The patterns that each slot may take. This covers every `Allowed` primitive."""
+        limits = [part for part, _ in self.requirements if isinstance(part, Allowed)]
+        return allowed_patterns(self.slots, limits)
+
+    @cached_property
+    def global_primitives(self) -> tuple[Primitive, ...]:
+        """The primitives that `allowed` does not cover."""
+        return tuple(part for part, _ in self.requirements if not isinstance(part, Allowed))
+
+    @cached_property
+    def weights(self) -> BySlot[np.float64]:
+        return pattern_weights(self.slots)
+
+    def derived(self, make: Callable[["Problem"], Derived]) -> Derived:
+        """`make(self)`, worked out once: for the tables of a backend."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        derived: Derived = self._derived[make]
+        return derived
+
+    def derived_from_slots(self, make: Callable[[Slots], Derived]) -> Derived:
+        """`make(self.slots)`, worked out once for this problem and those `with_constraints`."""
+        if make not in self._shared:
+            self._shared[make] = make(self.slots)
+        derived: Derived = self._shared[make]
+        return derived
+
+    @cached_property
+    def _derived(self) -> dict[object, Any]:
+        return {}
+
+    @cached_property
+    def _shared(self) -> dict[object, Any]:
+        return {}

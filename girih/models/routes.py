@@ -1,0 +1,132 @@
+"""The primitives about a network: connection, cycles and shortest routes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from girih.models.arrays import Bools, Ints, group
+from girih.models.network import Network
+from girih.models.primitives import Fault, Primitive
+
+
+class End(NamedTuple):
+    """An end of a route: any of these cells that holds one of these tiles."""
+
+    cells: Ints
+    tiles: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class Connected(Primitive):
+    """A two-way network has a node, and all its nodes form one component."""
+
+    network: Network
+
+    def faults(self, level: Ints) -> Iterator[Fault]:
+        nodes = np.flatnonzero(self.network.nodes(level))
+        if not len(nodes):
+            yield Fault(nodes, "there is no such cell")
+            return
+        labels = components(self.network, level)[nodes]
+        if (labels == labels[0]).all():
+            return
+        distinct, labels = np.unique(labels, return_inverse=True)
+        starts, members = group(labels, len(distinct))
+        for part in np.argsort(-np.diff(starts), kind="stable")[1:]:
+            cells = nodes[members[starts[part] : starts[part + 1]]] // self.network.states
+            yield Fault(np.unique(cells), f"of {len(distinct)} parts, one is cut off")
+
+
+@dataclass(frozen=True, eq=False)
+class Acyclic(Primitive):
+    """A two-way network has no cycle. A ring round a wrapping grid is one, however short."""
+
+    network: Network
+
+    def faults(self, level: Ints) -> Iterator[Fault]:
+        tails, heads = self.network.arcs(level)
+        labels = components(self.network, level)
+        nodes = np.bincount(labels)
+        cyclic = np.bincount(labels[tails], minlength=len(nodes)) >= nodes
+        # Peel off dead ends until just the cycles, and the ways between them, are left.
+        kept = cyclic[labels[tails]]
+        while kept.any():
+            tails, heads = tails[kept], heads[kept]
+            degree = np.bincount(np.concatenate([tails, heads]))
+            kept = (degree[tails] > 1) & (degree[heads] > 1)
+            if kept.all():
+                ends = np.unique(np.concatenate([tails, heads]))
+                for label in np.flatnonzero(cyclic):
+                    cells = ends[labels[ends] == label] // self.network.states
+                    yield Fault(np.unique(cells), "there is a cycle")
+                return
+
+
+@dataclass(frozen=True, eq=False)
+class Route(Primitive):
+    """The shortest route from start to goal has `low` to `high` steps, or none exists."""
+
+    network: Network
+    start: End
+    goal: End
+    low: int = 0
+    high: int | None = None
+    reachable: bool = True
+
+    def faults(self, level: Ints) -> Iterator[Fault]:
+        route = self.shortest(level)
+        if route is None:
+            if self.reachable:
+                ends = [end.cells[end.tiles[level[end.cells]]] for end in (self.start, self.goal)]
+                yield Fault(np.unique(np.concatenate(ends)), "no route joins the ends")
+            return
+        steps = len(route) - 1
+        if not self.reachable or steps < self.low or (self.high is not None and steps > self.high):
+            yield Fault(route, f"the shortest route has {steps} steps")
+
+    def shortest(self, level: Ints) -> Ints | None:
+        """The cells of a shortest route, both ends included."""
+        from scipy.sparse.csgraph import breadth_first_order
+
+        network = self.network
+        exists = network.nodes(level)
+        starts, goals = (self._nodes(end, level, exists) for end in (self.start, self.goal))
+        tails, heads = network.arcs(level)
+        if network.two_way:
+            tails, heads = np.concatenate([tails, heads]), np.concatenate([heads, tails])
+        source, sink = len(exists), len(exists) + 1
+        graph = _graph(
+            np.concatenate([tails, np.full_like(starts, source), goals]),
+            np.concatenate([heads, starts, np.full_like(goals, sink)]),
+            sink + 1,
+        )
+        _, previous = breadth_first_order(graph, source)
+        if previous[sink] < 0:
+            return None
+        route = [previous[sink]]
+        while previous[route[-1]] != source:
+            route.append(previous[route[-1]])
+        return np.array(route[::-1], np.intp) // network.states
+
+    def _nodes(self, end: End, level: Ints, exists: Bools) -> Ints:
+        cells = end.cells[end.tiles[level[end.cells]]]
+        nodes = (cells[:, None] * self.network.states + np.arange(self.network.resting)).ravel()
+        return np.asarray(nodes[exists[nodes]], np.int32)
+
+
+def components(network: Network, level: Ints) -> Ints:
+    """A label for each node of a two-way network; one that does not exist has its own."""
+    from scipy.sparse.csgraph import connected_components
+
+    graph = _graph(*network.arcs(level), len(level) * network.states)
+    labels: Ints = connected_components(graph, directed=False)[1]
+    return labels
+
+
+def _graph(tails: Ints, heads: Ints, nodes: int) -> Any:
+    # scipy takes a tenth of a second to import, so only problems with routes pay for it.
+    from scipy.sparse import csr_array
+
+    return csr_array((np.ones(len(tails)), (tails, heads)), shape=(nodes, nodes))

@@ -1,0 +1,176 @@
+"""Authored rules: tiles with variants, edges and listed neighbours."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from girih.errors import InputError, unknown
+from girih.models.arrays import Bools
+from girih.models.grid import AXES, Axis
+from girih.models.poses import POSES, compose, posed_side
+from girih.models.relation import Relation, number_labels
+from girih.models.rules import Rules
+from girih.models.tiles import Palette, Selector, Tile, canonical_name
+
+Entry = Sequence[Selector]
+"""`[a, b]` for every direction and both orders, or such as `[a, "left-of", b]`."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    """What a user says of one tile, or of all variants of one."""
+
+    name: str
+    given: Mapping[str, Any]  # fields of `Tile`: weight, art, edges, exits, tags
+    rotate: bool = False
+    mirror: bool = False
+
+
+def family(tile: Tile, looks: Sequence[Hashable], poses: Iterable[int] = POSES) -> list[Tile]:
+    """The distinct variants of a tile among `poses`; `looks` is equal for poses that are alike."""
+    distinct: dict[Hashable, int] = {}
+    for pose in poses:
+        distinct.setdefault(looks[pose], pose)
+    return [
+        replace(
+            tile.posed(pose),
+            name=f"{tile.name} {number}",
+            family=tile.name,
+            poses=(pose, *(other for other in POSES if other != pose and looks[other] == look)),
+        )
+        for number, (look, pose) in enumerate(distinct.items())
+    ]
+
+
+def rules_from_neighbours(palette: Palette, left_right: Iterable[tuple[int, int]]) -> Rules:
+    """Rules from pairs of variants side by side, each of which holds in all eight poses."""
+    variant = {
+        (tile.family, pose): index for index, tile in enumerate(palette) for pose in tile.poses
+    }
+    pairs: dict[str, list[list[int]]] = {side: [] for axis in AXES for side in axis[1:3]}
+    for pair in left_right:
+        tiles = [palette[index] for index in pair]
+        for pose in POSES:
+            posed = [variant[tile.family, compose(pose, tile.poses[0])] for tile in tiles]
+            pairs[posed_side("east", pose)].append(posed)
+    adjacency = {}
+    for axis in AXES[:2]:
+        forward = pairs[axis.forward] + [pair[::-1] for pair in pairs[axis.backward]]
+        first, second = np.array(forward, np.intp).reshape(-1, 2).T
+        adjacency[axis.name] = Relation.from_pairs(first, second, len(palette))
+    return Rules.of_tiles(palette, adjacency)
+
+
+def rules_from_definitions(definitions: Iterable[Definition], axes: Sequence[Axis]) -> Rules:
+    """Rules from inline tiles alone. Touching edges must be equal."""
+    palette = Palette(tile for definition in definitions for tile in _variants(definition))
+    return Rules.of_tiles(palette, _match_edges(palette, axes), len(axes))
+
+
+def amend_tiles(rules: Rules, definitions: Iterable[Definition], axes: Sequence[Axis]) -> Rules:
+    """Add to the tiles that a sample or tileset brought. Edges narrow the rules that there are."""
+    tiles = list(rules.palette)
+    edges_given = False
+    for definition in definitions:
+        name = canonical_name(definition.name)
+        if definition.rotate or definition.mirror:
+            raise InputError(f'tile "{name}": only inline tiles can take rotate or mirror')
+        edges_given |= "edges" in definition.given
+        for index in np.flatnonzero(rules.palette.select(name)):
+            tile = tiles[index]
+            said = Tile(name, **definition.given).posed(tile.poses[0] * (name == tile.family))
+            changes = {key: getattr(said, key) for key in definition.given}
+            changes["tags"] = tile.tags | said.tags
+            tiles[index] = replace(tile, **changes)
+    rules = replace(rules, palette=Palette(tiles))
+    if edges_given:
+        matching = _match_edges(rules.palette, axes)
+        tables = {axis: _table(rules, axis) & matching[axis.name].table() for axis in axes}
+        rules = _with_tables(rules, tables)
+    return rules
+
+
+def amend_adjacency(
+    rules: Rules,
+    axes: Sequence[Axis],
+    *,
+    only: Sequence[Entry] | None = None,
+    allow: Sequence[Entry] = (),
+    forbid: Sequence[Entry] = (),
+) -> Rules:
+    """Keep no pair but `only`, then add `allow`, then remove `forbid`."""
+    if allow and rules.overlapping:
+        raise InputError(
+            "[adjacency] allow cannot add pairs under the overlapping model: "
+            'draw them in an example, or use model = "adjacent"'
+        )
+    tables = {axis: _table(rules, axis) for axis in axes}
+    for axis, table in tables.items():
+        if only is not None:
+            table &= listed_pairs(rules.palette, only, axis, axes)
+        table |= listed_pairs(rules.palette, allow, axis, axes)
+        table &= ~listed_pairs(rules.palette, forbid, axis, axes)
+    return _with_tables(rules, tables)
+
+
+def listed_pairs(
+    palette: Palette, entries: Iterable[Entry], axis: Axis, axes: Sequence[Axis]
+) -> Bools:
+    """`[tile, next tile]`: the pairs along one axis that some entry names."""
+    listed = np.zeros((len(palette),) * 2, bool)
+    relations = [known.relation for known in axes]
+    for entry in entries:
+        if len(entry) not in (2, 3):
+            raise InputError(f'{list(entry)} must be [a, b] or such as [a, "above", b]')
+        if len(entry) == 3 and entry[1] not in relations:
+            raise unknown("direction", entry[1], relations)
+        first, second = palette.select(entry[0]), palette.select(entry[-1])
+        if len(entry) == 2:
+            listed[np.ix_(first, second)] = listed[np.ix_(second, first)] = True
+        elif entry[1] == axis.relation:
+            listed[np.ix_(first, second)] = True
+    return listed
+
+
+def _variants(definition: Definition) -> list[Tile]:
+    tile = Tile(canonical_name(definition.name), **definition.given)
+    if not (definition.rotate or definition.mirror):
+        return [tile]
+    looks = [(posed.joints, posed.look) for posed in map(tile.posed, POSES)]
+    poses = [
+        pose
+        for pose in POSES
+        if (definition.rotate or pose % 4 == 0) and (definition.mirror or pose < 4)
+    ]
+    return family(tile, looks, poses)
+
+
+def _match_edges(palette: Palette, axes: Sequence[Axis]) -> dict[str, Relation]:
+    bare = [tile for tile in palette if not tile.edges]
+    if len(bare) == len(palette):
+        return {}
+    if bare:
+        raise InputError(f'tile "{bare[0].family or bare[0].name}" has no edges, but others do')
+    adjacency = {}
+    for axis in axes:
+        edges = [tile.edges[side] for side in (axis.forward, axis.backward) for tile in palette]
+        adjacency[axis.name] = Relation.equal(*np.split(number_labels(edges), 2))
+    return adjacency
+
+
+def _table(rules: Rules, axis: Axis) -> Bools:
+    return rules.adjacency.get(axis.name, Relation.free(len(rules.palette))).table()
+
+
+def _with_tables(rules: Rules, tables: Mapping[Axis, Bools]) -> Rules:
+    """The rules with a new adjacency, less the patterns that hold a pair which it forbids."""
+    kept = np.ones(len(rules.patterns), bool)
+    adjacency = {}
+    for axis, table in tables.items():
+        first, second = np.nonzero(table)
+        adjacency[axis.name] = Relation.from_pairs(first, second, len(table))
+        here, there = axis.overlap(rules.window)
+        kept &= table[rules.blocks[:, there], rules.blocks[:, here]].all(axis=1)
+    return replace(rules, adjacency=adjacency).keeping(kept)

@@ -1,0 +1,144 @@
+"""Checks a level against a problem, from its tiles alone and with no solver."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from girih.errors import InputError
+from girih.models.arrays import Bools, Ints, RowFinder, group
+from girih.models.constraints import Constraint
+from girih.models.domains import placeable
+from girih.models.grid import Grid
+from girih.models.primitives import Fault
+from girih.models.problem import Problem
+from girih.models.slots import Slots
+
+MOST_LISTED = 100  # violations of one rule that get an entry each
+
+
+@dataclass(frozen=True)
+class Violation:
+    """A rule or constraint, and the cells where it fails."""
+
+    kind: str  # "tile", "pattern", "adjacency", or the kind of a constraint
+    message: str
+    cells: list[list[int]]
+
+
+def violations(problem: Problem, tiles: Ints) -> list[Violation]:
+    """All that a level of tile indices breaks; nothing if it is valid."""
+    grid = problem.grid
+    grid.require_shape(tiles.shape, "the level")
+    level = tiles.ravel()
+    lowest = level.min()
+    if lowest < -1 or level.max() >= len(problem.palette):
+        raise InputError(f"the level holds an index outside the {len(problem.palette)} tiles")
+    if (lowest < 0 or grid.mask is not None) and (
+        found := _listed("tile", grid, _gaps(grid, level))
+    ):
+        return found
+    found = _listed("pattern", grid, _unknown_windows(problem, level))
+    found += _listed("adjacency", grid, _illegal_pairs(problem, level))
+    for primitive, source in problem.requirements:
+        found += _listed(source.kind, grid, primitive.faults(level), source)
+    return found
+
+
+def _listed(
+    kind: str, grid: Grid, faults: Iterable[Fault], source: Constraint | None = None
+) -> list[Violation]:
+    faults = iter(faults)
+    listed = list(islice(faults, MOST_LISTED))
+    if not listed:
+        return []
+    if rest := [fault.cells for fault in faults]:
+        listed.append(
+            Fault(np.unique(np.concatenate(rest)), f"so it is in {len(rest)} more places")
+        )
+    found = []
+    for cells, detail in listed:
+        positions = grid.positions(cells)
+        place = f" at {positions[0]}" if 0 < len(positions) < len(grid.existing) else ""
+        demand = "" if source is None else f"{source.describe()}, but "
+        found.append(Violation(kind, demand + detail + place, positions))
+    return found
+
+
+def _gaps(grid: Grid, level: Ints) -> Iterator[Fault]:
+    for cell in np.flatnonzero((level < 0) != (grid.numbers.ravel() < 0)):
+        yield Fault(np.array([cell]), "no tile" if level[cell] < 0 else "a tile in the hole")
+
+
+def _illegal_pairs(problem: Problem, level: Ints) -> Iterator[Fault]:
+    names = problem.tile_names
+    for index, axis in enumerate(problem.grid.axes):
+        if (relation := problem.rules.adjacency.get(axis.name)) is None:
+            continue
+        cells, nexts = problem.derived_from_slots(_neighbour_pairs)[index]
+        legal = relation.allows(level.take(cells), level.take(nexts))
+        for pair in () if legal.all() else np.stack([cells[~legal], nexts[~legal]], axis=1):
+            first, second = level[pair]
+            yield Fault(pair, f'"{names[first]}" may not be {axis.relation} "{names[second]}"')
+
+
+def _neighbour_pairs(slots: Slots) -> list[tuple[Ints, Ints]]:
+    return [
+        (np.flatnonzero(nexts >= 0), nexts[nexts >= 0].astype(np.intp))
+        for nexts in slots.grid.neighbours[:, ::2].T
+    ]
+
+
+class _WindowCheck(NamedTuple):
+    """How to check the slots whose windows have the same cells missing."""
+
+    slots: Ints
+    anchors: Ints
+    offsets: list[int]
+    finder: RowFinder
+    legal: Bools  # [kind of slot, number that the finder gives], flat
+    legal_rows: Ints | None  # where each slot's kind starts in `legal`, if there are several
+
+
+def _unknown_windows(problem: Problem, level: Ints) -> Iterator[Fault]:
+    slots = problem.slots
+    checks = problem.derived_from_slots(_window_checks)
+    framed = level.take(slots.frame) if checks else level
+    span = len(framed) - slots.offsets[-1]
+    for check in checks:
+        if 2 * len(check.slots) > span:  # most places are slots: cheaper to look at them all
+            columns = [framed[offset : offset + span] for offset in check.offsets]
+            if slots.grid.mask is not None:
+                columns = [np.maximum(column, 0) for column in columns]
+            numbers = check.finder.find(columns).take(check.anchors)
+        else:
+            numbers = check.finder.find([framed[check.anchors + at] for at in check.offsets])
+        legal = check.legal.take(
+            numbers if check.legal_rows is None else check.legal_rows + numbers
+        )
+        if legal.all():
+            continue
+        for slot, number in zip(check.slots[~legal], numbers[~legal], strict=True):
+            cells = slots.cells(slot)
+            height = "" if number == check.finder.missing else " at this height"
+            yield Fault(cells[cells >= 0], f"the examples lack{height} the pattern")
+
+
+def _window_checks(slots: Slots) -> list[_WindowCheck]:
+    rules = slots.rules
+    if rules.heights is None and not rules.overlapping and len(rules.blocks) == len(rules.palette):
+        return []
+    placed = placeable(slots)
+    starts, members = group(slots.outline, len(slots.outlines))
+    checks = []
+    for exists, chosen in zip(slots.outlines, np.split(members, starts[1:-1]), strict=True):
+        finder = RowFinder(rules.blocks[:, exists], len(rules.palette))
+        legal = np.zeros((len(placed.rows), finder.missing + 1), bool)
+        kinds, patterns = np.nonzero(placed.rows)
+        legal[kinds, finder.numbers[patterns]] = True
+        rows = placed.kinds[chosen] * legal.shape[1] if len(legal) > 1 else None
+        anchors, offsets = slots.anchors[chosen].astype(np.intp), slots.offsets[exists].tolist()
+        checks.append(_WindowCheck(chosen, anchors, offsets, finder, legal.ravel(), rows))
+    return checks

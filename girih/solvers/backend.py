@@ -1,0 +1,63 @@
+"""What a backend is: what it is asked, and what it answers."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, ClassVar
+
+from girih.errors import Unsupported
+from girih.models.arrays import Floats, Ints
+from girih.models.problem import Problem
+
+
+class Status(StrEnum):
+    SOLVED = "solved"
+    UNSATISFIABLE = "unsatisfiable"  # proved
+    UNKNOWN = "unknown"  # a limit was reached
+
+
+class OutOfTime(Exception):
+    """The time limit has passed."""
+
+
+@dataclass
+class Run:
+    """One call of a backend. The clock may end it, but never steers it."""
+
+    seed: int
+    deadline: float  # on the clock of `time.monotonic`
+    on_progress: Callable[[str, float | None], None] | None = None  # a stage, and its share done
+    on_frame: Callable[[Floats], None] | None = None  # `[cell, tile]` odds, as the level forms
+    stats: dict[str, Any] = field(default_factory=dict)  # filled in by the backend
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def check_time(self) -> None:
+        if self.seconds_left <= 0:
+            raise OutOfTime
+
+    def report(self, stage: str, done: float | None = None) -> None:
+        if self.on_progress is not None:
+            self.on_progress(stage, done)
+
+
+class Backend(ABC):
+    """A way to solve problems. It honours every constraint, or raises `Unsupported`.
+
+    It raises `OutOfTime` within a moment of the run's deadline.
+    """
+
+    name: ClassVar[str]
+    options: ClassVar[Mapping[str, Any]] = {}  # the type of each keyword that it takes
+
+    @abstractmethod
+    def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
+        """A level of tile indices in the grid's shape, or None if it has proved there is none."""
+
+    def levels(self, problem: Problem, run: Run, **options: Any) -> Iterator[Ints]:
+        """Every level, each once."""
+        raise Unsupported(f'the backend "{self.name}" cannot list levels; "wfc" can')
