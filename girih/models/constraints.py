@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from fractions import Fraction
+from numbers import Integral
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -15,6 +16,7 @@ from girih.models.arrays import Bools, Ints
 from girih.models.grid import Grid
 from girih.models.level import Level, Rows
 from girih.models.network import platforming, walking
+from girih.models.poses import MIRRORS
 from girih.models.primitives import Allowed, Nogoods, Primitive
 from girih.models.regions import Region, as_level, block, tiles_text
 from girih.models.tiles import TRANSPARENT, Palette, Selector, canonical_name
@@ -82,7 +84,8 @@ class Pin(_Regional, frozen=True):
     def demand(self) -> str:
         if self.tiles is None:
             return "the drawn cells must stay"
-        return f"{tiles_text(self.tiles)} must be {self.where()}"
+        every = "every cell" if self.at is None else "the cell"
+        return f"{every} {self.where()} must be {tiles_text(self.tiles)}"
 
     def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
         if sum(given is not None for given in (self.tiles, self.rows, self.level)) != 1:
@@ -104,7 +107,9 @@ class Ban(_Regional, frozen=True):
     tiles: Selector
 
     def demand(self) -> str:
-        return f"{tiles_text(self.tiles)} must not be {self.where()}"
+        if self.at is None:
+            return f"no cell {self.where()} may be {tiles_text(self.tiles)}"
+        return f"the cell {self.where()} must not be {tiles_text(self.tiles)}"
 
     def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
         yield Allowed.everywhere(self.cells(grid), ~palette.select(self.tiles))
@@ -176,7 +181,10 @@ class Path(_Global, frozen=True, rename={"start": "from", "goal": "to"}):
     reachable: bool = True
 
     def demand(self) -> str:
-        ends = (tiles_text(end) if isinstance(end, str | int) else list(end) for end in self._ends)
+        ends = (
+            f"the one {tiles_text(end)}" if isinstance(end, str | int) else list(end)
+            for end in self._ends
+        )
         over = "" if self.tiles is None else f" over {tiles_text(self.tiles)}"
         route = "route{} must lead from {} to {}".format(over, *ends)
         if self.min_length is None and self.max_length is None:
@@ -197,7 +205,7 @@ class Path(_Global, frozen=True, rename={"start": "from", "goal": "to"}):
             if isinstance(place, str | int):
                 ends.append(routes.End(grid.existing, palette.select(place)))
                 walkable = walkable | ends[-1].tiles
-                yield primitives.Sum(*ends[-1], 1, 1)
+                yield primitives.Sum(*ends[-1], 1, 1, f"{tiles_text(place)} cells")
             else:
                 ends.append(routes.End(Region(at=place).cells(grid), np.ones(len(palette), bool)))
         if self.moves is None:
@@ -206,8 +214,9 @@ class Path(_Global, frozen=True, rename={"start": "from", "goal": "to"}):
             solid = palette.select(self.moves.solid)
             network = platforming(grid, walkable, solid, self.moves.jumps)
         start, goal = ends
-        low = self.min_length or 0
-        yield routes.Route(network, start, goal, low, self.max_length, self.reachable)
+        low = _natural(self.min_length or 0, "min_length")
+        high = self.max_length and _natural(self.max_length, "max_length")
+        yield routes.Route(network, start, goal, low, high, self.reachable)
 
     @property
     def _ends(self) -> tuple[Place, Place]:
@@ -228,7 +237,7 @@ class Separation(_Global, frozen=True):
     def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
         first = palette.select(self.tiles)
         second = first if self.other is None else palette.select(self.other)
-        if self.distance > 1:
+        if _natural(self.distance, "distance") > 1:
             yield primitives.Apart(grid, first, second, self.distance)
 
 
@@ -245,14 +254,14 @@ class MaxRun(_Global, frozen=True):
 
     def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
         known = [axis.name for axis in grid.axes]
-        tiles = palette.select(self.tiles)
+        tiles, length = palette.select(self.tiles), _natural(self.length, "length")
         for name in known if self.axes is None else self.axes:
             if name not in known:
                 raise unknown("axis", name, known)
             following = grid.neighbours[:, 2 * known.index(name)]
             runs = [grid.existing]
             going = np.ones(len(grid.existing), bool)
-            while len(runs) <= self.length and going.any():
+            while len(runs) <= length and going.any():
                 runs.append(following[runs[-1]])
                 going &= (runs[-1] >= 0) & (runs[-1] != runs[0])  # a ring is as long as its cells
             if going.any():
@@ -268,6 +277,8 @@ class Mirror(_Global, frozen=True):
         return f"the level must be its own mirror image along {self.axis}"
 
     def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
+        if self.axis not in MIRRORS:
+            raise unknown("axis", self.axis, MIRRORS)
         opposite = np.flip(grid.numbers, -1 if self.axis == "x" else -2)
         both = (grid.numbers >= 0) & (opposite >= 0)
         yield primitives.Paired(grid.numbers[both], opposite[both], palette.mirrored(self.axis))
@@ -347,9 +358,16 @@ def _drawn_sets(
     return sets, which
 
 
+def _natural(number: int, what: str) -> int:
+    """Constraints built in Python have met no schema."""
+    if not isinstance(number, Integral) or number < 0:
+        raise InputError(f"{what} must be a whole number from 0, not {number!r}")
+    return int(number)
+
+
 def _amount(amount: Amount, cells: int) -> Fraction:
     if not isinstance(amount, str):
-        return Fraction(amount)
+        return Fraction(_natural(amount, 'a count that is not a share such as "35%"'))
     share = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*%\s*", amount)
     if share is None or Fraction(share[1]) > 100:
         raise InputError(f'"{amount}" must be a number of cells, or a share up to "100%"')

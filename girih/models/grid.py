@@ -166,3 +166,11 @@ class Grid:
 
 def size_text(size: Iterable[int]) -> str:
     return "x".join(map(str, size))
+
+
+def places_text(positions: Sequence[Sequence[int]], most: int = 4) -> str:
+    """The first few of some positions, for a message."""
+    shown = [str(list(position)) for position in positions[:most]]
+    if len(positions) > most:
+        shown[-1] = f"{len(positions) - most + 1} more cells"
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

@@ -87,3 +87,13 @@ class Level:
                 raise unknown("tile", name, numbers)
             translation[index] = numbers[name]
         return translation[self.tiles]
+
+
+def block_text(names: Sequence[str], tiles: Ints) -> str:
+    """A small block of tile indices on one line, such as AB/BA; "?" is no tile."""
+    rows = [
+        [names[tile] if tile >= 0 else "?" for tile in row]
+        for row in tiles.reshape(-1, tiles.shape[-1])
+    ]
+    gap = "," if any(len(name) > 1 for row in rows for name in row) else ""
+    return "/".join(gap.join(row) for row in rows)

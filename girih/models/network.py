@@ -68,7 +68,7 @@ class Network:
 def walking(grid: Grid, palette: Palette, walkable: Bools) -> Network:
     """Steps between neighbours that both have an exit on the shared side. A state is a lane."""
     lanes = [tile.exits if tile.exits is not None else (grid.sides,) for tile in palette]
-    most = max(1, *(len(lanes[tile]) for tile in np.flatnonzero(walkable)), 1)
+    most = max([1, *(len(lanes[tile]) for tile in np.flatnonzero(walkable))])
     present = np.zeros((most, len(palette)), bool)
     opens = np.zeros((most, len(grid.sides), len(palette)), bool)
     for tile in np.flatnonzero(walkable):

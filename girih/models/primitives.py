@@ -21,7 +21,7 @@ class Fault(NamedTuple):
     """One place where a primitive does not hold."""
 
     cells: Ints
-    detail: str  # what is found there
+    detail: str  # what is found; if it ends in " at", a message goes on with the place
 
 
 class Primitive(ABC):
@@ -44,7 +44,7 @@ class Allowed(Primitive):
 
     def faults(self, level: Ints) -> Iterator[Fault]:
         for cell in self.cells[~self.tiles[self.which, level[self.cells]]]:
-            yield Fault(np.array([cell]), "another tile is")
+            yield Fault(np.array([cell]), "another tile is at")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +55,14 @@ class Sum(Primitive):
     tiles: Bools
     low: int
     high: int
+    counted: str = "such cells"  # for messages
 
     def faults(self, level: Ints) -> Iterator[Fault]:
-        counted = self.tiles.take(level.take(self.cells))
-        total = np.count_nonzero(counted)
+        holding = self.tiles.take(level.take(self.cells))
+        total = np.count_nonzero(holding)
         if not self.low <= total <= self.high:
-            cells = self.cells[counted] if total else self.cells
-            yield Fault(cells, f"the count is {total}")
+            cells = self.cells[holding] if total else self.cells
+            yield Fault(cells, f"the number of {self.counted} is {total}")
 
 
 class Clausal(Primitive):
@@ -83,7 +84,7 @@ class Nogoods(Clausal):
         for cells, tiles in zip(self.cells.T, self.tiles, strict=True):
             matched &= tiles.take(level.take(cells))
         for cells in self.cells[matched]:
-            yield Fault(cells, "it is broken")
+            yield Fault(cells, "there is one at")
 
     def nogoods(self) -> Iterator["Nogoods"]:
         yield self
@@ -100,7 +101,7 @@ class Paired(Clausal):
     def faults(self, level: Ints) -> Iterator[Fault]:
         wrong = self.image.take(level.take(self.first)) != level.take(self.second)
         for pair in np.unique(np.sort([self.first[wrong], self.second[wrong]], axis=0).T, axis=0):
-            yield Fault(np.unique(pair), "the tiles do not match")
+            yield Fault(np.unique(pair), "it is not at")
 
     def nogoods(self) -> Iterator[Nogoods]:
         cells = np.stack([self.first, self.second], axis=1)
@@ -135,7 +136,7 @@ class Apart(Clausal):
             meet &= steps[cells] + 1 + steps[others] < self.distance
             pairs.append(np.stack([nearest[cells[meet]], nearest[others[meet]]], axis=1))
         for pair in np.unique(np.sort(np.concatenate(pairs), axis=1), axis=0):
-            yield Fault(pair, "two are closer")
+            yield Fault(pair, "two are closer, at")
 
     def nogoods(self) -> Iterator[Nogoods]:
         cells = self.grid.cells

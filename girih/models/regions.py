@@ -52,8 +52,8 @@ class Region(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if self.rect is not None:
             return f"in the rectangle {list(self.rect)}"
         if self.sides is not None:
-            sides = self.sides if isinstance(self.sides, str) else ", ".join(self.sides)
-            return "on all sides" if sides == "all" else f"on the {sides} side"
+            sides = [self.sides] if isinstance(self.sides, str) else self.sides
+            return "on the border" if "all" in sides else f"on the {' or '.join(sides)} side"
         if self.within is not None:
             return f"within {tiles_text(self.within.tiles)}"
         return "in the level" if self.mask is None else "in the mask"
@@ -78,6 +78,8 @@ class Region(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 def block(grid: Grid, corner: list[int], size: Any) -> tuple[slice, ...]:
     """The array index of a rectangle, which must lie inside the grid."""
+    if len(size) != len(grid.size):
+        raise InputError(f"the drawing is {len(size)}D, but the grid is {len(grid.size)}D")
     spans = list(zip(grid.locate(corner), size[::-1], grid.shape, strict=True))
     if not all(0 < extent <= length - start for start, extent, length in spans):
         raise InputError(

@@ -36,7 +36,7 @@ class Connected(Primitive):
         starts, members = group(labels, len(distinct))
         for part in np.argsort(-np.diff(starts), kind="stable")[1:]:
             cells = nodes[members[starts[part] : starts[part + 1]]] // self.network.states
-            yield Fault(np.unique(cells), f"of {len(distinct)} parts, one is cut off")
+            yield Fault(np.unique(cells), f"one of {len(distinct)} parts is cut off at")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Acyclic(Primitive):
                 ends = np.unique(np.concatenate([tails, heads]))
                 for label in np.flatnonzero(cyclic):
                     cells = ends[labels[ends] == label] // self.network.states
-                    yield Fault(np.unique(cells), "there is a cycle")
+                    yield Fault(np.unique(cells), "there is one at")
                 return
 
 
@@ -80,11 +80,11 @@ class Route(Primitive):
         if route is None:
             if self.reachable:
                 ends = [end.cells[end.tiles[level[end.cells]]] for end in (self.start, self.goal)]
-                yield Fault(np.unique(np.concatenate(ends)), "no route joins the ends")
+                yield Fault(np.unique(np.concatenate(ends)), "there is none")
             return
         steps = len(route) - 1
         if not self.reachable or steps < self.low or (self.high is not None and steps > self.high):
-            yield Fault(route, f"the shortest route has {steps} steps")
+            yield Fault(route, f"the shortest has {steps} step{'s' * (steps != 1)}")
 
     def shortest(self, level: Ints) -> Ints | None:
         """The cells of a shortest route, both ends included."""

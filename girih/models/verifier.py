@@ -11,8 +11,9 @@ from girih.errors import InputError
 from girih.models.arrays import Bools, Ints, RowFinder, group
 from girih.models.constraints import Constraint
 from girih.models.domains import placeable
-from girih.models.grid import Grid
-from girih.models.primitives import Fault
+from girih.models.grid import Grid, places_text
+from girih.models.level import block_text
+from girih.models.primitives import Allowed, Fault
 from girih.models.problem import Problem
 from girih.models.slots import Slots
 
@@ -43,7 +44,10 @@ def violations(problem: Problem, tiles: Ints) -> list[Violation]:
     found = _listed("pattern", grid, _unknown_windows(problem, level))
     found += _listed("adjacency", grid, _illegal_pairs(problem, level))
     for primitive, source in problem.requirements:
-        found += _listed(source.kind, grid, primitive.faults(level), source)
+        faults = primitive.faults(level)
+        if isinstance(primitive, Allowed):
+            faults = (Fault(at, f'"{problem.tile_names[level[at[0]]]}" is at') for at, _ in faults)
+        found += _listed(source.kind, grid, faults, source)
     return found
 
 
@@ -55,13 +59,11 @@ def _listed(
     if not listed:
         return []
     if rest := [fault.cells for fault in faults]:
-        listed.append(
-            Fault(np.unique(np.concatenate(rest)), f"so it is in {len(rest)} more places")
-        )
+        listed.append(Fault(np.unique(np.concatenate(rest)), f"there are {len(rest)} more faults"))
     found = []
     for cells, detail in listed:
         positions = grid.positions(cells)
-        place = f" at {positions[0]}" if 0 < len(positions) < len(grid.existing) else ""
+        place = f" {places_text(positions)}" if detail.endswith(" at") else ""
         demand = "" if source is None else f"{source.describe()}, but "
         found.append(Violation(kind, demand + detail + place, positions))
     return found
@@ -69,7 +71,7 @@ def _listed(
 
 def _gaps(grid: Grid, level: Ints) -> Iterator[Fault]:
     for cell in np.flatnonzero((level < 0) != (grid.numbers.ravel() < 0)):
-        yield Fault(np.array([cell]), "no tile" if level[cell] < 0 else "a tile in the hole")
+        yield Fault(np.array([cell]), "no tile at" if level[cell] < 0 else "a tile in the hole at")
 
 
 def _illegal_pairs(problem: Problem, level: Ints) -> Iterator[Fault]:
@@ -81,7 +83,7 @@ def _illegal_pairs(problem: Problem, level: Ints) -> Iterator[Fault]:
         legal = relation.allows(level.take(cells), level.take(nexts))
         for pair in () if legal.all() else np.stack([cells[~legal], nexts[~legal]], axis=1):
             first, second = level[pair]
-            yield Fault(pair, f'"{names[first]}" may not be {axis.relation} "{names[second]}"')
+            yield Fault(pair, f'"{names[first]}" may not be {axis.relation} "{names[second]}", at')
 
 
 def _neighbour_pairs(slots: Slots) -> list[tuple[Ints, Ints]]:
@@ -122,8 +124,12 @@ def _unknown_windows(problem: Problem, level: Ints) -> Iterator[Fault]:
             continue
         for slot, number in zip(check.slots[~legal], numbers[~legal], strict=True):
             cells = slots.cells(slot)
-            height = "" if number == check.finder.missing else " at this height"
-            yield Fault(cells[cells >= 0], f"the examples lack{height} the pattern")
+            where = "in no example" if number == check.finder.missing else "at the wrong height"
+            shown = block_text(
+                problem.tile_names,
+                np.where(cells >= 0, level[cells], -1).reshape(problem.rules.window),
+            )
+            yield Fault(cells[cells >= 0], f"the pattern {shown} is {where}, at")
 
 
 def _window_checks(slots: Slots) -> list[_WindowCheck]:
