@@ -1,5 +1,80 @@
 """Generate tile levels and textures from examples, tilesets and constraints."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from girih.errors import InputError, Unsupported
 from girih.version import __version__
 
-__all__ = ["__version__"]
+if TYPE_CHECKING:
+    from girih.api import Result, load, solve
+    from girih.models.constraints import (
+        Acyclic,
+        Ban,
+        Check,
+        Connected,
+        Count,
+        ForbidBlock,
+        MaxRun,
+        Mirror,
+        Moves,
+        Path,
+        Pin,
+        Separation,
+    )
+    from girih.models.level import Level
+    from girih.models.problem import Problem
+    from girih.models.regions import Within
+    from girih.models.verifier import Violation
+    from girih.solvers.backend import Status
+
+__all__ = [
+    "Acyclic",
+    "Ban",
+    "Check",
+    "Connected",
+    "Count",
+    "ForbidBlock",
+    "InputError",
+    "Level",
+    "MaxRun",
+    "Mirror",
+    "Moves",
+    "Path",
+    "Pin",
+    "Problem",
+    "Result",
+    "Separation",
+    "Status",
+    "Unsupported",
+    "Violation",
+    "Within",
+    "__version__",
+    "load",
+    "solve",
+]
+
+# Searched in turn when a name is first used, so that `girih --help` need not import numpy.
+_HOMES = (
+    "models.constraints",
+    "models.regions",
+    "models.verifier",
+    "solvers.backend",
+    "api",
+)
+
+
+def _public(name: str) -> Any:
+    for home in _HOMES if name in __all__ else ():
+        names = vars(importlib.import_module(f"girih.{home}"))
+        if name in names:
+            return globals().setdefault(name, names[name])
+    raise AttributeError(f"module 'girih' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:  # type checkers would take any misspelt name for a public one
+    __getattr__ = _public

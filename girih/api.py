@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from girih.errors import InputError, unknown
+from girih.formats.problem_file import load_problem
 from girih.models.arrays import Floats, Ints
 from girih.models.problem import Problem
 from girih.models.verifier import violations
@@ -27,6 +28,11 @@ class Result:
     backend: str
     seed: int
     stats: dict[str, Any]
+
+
+def load(source: Any, **flags: Any) -> Problem:
+    """A problem from a file, an example, or a dict with the tables of a problem file."""
+    return load_problem(source, flags)
 
 
 def solve(

@@ -1,0 +1,64 @@
+"""Constraints from `[[constraint]]` tables, with the files that they name read in."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+
+from girih.errors import InputError, unknown
+from girih.formats.files import located, naming, read_text
+from girih.formats.levels import read_level, read_mask
+from girih.formats.schema import convert
+from girih.models.constraints import AnyConstraint, Constraint, Moves
+from girih.models.regions import Within
+from girih.models.tiles import Palette
+
+KINDS = {kind.__struct_config__.tag: kind for kind in get_args(AnyConstraint)}
+
+
+def build_constraint(entry: Any, palette: Palette, folder: Path) -> Constraint:
+    """A constraint from its table, or from an object that may still name files."""
+    if type(entry) in KINDS.values():
+        entry = {"kind": entry.kind, **_table_of(entry)}
+    if isinstance(entry, Constraint):
+        return entry
+    if not isinstance(entry, Mapping) or not isinstance(entry.get("kind"), str):
+        raise InputError('it needs a kind, such as kind = "pin"')
+    table = {key: value for key, value in entry.items() if value is not None}
+    kind = table.pop("kind")
+    if kind not in KINDS:
+        raise unknown("kind", kind, KINDS)
+    if "level" in table:
+        table["level"] = read_level(located(table["level"], folder), palette)
+    if "mask" in table:
+        table["mask"] = read_mask(located(table["mask"], folder))
+    if "within" in table:
+        with naming("within"):
+            within = convert(table["within"], Within)
+            table["within"] = Within(read_level(located(within.level, folder)), within.tiles)
+    if "moves" in table:
+        with naming("moves"):
+            table["moves"] = _moves(located(table["moves"], folder), palette)
+    constraint: Constraint = convert(table, KINDS[kind])
+    return constraint
+
+
+def _table_of(struct: msgspec.Struct) -> dict[str, Any]:
+    return dict(zip(struct.__struct_encode_fields__, msgspec.structs.astuple(struct), strict=True))
+
+
+def _moves(source: Any, palette: Palette) -> Moves:
+    if not isinstance(source, Path):
+        return convert(source, Moves)
+    with naming(source):
+        try:
+            moves = convert(json.loads(read_text(source)), Moves)
+        except json.JSONDecodeError as error:
+            raise InputError(f"cannot read the JSON: {error}") from None
+        # A VGLC file describes the whole game, of which the examples may show a part.
+        solid = moves.solid if isinstance(moves.solid, list) else [moves.solid]
+        if not (present := [name for name in solid if name in palette]):
+            raise InputError("none of its solid tiles is among this problem's tiles")
+        return Moves(present, moves.jumps)

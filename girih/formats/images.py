@@ -1,0 +1,57 @@
+"""Image files as pixels."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from girih.errors import InputError
+from girih.formats.files import naming
+from girih.models.arrays import Bools, Pixels
+
+ENDINGS = (".png", ".gif", ".bmp", ".webp", ".tga", ".tif", ".tiff", ".jpg", ".jpeg")
+
+
+def open_image(path: Path) -> Image.Image:
+    with naming(path), warnings.catch_warnings():
+        warnings.simplefilter("error", Image.DecompressionBombWarning)
+        try:
+            with Image.open(path) as image:
+                return ImageOps.exif_transpose(image)
+        except UnidentifiedImageError:
+            raise InputError("this is not an image") from None
+        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+            raise InputError("the image is too large") from None
+        except (SyntaxError, ValueError) as error:
+            raise InputError(f"the image is damaged: {error}") from None
+
+
+def is_picture(source: Any) -> bool:
+    """Whether this is a Pillow image, or an array of bytes as `[y, x, RGB or RGBA]`."""
+    if isinstance(source, np.ndarray):
+        return source.dtype == np.uint8 and source.ndim == 3 and source.shape[2] in (3, 4)
+    return isinstance(source, Image.Image)
+
+
+def pixels_of(source: Any) -> Pixels:
+    """The pixels of an image file or a picture. All that are transparent are equal."""
+    if not isinstance(source, Path) and not is_picture(source):
+        raise InputError("an image must be a path, a Pillow image or RGB(A) bytes in an array")
+    image = open_image(source) if isinstance(source, Path) else source
+    if isinstance(image, np.ndarray):
+        image = Image.fromarray(image)
+    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
+        grey = np.asarray(image)
+        alpha = np.where(grey == image.info.get("transparency", -1), 0, 255)
+        image = Image.fromarray(np.dstack([grey >> 8, alpha]).astype(np.uint8))
+    pixels = np.array(image.convert("RGBA"))
+    pixels[pixels[..., 3] == 0] = 0
+    return pixels
+
+
+def mask_of(pixels: Pixels) -> Bools:
+    """The opaque part of a picture or, if all is opaque, the light part."""
+    opaque = pixels[..., 3] >= 128
+    return np.asarray(Image.fromarray(pixels).convert("L")) >= 128 if opaque.all() else opaque

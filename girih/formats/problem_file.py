@@ -1,0 +1,151 @@
+"""A problem from the tables of a problem file, and from the flags that override them."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from girih.errors import InputError, unknown
+from girih.formats.constraint_tables import build_constraint
+from girih.formats.files import by_ending, located, naming, read_text
+from girih.formats.levels import READERS, read_level, read_mask
+from girih.formats.rule_tables import TILESET_READERS, build_rules
+from girih.formats.schema import GridTable, ProblemTables, convert
+from girih.models.constraints import Connected, Pin
+from girih.models.grid import Grid, size_text
+from girih.models.level import Level
+from girih.models.problem import Problem
+from girih.models.rules import Rules
+
+_TABLE_OF_FLAG = {
+    **dict.fromkeys(["model", "n", "symmetry", "wrap_input", "ground", "by_row"], "sample"),
+    **dict.fromkeys(["size", "wrap", "kind", "mask"], "grid"),
+    "subset": "tileset",
+}
+_OTHER_FLAGS = ("connected", "complete", "free", "constraints", "size_of")
+_TABLE_OF_ENDING = {
+    ".toml": None,
+    **dict.fromkeys(READERS, "sample"),
+    **dict.fromkeys(TILESET_READERS, "tileset"),
+}
+_PATH_SETTINGS = ("rules",)  # options of backends that name files
+
+SAMPLE_SIDE, TILESET_SIDE, CUBE_SIDE = 48, 24, 12  # default sizes; the first two are Gumin's
+
+
+def load_problem(source: Any, flags: Mapping[str, Any]) -> Problem:
+    """The problem of a file, an example or a dict of tables. A flag of None is not given."""
+    for flag in flags:
+        if flag not in _TABLE_OF_FLAG and flag not in _OTHER_FLAGS:
+            raise unknown("option", flag, [*_TABLE_OF_FLAG, *_OTHER_FLAGS])
+    flags = {flag: value for flag, value in flags.items() if value is not None}
+    source = located(source)
+    path = source if isinstance(source, Path) else None
+    with naming(path):
+        tables = _overridden(convert(_tables_of(source), ProblemTables), flags)
+        return _build(tables, flags, Path() if path is None else path.parent)
+
+
+def _tables_of(source: Any) -> Mapping[str, Any]:
+    if isinstance(source, Mapping):
+        return source
+    if not isinstance(source, Path):
+        return {"sample": {"rows" if _is_rows(source) else "path": source}}
+    if source.is_dir():
+        raise InputError("this is a folder; name a problem file, a sample or a tileset")
+    if (table := by_ending(_TABLE_OF_ENDING, source, "read")) is not None:
+        return {table: {"path": source}}
+    try:
+        return tomllib.loads(read_text(source))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"cannot read the TOML: {error}") from None
+
+
+def _is_rows(source: Any) -> bool:
+    """Whether a list is the rows of one example, not several examples."""
+    return isinstance(source, list | tuple) and all(
+        isinstance(row, list | tuple)
+        or (isinstance(row, str) and not row.lower().endswith(tuple(READERS)))
+        for row in source
+    )
+
+
+def _overridden(tables: ProblemTables, flags: Mapping[str, Any]) -> ProblemTables:
+    for flag, value in flags.items():
+        if (name := _TABLE_OF_FLAG.get(flag)) is None:
+            continue
+        if (table := getattr(tables, name)) is None:
+            raise InputError(f"{flag} applies only to a {name}, and there is none")
+        table = table | {flag: located(value) if flag == "mask" else value}
+        if (flag, value if isinstance(value, str) else "") == ("model", "adjacent"):
+            table["n"] = flags.get("n")
+        tables = msgspec.structs.replace(tables, **{name: table})
+    return tables
+
+
+def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Problem:
+    with naming("[grid]"):
+        table = convert(tables.grid, GridTable)
+        mask = None if table.mask is None else read_mask(located(table.mask, folder))
+    size = table.size if table.size is not None or mask is None else mask.shape[::-1]
+    kind = table.kind or ("cube" if size is not None and len(size) == 3 else "square")
+    rules = build_rules(tables, folder, 3 if kind == "cube" else 2)
+
+    drawing = None
+    if (source := flags.get("complete", flags.get("size_of"))) is not None:
+        drawing = read_level(located(source), rules.palette)
+        if "size" in flags and tuple(size or ()) != drawing.size:
+            found, wanted = size_text(drawing.size), size_text(size or ())
+            raise InputError(f"the level is {found}, so the size cannot be {wanted}")
+        size = drawing.size
+    if size is None:
+        size = _default_size(rules, learnt=tables.sample is not None)
+    if table.kind is not None and len(size) != (3 if kind == "cube" else 2):
+        raise InputError(f"a {kind} grid cannot have the size {size_text(size)}")
+    wrap = (table.wrap,) * len(size) if isinstance(table.wrap, bool) else tuple(table.wrap)
+
+    entries = [(entry, folder) for entry in tables.constraint]
+    entries += [(entry, Path()) for entry in _flag_constraints(flags, drawing)]
+    constraints = []
+    for number, (entry, base) in enumerate(entries, 1):
+        with naming(f"constraint {number}"):
+            constraints.append(build_constraint(entry, rules.palette, base))
+    grid = Grid(tuple(size), wrap, mask)
+    problem = Problem(rules, grid, tuple(constraints), _settings(tables.solve, folder))
+    _ = problem.requirements  # checks the constraints while the file can still be named
+    return problem
+
+
+def _default_size(rules: Rules, learnt: bool) -> list[int]:
+    dimensions = len(rules.window)
+    size = [CUBE_SIDE if dimensions == 3 else SAMPLE_SIDE if learnt else TILESET_SIDE] * dimensions
+    if rules.heights is not None and rules.heights.counts is not None:
+        size[-1] = len(rules.heights.counts) + rules.window[0] - 1
+    return size
+
+
+def _flag_constraints(flags: Mapping[str, Any], drawing: Level | None) -> list[Any]:
+    given = flags.get("constraints", [])
+    constraints = list(given) if isinstance(given, list | tuple) else [given]
+    if "connected" in flags:
+        constraints.append(Connected(flags["connected"]))
+    if "complete" in flags:
+        source = located(flags["complete"])
+        name = str(source) if isinstance(source, Path) else None
+        constraints.append(Pin(level=drawing, free=flags.get("free"), name=name))
+    elif "free" in flags:
+        raise InputError("free marks the undrawn cells of a level to complete, and there is none")
+    return constraints
+
+
+def _settings(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    def relative(value: Any) -> Any:
+        if isinstance(value, list):
+            return [relative(item) for item in value]
+        return str(folder / value) if isinstance(value, str) else value
+
+    return {
+        key: relative(value) if key in _PATH_SETTINGS else value for key, value in table.items()
+    }
