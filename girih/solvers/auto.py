@@ -1,0 +1,7 @@
+"""The default backend."""
+
+from girih.solvers.wfc import Wfc
+
+
+class Auto(Wfc):
+    name = "auto"

@@ -1,0 +1,97 @@
+"""numba's decorator, set up once: no allocation, no checks, and a cache that cannot go stale."""
+
+import hashlib
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from platformdirs import user_cache_path
+
+from girih.solvers.backend import Run
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels work in arrays that Python owns. Without `_nrt=False` numba counts references to
+# them, atomically, in every call.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep it on disk."""
+    folder = _cache_folder()
+    default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    try:
+        return cast(Function, numba.njit(cache=bool(folder), nogil=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = default
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """Compile a function into the kernels that call it, so that its arguments cost nothing."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+    return cast(Function, numba.njit(**options)(function))
+
+
+def compiled(function: Function, run: Run) -> Function:
+    """A kernel that tells the run if it has to be compiled, and gives it that time back."""
+
+    def call(*arguments: Any) -> Any:
+        with _watching(run):
+            return function(*arguments)
+
+    return cast(Function, call)
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._starts: list[float] = []
+
+    def on_start(self, _: object) -> None:
+        if not self._starts:
+            self._run.report("compiling")
+        self._starts.append(time.monotonic())
+
+    def on_end(self, _: object) -> None:
+        seconds = time.monotonic() - self._starts.pop()
+        if not self._starts:
+            self._run.deadline += seconds
+            self._run.stats["compile_seconds"] = self._run.stats.get("compile_seconds", 0) + seconds
+
+
+@contextmanager
+def _watching(run: Run) -> Iterator[None]:
+    with event.install_listener("numba:compile", _Compiling(run)):
+        yield
+
+
+@cache
+def _cache_folder() -> str:
+    """A folder named after all compiled sources; empty if none can be written.
+
+    numba notices a change only in a kernel's own file, not in what the kernel calls.
+    """
+    digest = hashlib.sha256(f"bounds checks: {numba.config.BOUNDSCHECK}".encode())
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        if b"girih.solvers.native" in (source := path.read_bytes()) or path.parent.name == "native":
+            digest.update(source)
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("girih"))
+    folder = root / digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return ""
+    return str(folder)

@@ -1,0 +1,99 @@
+"""Which slot is decided next, and which pattern it gets."""
+
+import numpy as np
+
+from girih.solvers.native.bits import lowest_bit, signed, unsigned
+from girih.solvers.native.jit import inline
+from girih.solvers.native.random import draw_bits, draw_share
+from girih.solvers.wfc.wave import Wave
+
+FEWEST, ENTROPY, SCANLINE = range(3)
+ORDERS = {"fewest": FEWEST, "entropy": ENTROPY, "scanline": SCANLINE}
+
+RANKS = 256  # 0 and 1 are for slots with no pattern and with one
+_RANKS_PER_BIT = 24
+_NEXT, _PREVIOUS = 0, 1
+
+
+@inline
+def clear_ranks(wave: Wave) -> None:
+    for entry in range(len(wave.links)):
+        wave.links[entry, _NEXT] = wave.links[entry, _PREVIOUS] = entry
+
+
+@inline
+def rerank(wave: Wave, slot: int, words: int) -> None:
+    """Move a slot to the ring of its rank.
+
+    A coin puts it first or last there. Always first or always last leaves a grain in the level.
+    """
+    links = wave.links
+    rank = signed(wave.sizes[slot])
+    if wave.registers[0].order == ENTROPY and rank > 1:
+        rank = 2 + signed(_RANKS_PER_BIT * _entropy(wave, slot, words))
+    before, after = links[slot, _PREVIOUS], links[slot, _NEXT]
+    links[before, _NEXT], links[after, _PREVIOUS] = after, before
+    ring = unsigned(len(links) - RANKS + min(rank, RANKS - 1))
+    last = links[ring, _PREVIOUS]
+    before = last if draw_bits(wave.random) >> unsigned(63) else ring
+    after = links[before, _NEXT]
+    links[slot, _PREVIOUS], links[slot, _NEXT] = before, after
+    links[before, _NEXT] = links[after, _PREVIOUS] = slot
+
+
+@inline
+def next_slot(wave: Wave) -> int:
+    """The undecided slot of the lowest rank, or else the first one; -1 if there is none."""
+    registers = wave.registers[0]
+    if registers.order != SCANLINE:
+        for ring in range(unsigned(len(wave.links) - RANKS + 2), unsigned(len(wave.links))):
+            if wave.links[ring, _NEXT] != ring:
+                return signed(wave.links[ring, _NEXT])
+    while wave.sizes[unsigned(registers.cursor)] == 1:
+        registers.cursor += 1
+    return -1 if registers.cursor == len(wave.patterns) else int(registers.cursor)
+
+
+@inline
+def draw_pattern(wave: Wave, slot: int, words: int) -> int:
+    """One of a slot's patterns, in proportion to their weights."""
+    row = wave.weight_rows[slot]
+    total = 0.0
+    count = unsigned(0)
+    for word in range(words):
+        bits = wave.domains[slot, word]
+        while bits:
+            pattern = unsigned(64 * word) + lowest_bit(bits)
+            bits &= bits - unsigned(1)
+            total += wave.weights[row, pattern]
+            wave.options[count], wave.totals[count] = pattern, total
+            count += unsigned(1)
+    point = total * draw_share(wave.random)
+    chosen = unsigned(0)
+    while wave.totals[chosen] < point:
+        chosen += unsigned(1)
+    return signed(wave.options[chosen])
+
+
+@inline
+def _entropy(wave: Wave, slot: int, words: int) -> float:
+    """Shannon's entropy of the choice in a slot, in bits."""
+    row = wave.weight_rows[slot]
+    total = weighted_logs = 0.0
+    for word in range(words):
+        bits = wave.domains[slot, word]
+        while bits:
+            weight = wave.weights[row, unsigned(64 * word) + lowest_bit(bits)]
+            bits &= bits - unsigned(1)
+            total += weight
+            weighted_logs += weight * log2(weight)
+    return max(log2(total) - weighted_logs / total, 0.0)
+
+
+@inline
+def log2(value: float) -> float:
+    """Good to 0.0002 and, unlike the C library's, the same on every machine."""
+    bits = np.float64(value).view(np.int64)
+    mantissa = 1 + (bits & (2**52 - 1)) * 2.0**-52
+    z = (mantissa - 1) / (mantissa + 1)
+    return float((bits >> 52) - 1023 + z * (2.8853901 + z * z * (0.9617967 + z * z * 0.626)))

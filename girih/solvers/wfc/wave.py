@@ -1,0 +1,152 @@
+"""The state of a search, and the one way in which its domains change."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from girih.models.arrays import Floats
+from girih.solvers.native.bits import Words, count_bits, signed, unsigned
+from girih.solvers.native.jit import inline
+from girih.solvers.wfc.tables import Indices
+
+Flags = NDArray[np.uint8]
+
+REGISTERS = np.dtype(
+    [
+        (name, np.int64)
+        for name in (
+            "order",  # see `order`
+            "goal",  # see `search`
+            "head",  # the queue is queue[head:tail], modulo its length
+            "tail",
+            "trail_size",
+            "settled",  # the slots on the trail up to here have their rank
+            "depth",  # decisions that can be taken back
+            "cursor",  # all slots before this one are decided or ranked
+            "reach",  # slots with at most reach / REACH_UNIT patterns propagate
+            "least_reach",
+            "stamp",  # the number of the latest ball
+            "work",  # roughly, revisions of small domains
+            "decisions",
+            "backtracks",
+            "repairs",
+        )
+    ]
+)
+REACH_UNIT = 2**16
+
+
+class Wave(NamedTuple):
+    """Arrays by slot have a spare last entry, which stands for a missing neighbour.
+
+    Its domain is empty, so narrowing it changes nothing and needs no test.
+    """
+
+    registers: NDArray[Any]  # one record of REGISTERS
+    random: Words
+    start: Words  # [slot, word]: the domains before any decision
+    domains: Words  # [slot, word]: the patterns that are left, as bits
+    sizes: Indices  # how many there are
+    weight_rows: Indices  # each slot's row of `weights`
+    weights: Floats  # [row, pattern]
+    queue: Indices  # slots whose neighbours have yet to hear of their change
+    queued: Flags
+    trail: Indices  # the slots that changed, in order,
+    trail_domains: Words  # and what they held before
+    trailed: Flags  # whether a slot is on the trail beyond `settled`
+    decisions: Indices  # [depth]: slot, pattern, and the trail's size before
+    links: Indices  # [slot or rank, next or previous]: a ring of slots for each rank
+    supports: Words  # [port, word], flat: what the slot being revised allows its neighbours
+    counters: NDArray[np.uint16]  # AC-4: [slot, port, far label]; empty for the bitset propagator
+    counted: Words  # AC-4: the domain that a slot's counters stand for; empty if they are stale
+    failures: Indices  # contradictions at or beside each slot
+    ball: Indices  # the slots round a contradiction, nearest first
+    stamps: Indices  # the latest ball that each slot was in
+    options: Indices  # the patterns that a decision chooses from,
+    totals: Floats  # and their running weight
+    patterns: NDArray[np.int32]  # the answer: each slot's pattern
+
+
+@inline
+def narrow(wave: Wave, slot: int, allowed: Words, first: int, reach: int, words: int) -> None:
+    """Keep in a slot only the patterns of `allowed[first : first + words]`.
+
+    This is the innermost step. It has no branch: entries are always written, and count only
+    if the domain changed.
+    """
+    registers = wave.registers[0]
+    entry = unsigned(registers.trail_size)
+    size = 0
+    for word in range(words):
+        bits = wave.trail_domains[entry, word] = wave.domains[slot, word]
+        bits &= allowed[unsigned(first + word)]
+        wave.domains[slot, word] = bits
+        size += signed(count_bits(bits))
+    changed = size != wave.sizes[slot]
+    wave.sizes[slot] = size
+    _log(wave, slot, changed)
+    enqueue(wave, slot, changed & (size <= reach))
+
+
+@inline
+def assign(wave: Wave, slot: int, pattern: int, keep: bool, words: int) -> None:
+    """Leave a slot with just one of its patterns, or with all but that one."""
+    for word in range(words):
+        bit = unsigned(pattern >> 6 == word) << unsigned(pattern & 63)
+        wave.supports[word] = bit if keep else ~bit
+    narrow(wave, slot, wave.supports, 0, 64 * words, words)
+
+
+@inline
+def restore(wave: Wave, slot: int, domains: Words, row: int, words: int) -> None:
+    """Give a slot a domain that may be wider than the one it has."""
+    size = 0
+    for word in range(words):
+        wave.domains[slot, word] = domains[row, word]
+        size += signed(count_bits(domains[row, word]))
+    wave.sizes[slot] = size
+    forget_counts(wave, slot)
+
+
+@inline
+def forget_counts(wave: Wave, slot: int) -> None:
+    """Have AC-4 count a slot's supports anew, and so tell its neighbours everything again."""
+    for word in range(wave.counted.shape[1]):
+        wave.counted[slot, word] = 0
+
+
+@inline
+def touch(wave: Wave, slot: int, words: int) -> None:
+    """Put a slot on the trail as it is."""
+    entry = unsigned(wave.registers[0].trail_size)
+    for word in range(words):
+        wave.trail_domains[entry, word] = wave.domains[slot, word]
+    _log(wave, slot, True)
+
+
+@inline
+def enqueue(wave: Wave, slot: int, wanted: bool) -> None:
+    registers = wave.registers[0]
+    queued = wave.queued[slot]
+    wave.queue[unsigned(registers.tail & (len(wave.queue) - 1))] = slot
+    registers.tail += wanted & (queued == 0)
+    wave.queued[slot] = queued | wanted
+
+
+@inline
+def dequeue(wave: Wave) -> int:
+    registers = wave.registers[0]
+    slot: int = wave.queue[unsigned(registers.head & (len(wave.queue) - 1))]
+    registers.head += 1
+    wave.queued[slot] = False
+    return slot
+
+
+@inline
+def _log(wave: Wave, slot: int, changed: bool) -> None:
+    registers = wave.registers[0]
+    trailed = wave.trailed[slot]
+    wave.trail[unsigned(registers.trail_size)] = slot
+    registers.trail_size += changed & (trailed == 0)
+    wave.trailed[slot] = trailed | changed
