@@ -7,7 +7,8 @@ from girih.errors import InputError, Unsupported
 from girih.version import __version__
 
 if TYPE_CHECKING:
-    from girih.api import Result, load, solve
+    from girih.analysis.explain import Conflict
+    from girih.api import Result, count, levels, load, solve
     from girih.models.constraints import (
         Acyclic,
         Ban,
@@ -26,12 +27,13 @@ if TYPE_CHECKING:
     from girih.models.problem import Problem
     from girih.models.regions import Within
     from girih.models.verifier import Violation
-    from girih.solvers.backend import Status
+    from girih.solvers.backend import OutOfTime, Status
 
 __all__ = [
     "Acyclic",
     "Ban",
     "Check",
+    "Conflict",
     "Connected",
     "Count",
     "ForbidBlock",
@@ -40,6 +42,7 @@ __all__ = [
     "MaxRun",
     "Mirror",
     "Moves",
+    "OutOfTime",
     "Path",
     "Pin",
     "Problem",
@@ -50,6 +53,8 @@ __all__ = [
     "Violation",
     "Within",
     "__version__",
+    "count",
+    "levels",
     "load",
     "solve",
 ]

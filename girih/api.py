@@ -3,17 +3,19 @@
 import math
 import secrets
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import msgspec
 
+from girih.analysis.count import every_level, require_valid
+from girih.analysis.explain import Conflict, Refutation, explaining_time
 from girih.errors import InputError, unknown
 from girih.formats.problem_file import load_problem
 from girih.models.arrays import Floats, Ints
 from girih.models.problem import Problem
-from girih.models.verifier import violations
 from girih.solvers import backend_named
 from girih.solvers.backend import Backend, OutOfTime, Run, Status
 
@@ -28,6 +30,12 @@ class Result:
     backend: str
     seed: int
     stats: dict[str, Any]
+    refutation: Refutation | None = field(default=None, repr=False)
+
+    @cached_property
+    def conflict(self) -> Conflict | None:
+        """Why the problem is unsatisfiable, if it is. It is worked out when first read."""
+        return None if self.refutation is None else self.refutation.explain()
 
 
 def load(source: Any, **flags: Any) -> Problem:
@@ -59,10 +67,39 @@ def solve(
         status = Status.UNSATISFIABLE if tiles is None else Status.SOLVED
     except OutOfTime:
         tiles, status = None, Status.UNKNOWN
-    if tiles is not None and (broken := violations(problem, tiles)):
-        raise RuntimeError(f'the backend "{solver.name}" made a bad level: {broken[0].message}')
+    if tiles is not None:
+        require_valid(problem, tiles, solver)
     run.stats["seconds"] = time.monotonic() - started
-    return Result(problem, status, tiles, solver.name, run.seed, run.stats)
+    refutation = None
+    if status is Status.UNSATISFIABLE:
+        refutation = Refutation(problem, solver, options, explaining_time(run))
+    return Result(problem, status, tiles, solver.name, run.seed, run.stats, refutation)
+
+
+def levels(
+    problem: Problem,
+    backend: str | None = None,
+    seed: int | None = None,
+    time_limit: float | None = None,
+    **options: Any,
+) -> Iterator[Result]:
+    """Every level, each once. Levels that follow each other are often much alike.
+
+    The time limit is for them all. When it is reached, this raises `OutOfTime`.
+    """
+    given = {"backend": backend, "seed": seed, "time_limit": time_limit, **options}
+    solver, run, options = prepare(problem, given)
+    return (
+        Result(problem, Status.SOLVED, tiles, solver.name, run.seed, dict(run.stats))
+        for tiles in every_level(problem, solver, run, options)
+    )
+
+
+def count(
+    problem: Problem, backend: str | None = None, time_limit: float | None = None, **options: Any
+) -> int:
+    """The number of distinct levels of a small problem. At the time limit it raises `OutOfTime`."""
+    return sum(1 for _ in levels(problem, backend, time_limit=time_limit, **{"seed": 0} | options))
 
 
 def prepare(problem: Problem, given: dict[str, Any]) -> tuple[Backend, Run, dict[str, Any]]:

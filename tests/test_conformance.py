@@ -1,0 +1,64 @@
+"""Every complete backend, in every mode, gives the same answers as enumeration."""
+
+import json
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+import girih
+from girih.solvers import _BUILT_IN, backend_named
+from girih.solvers.backend import Backend
+from tests.tiny import KINDS, all_levels, tiny
+
+CASES = Path(__file__).parent / "cases"
+COUNTS = {
+    case: count
+    for case, count in json.loads((CASES / "counts.json").read_text()).items()
+    if case.startswith(("local/", "global/", "spaces/hole"))
+}
+COMPLETE = [name for name in _BUILT_IN if type(backend_named(name)).levels is not Backend.levels]
+WFC_MODES = [
+    {"backend": "wfc", "propagator": propagator, "order": order, "repair": repair}
+    for propagator, order, repair in product(
+        ["ac4", "bitset"], ["entropy", "fewest", "scanline"], [False, True]
+    )
+]
+MODES = [{"backend": name} for name in COMPLETE] + WFC_MODES
+
+
+@pytest.fixture(params=MODES, ids=lambda mode: "-".join(map(str, mode.values())))
+def mode(request):
+    return request.param
+
+
+def expected_status(count):
+    return "solved" if count else "unsatisfiable"
+
+
+@pytest.mark.parametrize("case", COUNTS)
+def test_known_cases(case, mode):
+    problem = girih.load(CASES / f"{case}.toml")
+    assert girih.solve(problem, seed=1, **mode).status == expected_status(COUNTS[case])
+    assert girih.count(problem, **mode) == COUNTS[case]
+
+
+@pytest.mark.parametrize("seed", range(4 * len(KINDS)))
+def test_random_problems(seed, mode):
+    (problem, _), expected = tiny(seed), all_levels(seed)
+    result = girih.solve(problem, seed=seed, **mode)
+    assert result.status == expected_status(len(expected))
+    assert not expected or tuple(result.tiles.flat) in expected
+    listed = [tuple(level.tiles.flat) for level in girih.levels(problem, seed=seed, **mode)]
+    assert sorted(listed) == sorted(expected)
+
+
+def test_a_python_check_is_honoured(mode):
+    problem = girih.load({"tiles": {"A": {}, "B": {}}, "grid": {"size": [2, 2]}})
+    problem = problem.with_constraints([girih.Check(is_diagonal)])
+    assert girih.count(problem, **mode) == 2
+    assert is_diagonal(girih.solve(problem, seed=1, **mode))
+
+
+def is_diagonal(level):
+    return (level.tiles == level.tiles[::-1, ::-1]).all() and len(set(level.tiles.flat)) == 2
