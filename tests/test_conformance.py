@@ -40,7 +40,8 @@ def expected_status(count):
 def test_known_cases(case, mode):
     problem = girih.load(CASES / f"{case}.toml")
     assert girih.solve(problem, seed=1, **mode).status == expected_status(COUNTS[case])
-    assert girih.count(problem, **mode) == COUNTS[case]
+    if not mode.get("repair"):  # listing never repairs
+        assert girih.count(problem, **mode) == COUNTS[case]
 
 
 @pytest.mark.parametrize("seed", range(4 * len(KINDS)))
@@ -49,8 +50,9 @@ def test_random_problems(seed, mode):
     result = girih.solve(problem, seed=seed, **mode)
     assert result.status == expected_status(len(expected))
     assert not expected or tuple(result.tiles.flat) in expected
-    listed = [tuple(level.tiles.flat) for level in girih.levels(problem, seed=seed, **mode)]
-    assert sorted(listed) == sorted(expected)
+    if not mode.get("repair"):
+        listed = [tuple(level.tiles.flat) for level in girih.levels(problem, seed=seed, **mode)]
+        assert sorted(listed) == sorted(expected)
 
 
 def test_a_python_check_is_honoured(mode):

@@ -77,7 +77,7 @@ class Clues:
                 yield from self._drawn(source, own)
                 continue
             cells = self.problem.grid.positions(self._cells[own])
-            part = f": here, {places_text(cells)}" if len(own) < self._sizes[number] else ""
+            part = f", in particular {places_text(cells)}" if len(own) < self._sizes[number] else ""
             yield Violation(source.kind, source.describe() + part, cells)
         for source in wholes:
             named = {int(cell) for part in self._wholes[id(source)] for cell in self._named(part)}

@@ -60,7 +60,7 @@ def test_a_drawing_shrinks_to_the_cells_that_clash(backend):
 def test_a_region_shrinks_to_the_cells_that_clash():
     pins = girih.Pin("W", sides="all"), girih.Pin("L", at=[4, 1])
     border, _ = conflict_of(problem_of(COAST, [9, 9], *pins))
-    assert border.message == 'every cell on the border must be "W": here, [4, 0]'
+    assert border.message == 'every cell on the border must be "W", in particular [4, 0]'
     assert border.cells == [[4, 0]]
 
 
