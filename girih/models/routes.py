@@ -97,7 +97,7 @@ class Route(Primitive):
         if network.two_way:
             tails, heads = np.concatenate([tails, heads]), np.concatenate([heads, tails])
         source, sink = len(exists), len(exists) + 1
-        graph = _graph(
+        graph = sparse_graph(
             np.concatenate([tails, np.full_like(starts, source), goals]),
             np.concatenate([heads, starts, np.full_like(goals, sink)]),
             sink + 1,
@@ -120,12 +120,12 @@ def components(network: Network, level: Ints) -> Ints:
     """A label for each node of a two-way network; one that does not exist has its own."""
     from scipy.sparse.csgraph import connected_components
 
-    graph = _graph(*network.arcs(level), len(level) * network.states)
+    graph = sparse_graph(*network.arcs(level), len(level) * network.states)
     labels: Ints = connected_components(graph, directed=False)[1]
     return labels
 
 
-def _graph(tails: Ints, heads: Ints, nodes: int) -> Any:
+def sparse_graph(tails: Ints, heads: Ints, nodes: int) -> Any:
     # scipy takes a tenth of a second to import, so only problems with routes pay for it.
     from scipy.sparse import csr_array
 

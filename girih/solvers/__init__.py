@@ -7,7 +7,10 @@ from girih.errors import unknown
 from girih.solvers.backend import Backend
 
 _BUILT_IN = {
+    "asp": "girih.solvers.asp:Asp",
     "auto": "girih.solvers.auto:Auto",
+    "cpsat": "girih.solvers.cpsat:CpSat",
+    "csp": "girih.solvers.csp:Csp",
     "wfc": "girih.solvers.wfc:Wfc",
 }
 

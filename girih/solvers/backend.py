@@ -61,3 +61,7 @@ class Backend(ABC):
     def levels(self, problem: Problem, run: Run, **options: Any) -> Iterator[Ints]:
         """Every level, each once."""
         raise Unsupported(f'the backend "{self.name}" cannot list levels; "wfc" can')
+
+    def export(self, problem: Problem, run: Run, **options: Any) -> str:
+        """The problem in the language of the backend's solver."""
+        raise Unsupported(f'the backend "{self.name}" cannot export; "asp" and "cpsat" can')

@@ -1,0 +1,1 @@
+"""A problem in another solver's language. Nothing here solves."""

@@ -1,0 +1,120 @@
+"""The text of a program: each `.lp` file that is needed, followed by its facts."""
+
+from collections.abc import Iterator
+from importlib.resources import files
+
+import numpy as np
+
+from girih.encodings.builder import Builder
+from girih.encodings.formula import FALSE, Formula, Journey
+from girih.encodings.options import Rows
+from girih.models.arrays import Ints
+
+
+def core(formula: Formula) -> str:
+    """What `aspif.ground_core` says, as facts and rules."""
+    parts = [_rules("core"), _facts("_option", formula.choices.owners, formula.choices.values)]
+    for name, kind in (("_union", formula.unions), ("_conjunct", formula.conjunctions)):
+        parts += [_facts(name, heads[members.owners], members.values) for heads, members in kind]
+    tied = Rows.joined([members for _, members in formula.ties])
+    heads = np.concatenate([tied.values[:0], *(heads for heads, _ in formula.ties)])
+    clauses = Rows.joined(formula.clauses)
+    parts.append(_facts("_tie", np.arange(len(heads)), heads))
+    parts.append(_facts("_tied", tied.owners, tied.values))
+    parts.append(_facts("_literal", clauses.owners, clauses.values))
+    return "".join(parts)
+
+
+def constraints(formula: Formula) -> str:
+    """The counts and the constraints on routes."""
+    facts = {
+        "count": _count_facts(formula),
+        "connected": _connected_facts(formula),
+        "acyclic": _acyclic_facts(formula),
+        "path": _path_facts(formula),
+    }
+    return "".join(_rules(name) + text for name in facts if (text := "".join(facts[name])))
+
+
+def variables_read(formula: Formula) -> Ints:
+    """The variables that `constraints` speaks of."""
+    read = [total.variables for total in formula.totals]
+    read += [graph.arcs for graph in formula.forests]
+    for graph, roots in formula.spannings:
+        read += [graph.nodes, graph.arcs, roots.literals]
+    for journey in formula.journeys:
+        read += [journey.graph.arcs, journey.starts.literals, journey.goals.literals]
+    return np.concatenate([np.ones(1, np.int64), *read])
+
+
+def horizon(journey: Journey) -> int:
+    """The most steps that a journey's bounds need to tell apart; -1 if it has none."""
+    return journey.low - 1 if journey.high is None else journey.high
+
+
+def level(builder: Builder) -> tuple[str, Ints]:
+    """The documented predicates, and the variables that they rest on. The formula grows."""
+    grid, palette = builder.slots.grid, builder.slots.rules.palette
+    places = np.array([f"({','.join(map(str, at))})" for at in grid.positions(range(grid.cells))])
+    parts, read = [_rules("level")], []
+    for index, tile in enumerate(palette):
+        literals = builder.holds(grid.existing, np.arange(len(palette)) == index)
+        cells, name = grid.existing[literals != FALSE], quoted(tile.name)
+        read.append(literals[literals != FALSE])
+        parts.append(_facts("_shows", places[cells], name, read[-1]))
+        tags = sorted(tile.tags | {tile.name, tile.family or tile.name})
+        parts += [f"tag({name},{quoted(tag)}).\n" for tag in tags]
+    for side, others in zip(grid.sides, grid.neighbours.T, strict=True):
+        cells = np.flatnonzero(others >= 0)
+        parts.append(_facts("_beside", places[cells], places[others[cells]], quoted(side)))
+    return "".join(parts), np.concatenate(read)
+
+
+def quoted(text: str) -> str:
+    """Any text as an ASP string."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
+def _count_facts(formula: Formula) -> Iterator[str]:
+    for number, (variables, weights, low, high) in enumerate(formula.totals):
+        yield f"_total({number},{low},{high}).\n"
+        yield _facts("_term", number, variables, weights)
+
+
+def _connected_facts(formula: Formula) -> Iterator[str]:
+    for number, (graph, roots) in enumerate(formula.spannings):
+        yield _facts("_node", number, np.arange(len(graph.nodes)), graph.nodes)
+        yield _facts("_root", number, *roots)
+        yield _facts("_link", number, graph.tails, graph.heads, graph.arcs)
+
+
+def _acyclic_facts(formula: Formula) -> Iterator[str]:
+    for number, (_, tails, heads, arcs, _) in enumerate(formula.forests):
+        yield _facts("_edge", number, np.arange(len(arcs)), tails, heads, arcs)
+
+
+def _path_facts(formula: Formula) -> Iterator[str]:
+    for number, journey in enumerate(formula.journeys):
+        graph = journey.graph
+        yield f"{'_open' if journey.reachable else '_closed'}({number}).\n"
+        if journey.low:
+            yield f"_least({number},{journey.low}).\n"
+        if journey.high is not None:
+            yield f"_most({number},{journey.high}).\n"
+        if horizon(journey) >= 0:
+            yield f"_horizon({number},{horizon(journey)}).\n"
+        yield _facts("_start", number, *journey.starts)
+        yield _facts("_goal", number, *journey.goals)
+        yield _facts("_arc", number, graph.tails, graph.heads, graph.lengths, graph.arcs)
+
+
+def _rules(name: str) -> str:
+    return "\n" + files(__package__).joinpath(f"{name}.lp").read_text("utf-8") + "\n"
+
+
+def _facts(predicate: str, *columns: Ints | int | str) -> str:
+    """A fact for each row. A column that is one value stands in every row."""
+    rows = max(len(column) for column in columns if isinstance(column, np.ndarray))
+    lists = [c.tolist() if isinstance(c, np.ndarray) else [c] * rows for c in columns]
+    template = f"{predicate}({','.join(['{}'] * len(columns))}).\n"
+    return "".join(map(template.format, *lists))

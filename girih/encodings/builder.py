@@ -1,0 +1,157 @@
+"""Turns slots, their relations and primitives into a formula."""
+
+import json
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from girih.encodings import graphs
+from girih.encodings.formula import FALSE, FIRST_OPTION, TRUE, Formula, Total
+from girih.encodings.options import Options, Rows
+from girih.errors import Unsupported
+from girih.models.arrays import Bools, Ints
+from girih.models.primitives import Clausal, Primitive, Sum
+from girih.models.relation import Relation
+from girih.models.routes import Acyclic, Connected, Route
+from girih.models.slots import Slots
+
+
+class Builder:
+    """Starts with the rules between neighbours; `add` brings the primitives."""
+
+    def __init__(
+        self, slots: Slots, options: Options, on_growth: Callable[[int], None] | None = None
+    ) -> None:
+        self.slots, self.options = slots, options
+        places = options.open_places
+        variables = np.arange(len(places.values)) + FIRST_OPTION
+        self.formula = Formula(Rows(places.lengths, variables), on_growth)
+        self._literals = np.full(len(options.patterns.values), TRUE)
+        self._literals[places.values] = self.formula.fresh(len(variables))
+        self._holds: dict[bytes, Ints] = {}
+        for link, near, far in open_edges(slots, options):
+            self._relate(slots.relations[link], near, far)
+
+    def add(self, primitive: Primitive) -> None:
+        match primitive:
+            case Sum():
+                self._add_sum(primitive)
+            case Clausal():
+                for nogoods in primitive.nogoods():
+                    columns = map(self.holds, nogoods.cells.T, nogoods.tiles)
+                    self.formula.require(-np.stack(list(columns), axis=1))
+            case Connected():
+                graphs.add_connected(self.formula, self.holds, primitive)
+            case Acyclic():
+                graphs.add_acyclic(self.formula, self.holds, primitive)
+            case Route():
+                graphs.add_route(self.formula, self.holds, primitive)
+            case _:
+                name = type(primitive).__name__
+                raise Unsupported(f'{name} cannot be encoded; the backend "csp" can check it')
+
+    def holds(self, cells: Ints, tiles: Bools) -> Ints:
+        """For each cell, a literal that says that it has one of the tiles."""
+        if tiles.tobytes() not in self._holds:
+            self._holds[tiles.tobytes()] = np.zeros(self.slots.grid.cells, np.int64)
+        known = self._holds[tiles.tobytes()]
+        wanted = np.zeros(len(known), bool)
+        wanted[cells] = True
+        new = np.flatnonzero(wanted & (known == 0))
+        if len(new):
+            places = self.options.patterns.places(self.slots.owner[new])
+            rows, patterns = places.owners, self.options.patterns.values[places.values]
+            kept = tiles[self.slots.rules.blocks[patterns, self.slots.owner_offset[new][rows]]]
+            sizes = np.bincount(rows[kept], minlength=len(new))
+            members = Rows(sizes, self._literals[places.values[kept]])
+            known[new] = self._unite(members, sizes == places.lengths)
+        return known[cells]
+
+    def option_names(self) -> Iterator[tuple[int, str]]:
+        """Variables, each with the cells that it settles as a JSON list of `[x, y, tile]`."""
+        slots, patterns = self.slots, self.options.patterns
+        existing, names = slots.grid.existing, slots.rules.palette.names
+        settled: dict[int, list[list[int | str]]] = {TRUE: []}
+        places = patterns.places(slots.owner[existing])
+        cells = existing[places.owners]
+        tiles = slots.rules.blocks[patterns.values[places.values], slots.owner_offset[cells]]
+        variables = self._literals[places.values].tolist()
+        for variable, at, tile in zip(variables, slots.grid.positions(cells), tiles, strict=True):
+            settled.setdefault(variable, []).append([*at, names[tile]])
+        for variable, entries in settled.items():
+            yield variable, json.dumps(entries)
+
+    def _add_sum(self, total: Sum) -> None:
+        literals = self.holds(total.cells, total.tiles)
+        certain = int(np.count_nonzero(literals == TRUE))
+        variables, weights = np.unique(literals[literals > TRUE], return_counts=True)
+        most = int(weights.sum())
+        low, high = max(total.low - certain, 0), min(total.high - certain, most)
+        if low > high:
+            self.formula.refute()
+        elif (low, high) != (0, most):
+            self.formula.grow(len(variables))
+            self.formula.totals.append(Total(variables, weights, low, high))
+
+    def _relate(self, relation: Relation, near: Ints, far: Ints) -> None:
+        """Each side of an edge shows one label, and it needs a partner on the other side."""
+        near_count, far_count = relation.label_counts
+        firsts, seconds = relation.pairs.T
+        shown = self._unite(*self._by_label(near, relation.near)).reshape(-1, near_count)
+        members, whole = self._by_label(far, relation.far)
+        if len(set(firsts)) == len(set(seconds)) == len(firsts):
+            # Labels match one to one, so both sides can share a variable.
+            self.formula.require(-np.delete(shown, firsts, axis=1).reshape(-1, 1))
+            heads = np.full((len(far), far_count), FALSE)
+            heads[:, seconds] = shown[:, firsts]
+            self._tie(heads.ravel(), members, whole)
+            return
+        facing = self._unite(members, whole).reshape(-1, far_count)
+        for own, other, labels, partners in (
+            (shown, facing, firsts, seconds),
+            (facing, shown, seconds, firsts),
+        ):
+            for label, literals in enumerate(own.T):
+                supports = other[:, partners[labels == label]]
+                if supports.shape[1] < other.shape[1]:
+                    self.formula.require(np.column_stack([-literals, supports]))
+
+    def _by_label(self, slots: Ints, labels: Ints) -> tuple[Rows, Bools]:
+        """For each slot and label, the patterns that show it, and whether that is all of them."""
+        count = int(labels.max()) + 1
+        places = self.options.patterns.places(slots)
+        keys = places.owners * count + labels[self.options.patterns.values[places.values]]
+        sizes = np.bincount(keys, minlength=len(slots) * count)
+        members = self._literals[places.values[np.argsort(keys, kind="stable")]]
+        return Rows(sizes, members), sizes == np.repeat(places.lengths, count)
+
+    def _unite(self, members: Rows, whole: Bools) -> Ints:
+        """A literal for each row of patterns of one slot, that holds if one of them is chosen."""
+        heads = np.where(whole, TRUE, FALSE)
+        single, several = (members.lengths == 1) & ~whole, (members.lengths > 1) & ~whole
+        heads[single] = members.values[members.starts[single]]
+        heads[several] = self.formula.fresh(np.count_nonzero(several))
+        self.formula.define(self.formula.unions, heads[several], _some(members, several))
+        return heads
+
+    def _tie(self, heads: Ints, members: Rows, whole: Bools) -> None:
+        empty = members.lengths == 0
+        self.formula.require(np.concatenate([heads[whole], -heads[empty]])[:, None])
+        rest = ~whole & ~empty
+        self.formula.define(self.formula.ties, heads[rest], _some(members, rest))
+
+
+def open_edges(slots: Slots, options: Options) -> Iterator[tuple[int, Ints, Ints]]:
+    """By link, the pairs of neighbours that a relation binds and that are not both decided."""
+    is_open = options.patterns.lengths > 1
+    rank, port = np.nonzero(slots.neighbours[options.order] >= 0)
+    near = options.order[rank]
+    far, links = slots.neighbours[near, port], slots.links[near, port]
+    once = (port % 2 == 0) | ~is_open[far]
+    for link in np.unique(links[once]).tolist():
+        if not slots.relations[link].is_free:
+            yield link, near[once & (links == link)], far[once & (links == link)]
+
+
+def _some(rows: Rows, kept: Bools) -> Rows:
+    return Rows(rows.lengths[kept], rows.values[np.repeat(kept, rows.lengths)])

@@ -1,0 +1,135 @@
+"""A formula as a CP-SAT model. Filling the proto directly is five times the modelling API."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from ortools.sat.python.cp_model_helper import CpModelProto, DecisionStrategyProto
+
+from girih.encodings.formula import TRUE, Formula, Graph, Journey, Marks
+from girih.encodings.options import Rows
+from girih.models.arrays import Ints, group
+
+
+def references(literals: Ints) -> Ints:
+    """Literals as CP-SAT writes them: variables count from 0, and -1 is the first one negated."""
+    return literals - (literals > 0)
+
+
+class Model:
+    """Variable v of the formula is variable v - 1 of `proto`."""
+
+    def __init__(self, formula: Formula) -> None:
+        self.proto = CpModelProto()
+        self._variables(1, 1, 1)
+        self._variables(formula.variables - 1)
+        self._add_rows("exactly_one", formula.choices)
+        for heads, members in formula.unions + formula.ties:
+            self._add_rows("exactly_one", _led_by(-heads, members))
+        for heads, members in formula.conjunctions:
+            self._imply(heads[members.owners], members.values)
+            self.add_clauses(_led_by(heads, Rows(members.lengths, -members.values)))
+        for clauses in formula.clauses:
+            self.add_clauses(clauses)
+        for variables, weights, low, high in formula.totals:
+            self._add_linear([], references(variables).tolist(), weights.tolist(), (low, high))
+        for graph, roots in formula.spannings:
+            self._support(graph, roots, graph.nodes, None)
+        for graph in formula.forests:
+            self._add_forest(graph)
+        for journey in formula.journeys:
+            self._add_journey(journey)
+        strategy = self.proto.search_strategy.add()
+        strategy.variables.extend(references(formula.choices.values).tolist())
+        strategy.domain_reduction_strategy = DecisionStrategyProto.SELECT_MAX_VALUE
+
+    def add_clauses(self, clauses: Rows) -> None:
+        self._add_rows("bool_or", clauses)
+
+    def _support(self, graph: Graph, roots: Marks, reached: Ints, farthest: int | None) -> None:
+        """Each reached node is a root, or has an arc from one that is reached at a lesser depth."""
+        count = len(graph.nodes)
+        lengths = graph.lengths if farthest is not None else np.ones_like(graph.lengths)
+        depths = self._variables(count, 0, count if farthest is None else farthest)
+        used = self._variables(len(graph.arcs))
+        self._imply(used, graph.arcs)
+        self._imply(used, reached[graph.tails])
+        self._add_gaps(used, depths[graph.tails], depths[graph.heads], lengths)
+        nodes, reasons = np.append(roots.nodes, graph.heads), np.append(roots.literals, used)
+        self.add_clauses(_led_by(-reached, _by_node(nodes, reasons, count)))
+
+    def _add_forest(self, graph: Graph) -> None:
+        """Each arc joins a child to its one parent, which has a lesser depth."""
+        count = len(graph.nodes)
+        depths = self._variables(count, 0, count)
+        used = self._variables(2 * len(graph.arcs))
+        parents, children = np.append(graph.tails, graph.heads), np.append(graph.heads, graph.tails)
+        self._add_table("exactly_one", -graph.arcs, *used.reshape(2, -1))
+        self._add_rows("at_most_one", _by_node(children, used, count))
+        self._add_gaps(used, depths[parents], depths[children], np.ones_like(used))
+
+    def _add_journey(self, journey: Journey) -> None:
+        graph, starts, goals, low, high, reachable = journey
+        if not reachable:
+            near = self._variables(len(graph.nodes))
+            self._imply(starts.literals, near[starts.nodes])
+            self._add_table("bool_or", -near[graph.tails], -graph.arcs, near[graph.heads])
+            self._imply(goals.literals, -near[goals.nodes])
+            return
+        reached, arrived = self._variables(len(graph.nodes)), self._variables(len(goals.nodes))
+        self._support(graph, starts, reached, high)
+        self._imply(arrived, goals.literals)
+        self._imply(arrived, reached[goals.nodes])
+        self.add_clauses(Rows(np.array([len(arrived) + 1]), np.append(arrived, -TRUE)))
+        if low:
+            # No route is short if heights can rise from 0 to `low` by at most one in each step.
+            heights = self._variables(len(graph.nodes), 0, low)
+            self._add_gaps(graph.arcs, heights[graph.heads], heights[graph.tails], -graph.lengths)
+            for (nodes, literals), height in ((starts, 0), (goals, low)):
+                for row in references(np.stack([literals, heights[nodes]], axis=1)).tolist():
+                    self._add_linear(row[:1], row[1:], [1], (height, height))
+
+    def _variables(self, count: int, low: int = 0, high: int = 1) -> Ints:
+        first = len(self.proto.variables) + 1
+        self.proto.merge_text_format(f"variables{{domain:[{low},{high}]}}" * count)
+        return np.arange(first, first + count)
+
+    def _imply(self, causes: Ints, effects: Ints) -> None:
+        self._add_table("bool_or", -causes, effects)
+
+    def _add_table(self, kind: str, *columns: Ints) -> None:
+        table = np.stack(columns, axis=1)
+        self._add_rows(kind, Rows(np.full(len(table), len(columns)), table.ravel()))
+
+    def _add_rows(self, kind: str, rows: Rows) -> None:
+        add = self.proto.constraints.add
+        for literals in Rows(rows.lengths, references(rows.values)).lists():
+            getattr(add(), kind).literals.extend(literals)
+
+    def _add_gaps(self, conditions: Ints, lower: Ints, upper: Ints, gaps: Ints) -> None:
+        """Where a condition holds, `upper` is at least `lower` plus the gap."""
+        table = references(np.stack([conditions, lower, upper], axis=1)).tolist()
+        for (condition, *variables), gap in zip(table, gaps.tolist(), strict=True):
+            self._add_linear([condition], variables, (-1, 1), (gap, 2**31))
+
+    def _add_linear(
+        self,
+        conditions: Sequence[int],
+        variables: Iterable[int],
+        weights: Iterable[int],
+        bounds: tuple[int, int],
+    ) -> None:
+        constraint = self.proto.constraints.add()
+        constraint.enforcement_literal.extend(list(conditions))
+        linear = constraint.linear
+        linear.vars.extend(list(variables))
+        linear.coeffs.extend(list(weights))
+        linear.domain.extend(list(bounds))
+
+
+def _led_by(firsts: Ints, rows: Rows) -> Rows:
+    return Rows(rows.lengths + 1, np.insert(rows.values, rows.starts, firsts))
+
+
+def _by_node(nodes: Ints, literals: Ints, count: int) -> Rows:
+    starts, members = group(nodes, count)
+    return Rows(np.diff(starts), literals[members])

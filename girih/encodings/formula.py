@@ -1,0 +1,142 @@
+"""A problem as Boolean variables: what the CP-SAT and ASP encodings have in common.
+
+A literal is a variable's number, or its negative. Variable 1 is true, and what is known is folded
+into it as the formula grows, so decided slots add nothing.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple, SupportsInt
+
+import numpy as np
+
+from girih.encodings.options import Rows
+from girih.models.arrays import Ints
+
+TRUE, FALSE = 1, -1
+FIRST_OPTION = 2
+
+
+class Definitions(NamedTuple):
+    """A literal for each row of members."""
+
+    heads: Ints
+    members: Rows
+
+
+class Total(NamedTuple):
+    """The weights of the variables that are true add up to between `low` and `high`."""
+
+    variables: Ints
+    weights: Ints
+    low: int
+    high: int
+
+
+class Graph(NamedTuple):
+    """Nodes and directed arcs that each exist if a literal holds. An arc implies its ends."""
+
+    nodes: Ints  # a literal for each
+    tails: Ints
+    heads: Ints
+    arcs: Ints  # a literal for each
+    lengths: Ints
+
+
+class Marks(NamedTuple):
+    """Some nodes, each marked if its literal holds."""
+
+    nodes: Ints
+    literals: Ints
+
+
+class Spanning(NamedTuple):
+    """Every node that exists can be reached from a marked root."""
+
+    graph: Graph
+    roots: Marks
+
+
+class Journey(NamedTuple):
+    """The shortest route from a start to a goal has a length in the range, or there is none."""
+
+    graph: Graph
+    starts: Marks
+    goals: Marks
+    low: int
+    high: int | None
+    reachable: bool
+
+
+@dataclass(eq=False)
+class Formula:
+    """The variables from `FIRST_OPTION` on are the open slots' patterns, in the order of search."""
+
+    choices: Rows  # exactly one of each row is true
+    on_growth: Callable[[int], None] | None  # hears the size before it is reached; it may raise
+    variables: int = TRUE
+    size: int = 0  # about how many literals a solver will hold
+    # The members of a union or a tie are patterns of one slot, so at most one of them is true.
+    unions: list[Definitions] = field(default_factory=list)  # a new variable: a member is true
+    ties: list[Definitions] = field(default_factory=list)  # the same, for an existing literal
+    conjunctions: list[Definitions] = field(default_factory=list)  # a new variable: all are true
+    clauses: list[Rows] = field(default_factory=list)
+    totals: list[Total] = field(default_factory=list)
+    spannings: list[Spanning] = field(default_factory=list)
+    forests: list[Graph] = field(default_factory=list)  # no cycle, whichever way arcs are walked
+    journeys: list[Journey] = field(default_factory=list)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"on_growth": None}
+
+    def grow(self, literals: SupportsInt) -> None:
+        self.size += int(literals)
+        if self.on_growth is not None:
+            self.on_growth(self.size)
+
+    def fresh(self, count: SupportsInt) -> Ints:
+        self.grow(count)
+        first = self.variables + 1
+        self.variables += int(count)
+        return np.arange(first, self.variables + 1)
+
+    def require(self, clauses: Ints) -> None:
+        """In each row of a table, some literal holds."""
+        clauses = clauses[(clauses != TRUE).all(axis=1)]
+        if len(clauses):
+            kept = clauses != FALSE
+            kept[:, 0] |= ~kept.any(axis=1)
+            self.grow(np.count_nonzero(kept))
+            self.clauses.append(Rows.of(clauses, kept))
+
+    def require_any(self, literals: Ints) -> None:
+        self.require(np.append(literals, FALSE)[None])
+
+    def refute(self) -> None:
+        self.require(np.array([[FALSE]]))
+
+    def all_of(self, *columns: Ints) -> Ints:
+        """For each row, a literal that holds if all of the row's do."""
+        table = np.stack(columns, axis=1)
+        unknown = table != TRUE
+        heads: Ints = np.where(unknown, table, 0).sum(axis=1)
+        heads[~unknown.any(axis=1)] = TRUE
+        possible = (table != FALSE).all(axis=1)
+        heads[~possible] = FALSE
+        new = possible & (unknown.sum(axis=1) > 1)
+        if new.any():
+            heads[new] = self.fresh(np.count_nonzero(new))
+            self.define(self.conjunctions, heads[new], Rows.of(table[new], unknown[new]))
+        return heads
+
+    def first_of(self, literals: Ints) -> Ints:
+        """For each literal, one that holds if it is the first to hold."""
+        none_before = np.append(TRUE, self.fresh(len(literals) - 1))
+        steps = np.stack([none_before[:-1], -literals[:-1]], axis=1)
+        self.define(self.conjunctions, none_before[1:], Rows.of(steps, np.ones(steps.shape, bool)))
+        return self.all_of(none_before, literals)
+
+    def define(self, kind: list[Definitions], heads: Ints, members: Rows) -> None:
+        if len(heads):
+            self.grow(len(members.values))
+            kind.append(Definitions(heads, members))

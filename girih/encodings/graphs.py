@@ -1,0 +1,184 @@
+"""Networks as graphs of literals, with the decided parts shrunk to what the open parts see."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from girih.encodings.formula import FALSE, TRUE, Formula, Graph, Journey, Marks, Spanning
+from girih.models.arrays import Bools, Ints
+from girih.models.network import Network
+from girih.models.routes import Acyclic, Connected, End, Route, sparse_graph
+
+Holds = Callable[[Ints, Bools], Ints]
+
+_ARC_SIZE = 12  # an arc takes a solver about as much room as this many literals
+_MOST_DISTANCES = 2**24  # entries of the table that shortcuts are read from
+
+
+def add_connected(formula: Formula, holds: Holds, connected: Connected) -> None:
+    graph, _ = _merged(_both_ways(_graph(formula, holds, connected.network)))
+    graph, _ = _restricted(graph, graph.nodes != FALSE)
+    formula.require_any(graph.nodes)
+    if len(graph.nodes) < 2:
+        return
+    certain = np.flatnonzero(graph.nodes == TRUE)
+    if len(certain):
+        roots = Marks(certain[:1], graph.nodes[certain[:1]])
+    else:
+        roots = Marks(np.arange(len(graph.nodes)), formula.first_of(graph.nodes))
+    formula.grow(_ARC_SIZE * len(graph.arcs))
+    formula.spannings.append(Spanning(graph, roots))
+
+
+def add_acyclic(formula: Formula, holds: Holds, acyclic: Acyclic) -> None:
+    graph = _graph(formula, holds, acyclic.network)
+    parts, labels = _certain_parts(_both_ways(graph))
+    if np.count_nonzero(graph.arcs == TRUE) > len(graph.nodes) - parts:
+        formula.refute()
+        return
+    graph = _arcs(_relabelled(graph, labels, parts), graph.arcs != TRUE)
+    formula.require(-graph.arcs[graph.tails == graph.heads, None])
+    graph = _arcs(graph, graph.tails != graph.heads)
+    graph, _ = _restricted(graph, _marked(parts, graph.tails, graph.heads))
+    if len(graph.arcs):
+        formula.grow(2 * _ARC_SIZE * len(graph.arcs))
+        formula.forests.append(graph)
+
+
+def add_route(formula: Formula, holds: Holds, route: Route) -> None:
+    graph = _graph(formula, holds, route.network)
+    graph = _both_ways(graph) if route.network.two_way else graph
+    ends = [_end(holds, route.network, end) for end in (route.start, route.goal)]
+    longest = int(np.count_nonzero(graph.nodes != FALSE)) - 1
+    low, high = route.low, None if route.high is None or route.high >= longest else route.high
+    if route.reachable and low > (longest if high is None else high):
+        formula.refute()
+        return
+    if not low and high is None:
+        graph, labels = _merged(graph)
+        ends = [_renumbered(end, labels) for end in ends]
+    backward = graph._replace(tails=graph.heads, heads=graph.tails)
+    graph, numbers = _restricted(graph, _reached(graph, ends[0]) & _reached(backward, ends[1]))
+    ends = [_renumbered(end, numbers) for end in ends]
+    graph, numbers = _with_shortcuts(graph, ends)
+    starts, goals = (_renumbered(end, numbers) for end in ends)
+    formula.grow(_ARC_SIZE * len(graph.arcs))
+    formula.journeys.append(Journey(graph, starts, goals, low, high, route.reachable))
+
+
+def _graph(formula: Formula, holds: Holds, network: Network) -> Graph:
+    """The arcs that may hold; one way round if the network is two-way."""
+    existing, states = network.grid.existing, network.states
+    nodes = np.full((network.grid.cells, states), FALSE)
+    for state, tiles in enumerate(network.present):
+        nodes[existing, state] = holds(existing, tiles)
+    parts = [np.zeros((3, 0), np.int64)]
+    shared: dict[object, tuple[Ints, Ints]] = {}  # jumps repeat the same few steps
+    for move in network.moves[:: 2 if network.two_way else 1]:
+        key = id(move.to), id(move.need), move.here.tobytes(), move.there.tobytes()
+        if key not in shared:
+            cells: Ints = np.flatnonzero(move.to >= 0)
+            needed = np.full(len(cells), TRUE)
+            if move.need is not None:
+                third = move.need.cells[cells]
+                needed[third >= 0] = holds(third[third >= 0], move.need.tiles)
+            here, there = holds(cells, move.here), holds(move.to[cells], move.there)
+            literals = formula.all_of(here, there, needed)
+            shared[key] = cells[literals != FALSE], literals[literals != FALSE]
+        cells, literals = shared[key]
+        tails, heads = cells * states + move.source, move.to[cells] * states + move.target
+        parts.append(np.stack([tails, heads, literals]))
+        formula.grow(np.count_nonzero(literals != TRUE))
+    tails, heads, arcs = np.concatenate(parts, axis=1)
+    return Graph(nodes.ravel(), tails, heads, arcs, np.ones_like(arcs))
+
+
+def _end(holds: Holds, network: Network, end: End) -> Marks:
+    states = range(network.resting)
+    nodes = np.concatenate([end.cells * network.states + state for state in states])
+    literals = np.concatenate([holds(end.cells, end.tiles & network.present[s]) for s in states])
+    return Marks(nodes[literals != FALSE], literals[literals != FALSE])
+
+
+def _both_ways(graph: Graph) -> Graph:
+    nodes, tails, heads, arcs, lengths = graph
+    ends = np.append(tails, heads), np.append(heads, tails)
+    return Graph(nodes, *ends, np.tile(arcs, 2), np.tile(lengths, 2))
+
+
+def _arcs(graph: Graph, kept: Bools) -> Graph:
+    return Graph(graph.nodes, *(column[kept] for column in graph[1:]))
+
+
+def _marked(count: int, *nodes: Ints) -> Bools:
+    return np.bincount(np.concatenate(nodes), minlength=count) > 0
+
+
+def _renumbered(marks: Marks, numbers: Ints) -> Marks:
+    kept = numbers[marks.nodes] >= 0
+    return Marks(numbers[marks.nodes[kept]], marks.literals[kept])
+
+
+def _restricted(graph: Graph, kept: Bools) -> tuple[Graph, Ints]:
+    """The graph on some of its nodes, and each node's new number or -1."""
+    numbers = np.where(kept, np.cumsum(kept) - 1, -1)
+    nodes, tails, heads, *rest = _arcs(graph, kept[graph.tails] & kept[graph.heads])
+    return Graph(nodes[kept], numbers[tails], numbers[heads], *rest), numbers
+
+
+def _certain_parts(graph: Graph) -> tuple[int, Ints]:
+    """The sets of nodes that reach each other over certain arcs, in order of their first nodes."""
+    from scipy.sparse.csgraph import connected_components
+
+    certain = _arcs(graph, graph.arcs == TRUE)
+    if not len(certain.arcs):
+        return len(graph.nodes), np.arange(len(graph.nodes))
+    matrix = sparse_graph(certain.tails, certain.heads, len(graph.nodes))
+    count, labels = connected_components(matrix, connection="strong")
+    firsts = np.unique(labels, return_index=True)[1]
+    return count, np.argsort(np.argsort(firsts))[labels]
+
+
+def _relabelled(graph: Graph, labels: Ints, count: int) -> Graph:
+    nodes = np.empty(count, np.int64)
+    nodes[labels] = graph.nodes  # those that share a label are all certain
+    return graph._replace(nodes=nodes, tails=labels[graph.tails], heads=labels[graph.heads])
+
+
+def _merged(graph: Graph) -> tuple[Graph, Ints]:
+    """The graph with one node for each certain part, and each node's part."""
+    count, labels = _certain_parts(graph)
+    graph = _relabelled(graph, labels, count)
+    return _arcs(graph, graph.tails != graph.heads), labels
+
+
+def _reached(graph: Graph, sources: Marks) -> Bools:
+    from scipy.sparse.csgraph import breadth_first_order
+
+    hub = len(graph.nodes)
+    tails = np.append(graph.tails, np.full(len(sources.nodes), hub))
+    matrix = sparse_graph(tails, np.append(graph.heads, sources.nodes), hub + 1)
+    return _marked(hub + 1, breadth_first_order(matrix, hub, return_predecessors=False))[:hub]
+
+
+def _with_shortcuts(graph: Graph, ends: list[Marks]) -> tuple[Graph, Ints]:
+    """Where that is smaller, swap the nodes that have only certain arcs for the ways past them."""
+    from scipy.sparse.csgraph import dijkstra
+
+    count, doubtful = len(graph.nodes), graph.arcs != TRUE
+    marks = (end.nodes for end in ends)
+    ports = _marked(count, graph.tails[doubtful], graph.heads[doubtful], *marks)
+    inner = _arcs(graph, ~ports[graph.tails] | ~ports[graph.heads])
+    entries = np.unique(inner.tails[ports[inner.tails]])
+    exits = np.unique(inner.heads[ports[inner.heads]])
+    if len(entries) * len(exits) >= len(inner.arcs):
+        return graph, np.arange(count)
+    # A way ends at the first port that it meets: at a copy that has no arcs out.
+    matrix = sparse_graph(inner.tails, inner.heads + count * ports[inner.heads], 2 * count)
+    batches = np.array_split(entries, 2 * count * len(entries) // _MOST_DISTANCES + 1)
+    steps = np.concatenate(
+        [dijkstra(matrix, indices=batch, unweighted=True)[:, exits + count] for batch in batches]
+    )
+    tails, heads = np.nonzero(np.isfinite(steps))
+    added = entries[tails], exits[heads], np.full(len(tails), TRUE), steps[tails, heads].astype(int)
+    return _restricted(Graph(graph.nodes, *map(np.append, graph[1:], added)), ports)

@@ -1,0 +1,72 @@
+"""The patterns that a search may try in each slot, in the order to try them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from girih.models.arrays import Bools, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows of differing lengths, laid end to end."""
+
+    lengths: Ints
+    values: Ints
+
+    @classmethod
+    def of(cls, table: Ints, kept: Bools) -> "Rows":
+        return cls(kept.sum(axis=1), table[kept])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        none = np.zeros(0, np.int64)
+        lengths = np.concatenate([none, *(part.lengths for part in parts)])
+        return cls(lengths, np.concatenate([none, *(part.values for part in parts)]))
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.cumsum(self.lengths) - self.lengths
+
+    @property
+    def owners(self) -> Ints:
+        """The row of each value."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    def places(self, rows: Ints) -> "Rows":
+        """Where the values of some rows lie in `values`."""
+        lengths = self.lengths[rows]
+        shifts = self.starts[rows] - (np.cumsum(lengths) - lengths)
+        return Rows(lengths, np.repeat(shifts, lengths) + np.arange(lengths.sum()))
+
+    def lists(self) -> list[list[int]]:
+        values = self.values.tolist()
+        return [values[a:b] for a, b in pairwise([*self.starts.tolist(), len(values)])]
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """Each slot has at least one pattern, and neighbours that have just one agree.
+
+    No two patterns of a slot give it the same tiles, so each solution is another level.
+    """
+
+    patterns: Rows  # a row for each slot
+    order: Ints  # the open slots: those with more than one pattern
+
+    @cached_property
+    def open_places(self) -> Rows:
+        """Where the open slots' patterns lie in `patterns.values`, in the order of search."""
+        return self.patterns.places(self.order)
+
+    def chosen(self, picks: Ints) -> Ints:
+        """Each slot's pattern, given the rank of that of each open slot."""
+        places = self.patterns.starts.copy()
+        places[self.order] += picks
+        return self.patterns.values[places]

@@ -1,0 +1,50 @@
+"""The backend on clingo."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, ClassVar
+
+import numpy as np
+
+from girih.encodings.asp import program
+from girih.encodings.asp.user_rules import read_rules
+from girih.encodings.options import Options
+from girih.models.problem import Problem
+from girih.solvers.asp.search import Task, search
+from girih.solvers.backend import Run
+from girih.solvers.exact import ExactBackend, Picks
+
+
+class Asp(ExactBackend):
+    name = "asp"
+    options: ClassVar[Mapping[str, Any]] = {"rules": Any}
+    bytes_per_literal = 400
+
+    def search(
+        self, problem: Problem, options: Options, run: Run, many: bool, **settings: Any
+    ) -> Picks:
+        rules = read_rules(settings.get("rules", []), problem.palette)
+        builder = self.build(problem, options, run)
+        formula = builder.formula
+        text, named = program.level(builder) if rules else ("", np.zeros(0, np.int64))
+        for journey in formula.journeys:
+            formula.grow(len(journey.graph.arcs) * (program.horizon(journey) + 1))
+        # The folder is made here since a worker that is ended cannot clear up.
+        with TemporaryDirectory(prefix="girih-") as folder:
+            task = Task(formula, text, named, rules, Path(folder) / "core.aspif")
+            yield from self.in_worker(search, run, task, run.seed, many)
+
+    def export(self, problem: Problem, run: Run, **settings: Any) -> str:
+        rules = read_rules(settings.get("rules", []), problem.palette)
+        builder = self.build_whole(problem, run)
+        level, _ = program.level(builder)
+        arity = len(problem.grid.size) + 1
+        return "\n".join(
+            [
+                "% Run with: clingo FILE. Each level once: clingo --project 0 FILE",
+                program.core(builder.formula) + program.constraints(builder.formula) + level,
+                f"% Display\n#show at/{arity}.\n#project at/{arity}.\n",
+                *(text for _, text in rules),
+            ]
+        )

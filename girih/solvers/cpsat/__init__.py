@@ -1,0 +1,29 @@
+"""The backend on OR-Tools' CP-SAT."""
+
+from typing import Any
+
+from girih.encodings.cpsat import Model
+from girih.encodings.options import Options
+from girih.models.problem import Problem
+from girih.solvers.backend import Run
+from girih.solvers.cpsat.search import search
+from girih.solvers.exact import ExactBackend, Picks
+
+
+class CpSat(ExactBackend):
+    name = "cpsat"
+    bytes_per_literal = 600
+
+    def search(
+        self, problem: Problem, options: Options, run: Run, many: bool, **settings: Any
+    ) -> Picks:
+        formula = self.build(problem, options, run).formula
+        return self.in_worker(search, run, formula, run.seed, many)
+
+    def export(self, problem: Problem, run: Run, **settings: Any) -> str:
+        """The model as a text proto. A pattern's variable is named by the tiles that it places."""
+        builder = self.build_whole(problem, run)
+        proto = Model(builder.formula).proto
+        for variable, name in builder.option_names():
+            proto.variables[variable - 1].name = name
+        return str(proto)

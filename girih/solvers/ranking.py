@@ -1,0 +1,73 @@
+"""The order in which an exact solver tries slots and patterns.
+
+Left alone, such solvers make blank or striped levels. Taking each slot in turn, and the first of
+its patterns that still fits from a weighted shuffle, draws as Wave Function Collapse does.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from girih.encodings.options import Options, Rows
+from girih.models.arrays import Bools, Ints, number_rows
+from girih.models.primitives import Sum
+from girih.models.problem import Problem
+from girih.models.slots import Slots
+from girih.solvers.steering import steered
+
+
+def ranked(problem: Problem, domains: Bools, random: np.random.Generator) -> Options:
+    """The patterns of `domains[slot, pattern]`, shuffled by weight."""
+    slots = problem.slots
+    owners, patterns = np.nonzero(domains)
+    lengths = np.bincount(owners, minlength=len(slots))
+    places = np.flatnonzero(lengths[owners] > 1)
+    open_owners, open_patterns = owners[places], patterns[places]
+    planted, wished = np.zeros(len(slots), bool), np.zeros(len(places), bool)
+    sums = []
+    for total in (part for part in problem.global_primitives if isinstance(part, Sum)):
+        if 0 < total.low <= max(2, len(total.cells) // 50):
+            # Chance would leave a rare tile to the last cell, so its places are drawn first.
+            wishes = _planted(slots, total, domains, lengths, planted, random)
+            wished |= wishes[open_owners, open_patterns]
+            total = replace(total, low=0, high=total.high - total.low)
+        sums.append(total)
+    weights = steered(slots, problem.weights, sums)
+    # A race of exponential times is a weighted shuffle.
+    times = random.standard_exponential(len(places))
+    times /= weights.rows[weights.kinds[open_owners], open_patterns]
+    patterns[places] = open_patterns[np.lexsort((times, ~wished, open_owners))]
+    if not slots.outlines.all():
+        kept = _first_of_each_look(slots, owners, patterns)
+        patterns, lengths = patterns[kept], np.bincount(owners[kept], minlength=len(slots))
+    order = np.flatnonzero(lengths > 1)
+    return Options(Rows(lengths, patterns), order[np.argsort(~planted[order], kind="stable")])
+
+
+def _planted(
+    slots: Slots,
+    total: Sum,
+    domains: Bools,
+    lengths: Ints,
+    planted: Bools,
+    random: np.random.Generator,
+) -> Bools:
+    """Mark slots for the cells that a count still lacks; returns the patterns that would count."""
+    owners = slots.owner[total.cells]
+    counting = total.tiles[slots.rules.blocks].T[slots.owner_offset[total.cells]] & domains[owners]
+    ways = counting.sum(axis=1)
+    lacking = total.low - np.count_nonzero(ways == lengths[owners])
+    free = np.flatnonzero((ways > 0) & (ways < lengths[owners]) & ~planted[owners])
+    drawn = random.permutation(free)[: max(lacking, 0)]
+    planted[owners[drawn]] = True
+    wishes = np.zeros(domains.shape, bool)
+    wishes[owners[drawn]] = counting[drawn]
+    return wishes
+
+
+def _first_of_each_look(slots: Slots, owners: Ints, patterns: Ints) -> Ints:
+    """Patterns that differ only over a hole make the same level: keep one."""
+    blocks, tiles = slots.rules.blocks, len(slots.rules.palette)
+    looks = np.stack([number_rows(blocks.T[exists], tiles)[1] for exists in slots.outlines])
+    keys = owners * len(blocks) + looks[slots.outline[owners], patterns]
+    return np.sort(np.unique(keys, return_index=True)[1])
