@@ -8,7 +8,7 @@ from girih.version import __version__
 
 if TYPE_CHECKING:
     from girih.analysis.explain import Conflict
-    from girih.api import Result, count, levels, load, solve
+    from girih.api import Result, count, levels, load, solve, verify
     from girih.models.constraints import (
         Acyclic,
         Ban,
@@ -57,6 +57,7 @@ __all__ = [
     "levels",
     "load",
     "solve",
+    "verify",
 ]
 
 # Searched in turn when a name is first used, so that `girih --help` need not import numpy.

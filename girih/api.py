@@ -1,4 +1,4 @@
-"""Solve a problem with any backend, and return only what the verifier accepts."""
+"""Load a problem, solve it with any backend, and return only what the verifier accepts."""
 
 import math
 import secrets
@@ -6,24 +6,40 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from PIL.Image import Image
 
 from girih.analysis.count import every_level, require_valid
 from girih.analysis.explain import Conflict, Refutation, explaining_time
 from girih.errors import InputError, unknown
+from girih.formats import pictures, png
+from girih.formats.files import AnyPath, located, naming, write_files
+from girih.formats.images import is_picture
+from girih.formats.levels import encode, read_level
 from girih.formats.problem_file import load_problem
+from girih.formats.saved import Saved
 from girih.models.arrays import Floats, Ints
+from girih.models.grid import size_text
+from girih.models.level import Level
 from girih.models.problem import Problem
+from girih.models.verifier import Violation, level_violations, violations
 from girih.solvers import backend_named
 from girih.solvers.backend import Backend, OutOfTime, Run, Status
+from girih.version import __version__
 
 DEFAULT_SETTINGS: dict[str, Any] = {"backend": "auto", "seed": None, "time_limit": 60}
+NOTEBOOK_PIXELS = 384  # a notebook enlarges smaller pictures to about this
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
+    """An answer. `tiles` holds indices into `tile_names` if it is solved, with -1 in a hole."""
+
     problem: Problem
     status: Status
     tiles: Ints | None
@@ -37,10 +53,67 @@ class Result:
         """Why the problem is unsatisfiable, if it is. It is worked out when first read."""
         return None if self.refutation is None else self.refutation.explain()
 
+    @property
+    def tile_names(self) -> tuple[str, ...]:
+        return self.problem.tile_names
+
+    @property
+    def level(self) -> Level:
+        if self.tiles is None:
+            raise InputError(f'there is no level: the status is "{self.status}"')
+        return Level(self.tiles, self.problem.palette)
+
+    @property
+    def values(self) -> Ints:
+        """The level in an integer example's own numbers; for other tiles, the same as `tiles`."""
+        return self.level.values
+
+    def image(self, scale: int = 1) -> Image:
+        return pictures.draw(self.level, scale)
+
+    def save(self, path: AnyPath, *more: AnyPath, scale: int = 1) -> None:
+        """Write the level to each path, in the format that its ending names."""
+        write_files(encode(self.saved(scale), map(Path, (path, *more))))
+
+    def saved(self, scale: int = 1) -> Saved:
+        """The level with what files record of it."""
+        origin = {"girih_version": __version__, "backend": self.backend, "seed": self.seed}
+        return Saved(self.level, origin, scale)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        size = size_text(self.problem.grid.size)
+        return f"<Result {self.status}, {size}, backend {self.backend}, seed {self.seed}>"
+
+    def _repr_png_(self) -> bytes | None:
+        if self.tiles is None:
+            return None
+        return png.write(self.saved(max(NOTEBOOK_PIXELS // max(self.image().size), 1)))
+
 
 def load(source: Any, **flags: Any) -> Problem:
-    """A problem from a file, an example, or a dict with the tables of a problem file."""
+    """A problem from a file, an example (array, picture, rows or `Level`) or a dict of tables.
+
+    The dict is a problem file in which any path may be the thing itself. Keywords override it:
+    `size`, `wrap`, `kind`, `mask`, `model`, `n`, `symmetry`, `wrap_input`, `ground`, `by_row`,
+    `subset`, `connected`, `complete`, `free`, `size_of` and `constraints`.
+    """
     return load_problem(source, flags)
+
+
+def verify(problem: Problem, level: Any) -> list[Violation]:
+    """All that a level breaks; nothing if it is valid.
+
+    An integer array holds tile indices, as `Result.tiles` does, and has the problem's size.
+    A path, picture, `Level`, `Result` or rows of names may have any size.
+    """
+    if isinstance(level, np.ndarray) and level.dtype.kind in "iu" and not is_picture(level):
+        return violations(problem, level.astype(np.intp, copy=False))
+    source = level.level if isinstance(level, Result) else located(level)
+    with naming(source if isinstance(source, Path) else None):
+        return level_violations(problem, read_level(source, problem.palette))
 
 
 def solve(

@@ -9,7 +9,7 @@ import msgspec
 
 from girih.errors import InputError, unknown
 from girih.formats.files import located, naming, read_text
-from girih.formats.levels import read_level, read_mask
+from girih.formats.levels import read_drawing, read_level, read_mask
 from girih.formats.schema import convert
 from girih.models.constraints import AnyConstraint, Constraint, Moves
 from girih.models.regions import Within
@@ -31,7 +31,7 @@ def build_constraint(entry: Any, palette: Palette, folder: Path) -> Constraint:
     if kind not in KINDS:
         raise unknown("kind", kind, KINDS)
     if "level" in table:
-        table["level"] = read_level(located(table["level"], folder), palette)
+        table["level"] = read_drawing(located(table["level"], folder), palette, table.get("free"))
     if "mask" in table:
         table["mask"] = read_mask(located(table["mask"], folder))
     if "within" in table:

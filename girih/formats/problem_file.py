@@ -10,7 +10,7 @@ import msgspec
 from girih.errors import InputError, unknown
 from girih.formats.constraint_tables import build_constraint
 from girih.formats.files import by_ending, located, naming, read_text
-from girih.formats.levels import READERS, read_level, read_mask
+from girih.formats.levels import READERS, read_drawing, read_level, read_mask
 from girih.formats.rule_tables import TILESET_READERS, build_rules
 from girih.formats.schema import GridTable, ProblemTables, convert
 from girih.models.constraints import Connected, Pin
@@ -19,7 +19,7 @@ from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.models.rules import Rules
 
-_TABLE_OF_FLAG = {
+TABLE_OF_FLAG = {
     **dict.fromkeys(["model", "n", "symmetry", "wrap_input", "ground", "by_row"], "sample"),
     **dict.fromkeys(["size", "wrap", "kind", "mask"], "grid"),
     "subset": "tileset",
@@ -38,8 +38,8 @@ SAMPLE_SIDE, TILESET_SIDE, CUBE_SIDE = 48, 24, 12  # default sizes; the first tw
 def load_problem(source: Any, flags: Mapping[str, Any]) -> Problem:
     """The problem of a file, an example or a dict of tables. A flag of None is not given."""
     for flag in flags:
-        if flag not in _TABLE_OF_FLAG and flag not in _OTHER_FLAGS:
-            raise unknown("option", flag, [*_TABLE_OF_FLAG, *_OTHER_FLAGS])
+        if flag not in TABLE_OF_FLAG and flag not in _OTHER_FLAGS:
+            raise unknown("option", flag, [*TABLE_OF_FLAG, *_OTHER_FLAGS])
     flags = {flag: value for flag, value in flags.items() if value is not None}
     source = located(source)
     path = source if isinstance(source, Path) else None
@@ -74,7 +74,7 @@ def _is_rows(source: Any) -> bool:
 
 def _overridden(tables: ProblemTables, flags: Mapping[str, Any]) -> ProblemTables:
     for flag, value in flags.items():
-        if (name := _TABLE_OF_FLAG.get(flag)) is None:
+        if (name := TABLE_OF_FLAG.get(flag)) is None:
             continue
         if (table := getattr(tables, name)) is None:
             raise InputError(f"{flag} applies only to a {name}, and there is none")
@@ -94,12 +94,14 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
     rules = build_rules(tables, folder, 3 if kind == "cube" else 2)
 
     drawing = None
-    if (source := flags.get("complete", flags.get("size_of"))) is not None:
-        drawing = read_level(located(source), rules.palette)
+    if "complete" in flags:
+        drawing = read_drawing(located(flags["complete"]), rules.palette, flags.get("free"))
         if "size" in flags and tuple(size or ()) != drawing.size:
             found, wanted = size_text(drawing.size), size_text(size or ())
             raise InputError(f"the level is {found}, so the size cannot be {wanted}")
         size = drawing.size
+    elif "size_of" in flags:
+        size = read_level(located(flags["size_of"]), rules.palette).size
     if size is None:
         size = _default_size(rules, learnt=tables.sample is not None)
     if table.kind is not None and len(size) != (3 if kind == "cube" else 2):

@@ -1,12 +1,89 @@
-"""Levels as text: one character for each cell, or names between commas."""
+"""Levels as text and as CSV. In 3D an empty line parts the layers."""
 
+import csv
+import io
+import re
+from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
+from girih.errors import InputError
 from girih.formats.files import read_text
+from girih.formats.saved import Saved
 from girih.models.level import Level
 from girih.models.tiles import Palette
 
+# A spreadsheet would run these as formulas; an apostrophe in front keeps them text.
+_FORMULA = re.compile(r"(?!-[0-9]+\Z)'*[=+\-@\t\r]")
 
-def read(path: Path, palette: Palette | None) -> Level:
+
+def read_txt(path: Path, palette: Palette | None) -> Level:
     lines = read_text(path).strip("\n").split("\n")
-    return Level.from_rows(lines)
+    if palette is None:
+        return Level.from_rows(lines)
+    if not _fits_characters(palette) and ("," in lines[0] or lines[0].strip("\"'") in palette):
+        return _from_csv([line.removesuffix(", ") for line in lines], palette)  # Gumin's ends so
+    blank = " " if " " in palette else ""
+    return _stacked([[blank if name == " " else name for name in line] for line in lines], palette)
+
+
+def write_txt(saved: Saved) -> bytes:
+    """One character for each cell or, if some name is longer, the same as CSV."""
+    if not _fits_characters(saved.level.palette):
+        return write_csv(saved)
+    rows = _rows(saved.level, [*saved.level.tile_names, " "])
+    return "".join("".join(row) + "\n" for row in rows).encode()
+
+
+def read_csv(path: Path, palette: Palette | None) -> Level:
+    return _from_csv(read_text(path).strip("\n").split("\n"), palette)
+
+
+def write_csv(saved: Saved) -> bytes:
+    names = ["'" + name if _FORMULA.match(name) else name for name in saved.level.tile_names]
+    plain = not any(re.search(r"[;\t]|^ | $", name) for name in names)
+    file = io.StringIO()
+    writer = csv.writer(
+        file, lineterminator="\n", quoting=csv.QUOTE_MINIMAL if plain else csv.QUOTE_ALL
+    )
+    writer.writerows(_rows(saved.level, [*names, ""]))
+    return file.getvalue().encode()
+
+
+def _fits_characters(palette: Palette) -> bool:
+    return all(len(name) == 1 and name not in "\r\n" for name in palette.names)
+
+
+def _rows(level: Level, names: list[str]) -> list[list[str]]:
+    rows: list[list[str]] = []
+    for layer in level.tiles.reshape(-1, *level.tiles.shape[-2:]).tolist():
+        rows += [[], *([names[tile] for tile in row] for row in layer)]
+    return rows[1:]
+
+
+def _from_csv(lines: list[str], palette: Palette | None) -> Level:
+    def name_of(cell: str) -> str:
+        if palette is None or cell not in palette:
+            cell = cell.strip() or cell
+        return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+    # Spreadsheets part cells by semicolons or tabs where the comma is the decimal mark.
+    unquoted = re.sub(r'"[^"]*"', "", lines[0])
+    delimiter = next((mark for mark in ",;\t" if mark in unquoted), ",")
+    try:
+        rows = list(
+            csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+        )
+    except csv.Error as error:
+        raise InputError(f"cannot read the CSV: {error}") from None
+    names = {cell: name_of(cell) for cell in set().union(*rows)}
+    return _stacked([[names[cell] for cell in row] for row in rows], palette)
+
+
+def _stacked(rows: Sequence[Sequence[str]], palette: Palette | None) -> Level:
+    """A level from its rows. Only one read against a palette may be in layers."""
+    heights = [len(list(layer)) for filled, layer in groupby(rows, bool) if filled]
+    if palette is None or len(heights) < 2 or len(set(heights)) > 1:
+        return Level.from_rows(rows)
+    flat = Level.from_rows([row for row in rows if row])
+    return Level(flat.tiles.reshape(len(heights), heights[0], -1), flat.palette)

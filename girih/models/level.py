@@ -45,6 +45,15 @@ class Level:
         return cls(tiles.reshape(values.shape).astype(np.int32), palette)
 
     @classmethod
+    def from_indices(cls, tiles: Ints, palette: Palette) -> "Level":
+        """A level from indices that have yet to be checked."""
+        if not tiles.size:
+            raise InputError("the level has no cells")
+        if tiles.min() < -1 or tiles.max() >= len(palette):
+            raise InputError(f"the level holds an index outside the {len(palette)} tiles")
+        return cls(tiles.astype(np.int32), palette)
+
+    @classmethod
     def from_pixels(cls, pixels: Pixels) -> "Level":
         """A level with a tile for each colour. All fully transparent pixels are one tile."""
         codes = np.ascontiguousarray(pixels).view(">u4")[..., 0] * (pixels[..., 3] > 0)

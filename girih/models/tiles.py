@@ -24,15 +24,19 @@ _COLOUR = re.compile(r"#[0-9a-f]{6}([0-9a-f]{2})?", re.IGNORECASE)
 def canonical_name(name: str | int) -> str:
     """The one spelling of a name: colours are lower case, with alpha only if it matters."""
     name = str(name)
-    if not _COLOUR.fullmatch(name):
+    if not is_colour(name):
         return name
     name = name.lower()
     return {"ff": name[:7], "00": TRANSPARENT}.get(name[7:], name)
 
 
+def is_colour(name: str) -> bool:
+    return _COLOUR.fullmatch(name) is not None
+
+
 def colour_art(colour: str) -> Pixels:
     """One pixel of a colour written as "#rrggbb" or "#rrggbbaa"."""
-    if not _COLOUR.fullmatch(colour):
+    if not is_colour(colour):
         raise InputError(f'"{colour}" is not a colour; write "#rrggbb" or "#rrggbbaa"')
     return np.frombuffer(bytes.fromhex(colour[1:].ljust(8, "f")), np.uint8).reshape(1, 1, 4)
 
@@ -71,6 +75,11 @@ class Tile:
     def joints(self) -> Hashable:
         """Equal for tiles that meet their neighbours in the same way."""
         return frozenset(self.edges.items()), self.exits and frozenset(self.exits)
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether its art shows nothing."""
+        return self.art is not None and not self.art[..., 3].any()
 
     @property
     def look(self) -> Hashable:

@@ -1,7 +1,7 @@
 """Checks a level against a problem, from its tiles alone and with no solver."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,10 +12,11 @@ from girih.models.arrays import Bools, Ints, RowFinder, group
 from girih.models.constraints import Constraint
 from girih.models.domains import placeable
 from girih.models.grid import Grid, places_text
-from girih.models.level import block_text
+from girih.models.level import Level, block_text
 from girih.models.primitives import Allowed, Fault
 from girih.models.problem import Problem
 from girih.models.slots import Slots
+from girih.models.tiles import TRANSPARENT
 
 MOST_LISTED = 100  # violations of one rule that get an entry each
 
@@ -49,6 +50,28 @@ def violations(problem: Problem, tiles: Ints) -> list[Violation]:
             faults = (Fault(at, f'"{problem.tile_names[level[at[0]]]}" is at') for at, _ in faults)
         found += _listed(source.kind, grid, faults, source)
     return found
+
+
+def level_violations(problem: Problem, level: Level) -> list[Violation]:
+    """All that a level breaks, at its own size and with its tiles matched by name."""
+    if level.size != problem.grid.size:
+        if problem.grid.mask is not None or len(level.size) != len(problem.grid.size):
+            problem.grid.require_shape(level.tiles.shape, "the level")
+        problem = replace(problem, grid=replace(problem.grid, size=level.size))
+    names = level.tile_names
+    known = set(problem.tile_names)
+    # Pictures and text cannot leave a cell out, so they have a blank there.
+    blanks = {TRANSPARENT, " ", *(tile.name for tile in problem.palette if tile.is_clear)}
+    blank = np.array([name in blanks for name in names] + [True])[level.tiles]
+    strange = np.array([name not in known for name in names] + [False])[level.tiles]
+    tiles = np.where(blank & (strange | (problem.grid.numbers < 0)), -1, level.tiles)
+    strangers = (
+        Fault(np.array([cell]), f'"{names[tiles.flat[cell]]}" is not among the tiles')
+        for cell in np.flatnonzero(strange & ~blank)
+    )
+    return _listed("tile", problem.grid, strangers) or violations(
+        problem, Level(tiles, level.palette).indices_in(problem.palette)
+    )
 
 
 def _listed(

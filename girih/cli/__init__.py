@@ -1,0 +1,62 @@
+"""The command line: flags in, one library call, text out.
+
+These modules import the library only inside their functions, so that `--help` is quick.
+"""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from girih.cli.flags import problem_command
+from girih.cli.generate import generate
+from girih.cli.inspect import inspect
+from girih.cli.verify import verify
+from girih.version import __version__
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+for command in (
+    generate,
+    inspect,
+    verify,
+):
+    app.command()(problem_command(command))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"girih {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _girih(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Generate tile levels and textures from examples, tilesets and constraints.
+
+    \b
+    Examples:
+      girih generate rooms.png --size 64x48 -o level.png
+      girih inspect Knots.xml --subset Standard
+      girih verify dungeon.toml level.json
+
+    Exit status: 0 done, 1 the answer is no, 2 bad usage or input, 3 a limit was reached,
+    130 interrupted.
+    """
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a tile's character
+    app(prog_name="girih")

@@ -1,0 +1,131 @@
+"""The flags that commands share."""
+
+import functools
+import inspect
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from girih.cli.terminal import Exit, complain, print_json
+from girih.errors import InputError, Unsupported
+
+if TYPE_CHECKING:
+    from girih.models.problem import Problem
+
+
+def option(kind: Any, metavar: str | None, text: str, *names: str) -> Any:
+    return Annotated[kind | None, typer.Option(*names, metavar=metavar, help=text)]
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]
+Backend = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The solver to use.  [default: auto]")
+]
+Seed = Annotated[
+    int | None, typer.Option(metavar="N", help="Without it, one is drawn and printed.")
+]
+TimeLimit = Annotated[
+    float | None, typer.Option(metavar="S", help="Seconds for each level.  [default: 60]")
+]
+Options = Annotated[
+    list[str] | None,
+    typer.Option("--option", metavar="KEY=VALUE", help="A backend's own option; may repeat."),
+]
+
+_PROBLEM_FLAGS = {
+    "size": option(str, "WxH", "The level's size in cells, such as 64x48."),
+    "wrap": option(bool, None, "The level wraps round.", "--wrap/--no-wrap"),
+    "mask": option(Path, "FILE", "The cells that exist; the rest are holes."),
+    "model": option(str, "NAME", "How to learn from a sample: overlapping or adjacent."),
+    "n": option(str, "N", "The side of a pattern, or WxH.  [default: 3]", "--n"),
+    "symmetry": option(str, "K", "Poses of the sample: 1 to 8, none, mirror, rotate or all."),
+    "wrap_input": option(bool, None, "The sample wraps round.", "--wrap-input/--no-wrap-input"),
+    "ground": option(bool, None, "Keep the sample's bottom and top.", "--ground/--no-ground"),
+    "by_row": option(bool, None, "Keep patterns at their heights.", "--by-row/--no-by-row"),
+    "subset": option(str, "NAME", "A subset of the tileset."),
+    "connected": option(str, "TILES", "Tiles or tags, between commas, that must be connected."),
+    "complete": option(Path, "LEVEL", "A partly drawn level to fill in. It sets the size."),
+    "free": option(str, "TILE", "What marks its undrawn cells.  [default: ?, clear or empty]"),
+}
+_INPUT = Annotated[
+    Path, typer.Argument(metavar="INPUT", help="A problem file, a sample or a tileset.")
+]
+
+
+@dataclass(frozen=True)
+class Source:
+    """INPUT, and the flags that describe the problem as keywords of `load`."""
+
+    path: Path
+    flags: dict[str, Any]
+
+    def load(self, **more: Any) -> "Problem":
+        from girih.api import load
+
+        return load(self.path, **self.flags, **more)
+
+
+def problem_command(command: Callable[..., Exit]) -> Callable[..., None]:
+    """A command from a function that takes a `Source` first and returns its exit status."""
+
+    @functools.wraps(command)
+    def run(source: Path, **given: Any) -> None:
+        try:
+            flags = {flag: given.pop(flag) for flag in _PROBLEM_FLAGS}
+            parsed = {flag: _parse(flag, text) for flag, text in flags.items() if text is not None}
+            status = command(Source(source, parsed), **given)
+        except (InputError, Unsupported, MemoryError) as error:
+            message = f"{source}: out of memory" if isinstance(error, MemoryError) else str(error)
+            complain(message)
+            if given.get("as_json"):
+                print_json({"status": "error", "message": message})
+            status = Exit.BAD_INPUT
+        except KeyboardInterrupt:
+            complain("interrupted")
+            status = Exit.INTERRUPTED
+        raise typer.Exit(status)
+
+    first, *own = inspect.signature(command).parameters.values()
+    shared = [
+        inspect.Parameter(flag, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for flag, annotation in _PROBLEM_FLAGS.items()
+    ]
+    parameters = [first.replace(name="source", annotation=_INPUT), *own, *shared]
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def backend_options(pairs: list[str] | None) -> dict[str, Any]:
+    """`--option` flags as keywords. A value is JSON, or else text."""
+    options = {}
+    for pair in pairs or ():
+        key, equals, value = pair.partition("=")
+        if not equals or key in ("problem", "on_progress", "on_frame"):
+            raise InputError(f'--option must be a backend\'s KEY=VALUE, not "{pair}"')
+        try:
+            options[key] = json.loads(value)
+        except json.JSONDecodeError:
+            options[key] = value
+    return options
+
+
+def _parse(flag: str, text: Any) -> Any:
+    if flag in ("size", "n"):
+        if not re.fullmatch(r"[0-9]{1,9}(\s*[xX×,]\s*[0-9]{1,9}){0,2}", text):
+            example = "64 or 64x48" if flag == "size" else "3 or 3x2"
+            raise InputError(f'--{flag} must be such as {example}, not "{text}"')
+        numbers = [int(number) for number in re.findall("[0-9]+", text)]
+        if len(numbers) > 1:
+            return numbers
+        return numbers * 2 if flag == "size" else numbers[0]
+    if flag == "symmetry" and text.isdecimal():
+        return int(text)
+    if flag == "connected" and len(text) > 1:
+        return [name.strip() or name for name in text.split(",")]
+    return text

@@ -1,0 +1,107 @@
+"""`girih generate`."""
+
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from girih.cli.flags import Backend, Json, Options, Seed, Source, TimeLimit, backend_options
+from girih.cli.jobs import run_jobs
+from girih.cli.reports import describe, report_of
+from girih.cli.terminal import EXIT_OF_STATUS, Exit, print_json, progress, tell
+from girih.errors import InputError
+
+if TYPE_CHECKING:
+    from girih.api import Result
+
+
+def generate(
+    source: Source,
+    outputs: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "-o", "--output", metavar="OUT", help="A .png, .txt, .csv, .json or .npy; may repeat."
+        ),
+    ] = None,
+    seed: Seed = None,
+    backend: Backend = None,
+    time_limit: TimeLimit = None,
+    options: Options = None,
+    scale: Annotated[int, typer.Option(min=1, metavar="K", help="Enlarge pictures K times.")] = 1,
+    animate: Annotated[
+        Path | None, typer.Option(metavar="GIF", help="Also write a GIF of the level as it forms.")
+    ] = None,
+    as_json: Json = False,
+) -> Exit:
+    """Make a level, or prove that there is none.
+
+    \b
+    Examples:
+      girih generate dungeon.toml -o level.png -o level.json
+      girih generate Flowers.png --symmetry 2 --ground --scale 8 -o out.png
+      girih generate Knots.xml --subset Standard --size 32x16 --animate knots.gif
+      girih generate level.txt --complete sketch.txt -o finished.txt
+      girih generate samples.xml -o folder
+
+    Without -o, a level with art goes to a new PNG file and any other is printed.
+    """
+    from girih.api import solve
+    from girih.formats.animation import Animation
+    from girih.formats.files import by_ending, naming, require_writable, write_files
+    from girih.formats.gumin_jobs import read_entries
+    from girih.formats.levels import encode, require_outputs
+    from girih.formats.pictures import require_drawable
+
+    outputs = outputs or []
+    settings: dict[str, Any] = {"backend": backend, "seed": seed, "time_limit": time_limit}
+    settings |= backend_options(options)
+    if (entries := read_entries(source.path)) is not None:
+        if len(outputs) != 1 or animate:
+            raise InputError(f"{source.path}: a list of jobs needs one -o FOLDER, and no --animate")
+        return run_jobs(source, entries, outputs[0], settings, scale, as_json)
+
+    require_outputs(outputs)
+    problem = source.load()
+    for path in outputs:
+        if path.suffix.lower() == ".png":
+            with naming(path):
+                require_drawable(problem.palette, problem.grid.cells, scale)
+    animation = None
+    if animate is not None:
+        require_writable(animate)
+        with naming(animate):
+            animation = by_ending({".gif": Animation}, animate, "animate to")(problem, scale)
+    with progress() as report, naming(source.path):
+        on_frame = animation.add if animation else None
+        result = solve(problem, on_progress=report, on_frame=on_frame, **settings)
+
+    contents: dict[Path, bytes] = {}
+    extra: dict[str, Any] = {}
+    if result.tiles is not None:
+        if not outputs and not animate:
+            outputs, extra = _without_output(result, source.path, as_json)
+        contents = encode(result.saved(scale), outputs)
+        if animate and animation:
+            contents[animate] = animation.finish(result.level)
+        write_files(contents)
+    if as_json:
+        print_json(report_of(result, contents) | extra)
+    else:
+        tell(describe(result, contents))
+    return EXIT_OF_STATUS[result.status]
+
+
+def _without_output(
+    result: "Result", source: Path, as_json: bool
+) -> tuple[list[Path], dict[str, Any]]:
+    """Put the level in the JSON, print it, or find it a file name that is not taken."""
+    from girih.formats import json_level, text
+
+    if as_json:
+        return [], {"level": json_level.document(result.saved())}
+    if all(tile.art is None for tile in result.problem.palette):
+        print(text.write_txt(result.saved()).decode(), end="")
+        return [], {}
+    names = (f"{source.stem}-{result.seed}{f'-{n}' if n > 1 else ''}.png" for n in count(1))
+    return [next(path for path in map(Path, names) if not path.exists())], {}

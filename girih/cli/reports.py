@@ -1,0 +1,33 @@
+"""A result in words and as JSON."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from girih.api import Result
+
+
+def report_of(result: "Result", written: Iterable[Path]) -> dict[str, Any]:
+    report = {
+        "status": result.status,
+        "backend": result.backend,
+        "seed": result.seed,
+        "seconds": result.stats["seconds"],
+        "size": result.problem.grid.size,
+        "outputs": [str(path) for path in written],
+        "stats": result.stats,
+    }
+    return report | ({"conflict": result.conflict} if result.status == "unsatisfiable" else {})
+
+
+def describe(result: "Result", written: Iterable[Path]) -> str:
+    from girih.models.grid import size_text
+
+    size, seconds = size_text(result.problem.grid.size), result.stats["seconds"]
+    line = f"{result.status}: {size}, seed {result.seed}, {seconds:.3g} s"
+    if result.status == "unknown":
+        return f"{line}; no answer in time, so try a higher --time-limit or a smaller --size"
+    if files := ", ".join(map(str, written)):
+        line += f" -> {files}"
+    return f"{line}\n{result.conflict}" if result.conflict else line

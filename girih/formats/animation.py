@@ -1,0 +1,44 @@
+"""A GIF of a level as it forms."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+from girih.formats.pictures import draw, enlarged, require_drawable, tile_art
+from girih.models.arrays import Floats
+from girih.models.level import Level
+from girih.models.problem import Problem
+
+FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 60, 2000
+_BACKGROUND = 255  # a GIF has no partial transparency
+
+
+class Animation:
+    """Give `add` to `solve` as `on_frame`, then call `finish` with the level."""
+
+    def __init__(self, problem: Problem, scale: int = 1) -> None:
+        require_drawable(problem.palette, 16 * problem.grid.cells, scale)  # frames add up
+        art = tile_art(problem.palette)[:-1].astype(np.float32)
+        self._ink = (art[..., :3] - _BACKGROUND) * art[..., 3:] / 255
+        self._width, self._scale = problem.grid.size[0], scale
+        self._frames: list[Image.Image] = []
+
+    def add(self, odds: Floats) -> None:
+        """A frame with each cell in the average of its tiles' art, by `[cell, tile]` odds."""
+        height, width = self._ink.shape[1:3]
+        cells = np.tensordot(odds.astype(np.float32), self._ink, 1) + _BACKGROUND
+        lines = cells.reshape(-1, self._width, height, width, 3).swapaxes(1, 2)
+        pixels = lines.reshape(-1, self._width * width, 3).round().clip(0, 255).astype(np.uint8)
+        self._frames.append(Image.fromarray(pixels).quantize(method=Image.Quantize.FASTOCTREE))
+
+    def finish(self, level: Level) -> bytes:
+        picture = draw(level)
+        last = Image.new("RGB", picture.size, (_BACKGROUND,) * 3)
+        last.paste(picture, mask=picture)
+        first, *rest = (enlarged(frame, self._scale) for frame in (*self._frames, last.quantize()))
+        durations = [FRAME_MILLISECONDS] * len(rest) + [LAST_FRAME_MILLISECONDS]
+        file = io.BytesIO()
+        duration = durations if rest else durations[0]
+        first.save(file, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
+        return file.getvalue()

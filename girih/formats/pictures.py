@@ -1,0 +1,78 @@
+"""Levels drawn with their tiles' art."""
+
+import colorsys
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image
+
+from girih.errors import InputError
+from girih.models.arrays import Pixels
+from girih.models.level import Level
+from girih.models.tiles import Palette, Tile, colour_art, is_colour
+
+MOST_PIXELS = 2**29
+_GOLDEN_TURN = 0.381966  # steps round the colour wheel that keep any number of hues apart
+
+
+@lru_cache(maxsize=8)
+def tile_art(palette: Palette) -> Pixels:
+    """`[tile, y, x, RGBA]`, all at the size of the largest. An extra, clear one draws -1."""
+    tiles = [
+        replace(tile, art=colour_art(tile.name))
+        if tile.art is None and is_colour(tile.name)
+        else tile
+        for tile in palette
+    ]
+    pictures = _with_default_colours(tiles)
+    height, width = np.max([picture.shape[:2] for picture in pictures], axis=0)
+    art = np.zeros((len(palette) + 1, height, width, 4), np.uint8)
+    for index, picture in enumerate(pictures):
+        art[index] = resized(picture, height, width)
+    return art
+
+
+def resized(pixels: Pixels, height: int, width: int) -> Pixels:
+    rows = np.arange(height) * pixels.shape[0] // height
+    return pixels.take(rows, 0).take(np.arange(width) * pixels.shape[1] // width, 1)
+
+
+def require_drawable(palette: Palette, cells: int, scale: int) -> None:
+    if not isinstance(scale, int | np.integer) or scale < 1:
+        raise InputError(f"scale must be a whole number above 0, not {scale!r}")
+    if cells * tile_art(palette)[0, ..., 0].size * int(scale) ** 2 > MOST_PIXELS:
+        raise InputError(f"the picture would have over {MOST_PIXELS:,} pixels")
+
+
+def draw(level: Level, scale: int = 1) -> Image.Image:
+    """A picture of a level. The layers of a 3D one lie one below another."""
+    require_drawable(level.palette, level.tiles.size, scale)
+    tiles = level.tiles.reshape(-1, level.tiles.shape[-1])
+    art = tile_art(level.palette)
+    lines = np.arange(art.shape[1])[:, None]
+    pixels = art[tiles[:, None, :], lines].reshape(len(tiles) * len(lines), -1, 4)
+    return enlarged(Image.fromarray(pixels), scale)
+
+
+def enlarged(image: Image.Image, scale: int) -> Image.Image:
+    if scale == 1:
+        return image
+    return image.resize((image.width * scale, image.height * scale), Image.Resampling.NEAREST)
+
+
+def _with_default_colours(tiles: list[Tile]) -> list[Pixels]:
+    """Each tile's art or, if it has none, a colour that no other tile has."""
+    taken = {tile.art.tobytes()[:3] for tile in tiles if tile.art is not None}
+    pictures = []
+    for index, tile in enumerate(tiles):
+        if tile.art is not None:
+            pictures.append(tile.art)
+            continue
+        hue, lightness = (0.58 + index * _GOLDEN_TURN) % 1, (0.36, 0.76, 0.56)[index % 3]
+        colour = bytes(round(255 * part) for part in colorsys.hls_to_rgb(hue, lightness, 0.45))
+        while colour in taken:
+            colour = ((int.from_bytes(colour) + 0x010305) % 2**24).to_bytes(3)
+        taken.add(colour)
+        pictures.append(colour_art(f"#{colour.hex()}"))
+    return pictures

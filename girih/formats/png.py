@@ -1,0 +1,133 @@
+"""Levels as pictures, and pictures as levels again."""
+
+import io
+import math
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from PIL.PngImagePlugin import PngInfo
+
+from girih.errors import InputError
+from girih.formats.images import open_image, pixels_of
+from girih.formats.pictures import draw, tile_art
+from girih.formats.saved import Saved
+from girih.models.arrays import Ints, Pixels
+from girih.models.level import Level
+from girih.models.tiles import TRANSPARENT, Palette, Tile
+
+_NOTES_KEY = "girih"
+
+
+class _Notes(msgspec.Struct, omit_defaults=True):
+    """What the pixels do not say. It is believed only as far as they agree with it."""
+
+    scale: int = 1
+    depth: int | None = None
+    twins: bytes = b""  # for each cell, which it holds of the tiles that look the same
+
+
+def write(saved: Saved) -> bytes:
+    level = saved.level
+    notes = _Notes(int(saved.scale), len(level.tiles) if level.tiles.ndim == 3 else None)
+    ranks = np.zeros(len(level.palette) + 1, "<u2")
+    for twins in _tiles_by_look(level.palette).values():
+        ranks[twins] = range(len(twins))
+    if ranks.any() and level.tiles.size <= 2**18:  # Pillow reads no longer text
+        notes.twins = ranks[level.tiles].tobytes()
+    text = PngInfo()
+    for key, value in saved.origin.items():
+        text.add_text(key, str(value))
+    text.add_text(_NOTES_KEY, msgspec.json.encode(notes).decode(), zip=True)
+    file = io.BytesIO()
+    draw(level, saved.scale).save(file, "PNG", pnginfo=text, compress_level=3)
+    return file.getvalue()
+
+
+def read(path: Path, palette: Palette | None) -> Level:
+    image = open_image(path)
+    try:
+        notes = msgspec.json.decode(image.info.get(_NOTES_KEY, "{}"), type=_Notes)
+    except msgspec.MsgspecError:
+        notes = _Notes()
+    return from_picture(pixels_of(image), palette, notes)
+
+
+def from_picture(pixels: Pixels, palette: Palette | None, notes: _Notes | None = None) -> Level:
+    """An example of colours or, given a palette, the level that is drawn in its art."""
+    if palette is None:
+        return Level.from_pixels(pixels)
+    notes = notes or _Notes()
+    height, width = tile_art(palette).shape[1:3]
+    largest = _largest_scale(pixels)
+    scales = [scale for scale in (notes.scale, *range(1, largest + 1)) if scale > 0]
+    readings = (
+        _cut(pixels[::scale, ::scale], palette, notes)
+        for scale in dict.fromkeys(scales)
+        if largest % scale == 0
+        and len(pixels) % (scale * height) == pixels.shape[1] % (scale * width) == 0
+    )
+    level = min(readings, key=lambda read: (read.tiles >= len(palette)).mean(), default=None)
+    if level is None:
+        raise InputError(f"the picture is not a whole number of {width}x{height} tiles")
+    if notes.depth and notes.depth > 0 and len(level.tiles) % notes.depth == 0:
+        return Level(level.tiles.reshape(notes.depth, -1, level.tiles.shape[1]), level.palette)
+    return level
+
+
+def _largest_scale(pixels: Pixels) -> int:
+    """The side of the largest squares of one colour that the picture is made of."""
+    codes = pixels.view(np.uint32)[..., 0]
+    changes = [
+        np.flatnonzero((lines[1:] != lines[:-1]).any(axis=1)) + 1 for lines in (codes, codes.T)
+    ]
+    return math.gcd(*codes.shape, *np.concatenate(changes).tolist())
+
+
+def _tiles_by_look(palette: Palette) -> dict[bytes, list[int]]:
+    looks: dict[bytes, list[int]] = {}
+    for index, art in enumerate(tile_art(palette)[:-1]):
+        looks.setdefault(art.tobytes(), []).append(index)
+    return looks
+
+
+def _cut(pixels: Pixels, palette: Palette, notes: _Notes) -> Level:
+    """Match each cell to a tile. What matches none becomes a new tile, after the palette's."""
+    height, width = tile_art(palette).shape[1:3]
+    shape = len(pixels) // height, pixels.shape[1] // width
+    cells = pixels.reshape(shape[0], height, shape[1], width * 4).swapaxes(1, 2)
+    flat = np.ascontiguousarray(cells).reshape(-1, height * width * 4)
+    codes = flat.view(np.uint32 if height == width == 1 else f"V{flat.shape[1]}").ravel()
+    distinct, which = np.unique(codes, return_inverse=True)
+    looks, numbers = _tiles_by_look(palette), {name: n for n, name in enumerate(palette.names)}
+    options = [
+        looks.get(look) or [numbers.setdefault(_name_of(look), len(numbers))]
+        for look in (code.tobytes() for code in distinct)
+    ]
+    tiles = _pick(options, which, notes, palette)
+    strangers = [Tile(name) for name in list(numbers)[len(palette) :]]
+    return Level(tiles.reshape(shape), Palette([*map(Tile, palette.names), *strangers]))
+
+
+def _name_of(look: bytes) -> str:
+    if look != look[:4] * (len(look) // 4):
+        return "unknown art"
+    return TRANSPARENT if not look[3] else f"#{look[:4].hex()}"[: 7 if look[3] == 255 else 9]
+
+
+def _pick(options: list[list[int]], which: Ints, notes: _Notes, palette: Palette) -> Ints:
+    """Each cell's tile, from those that look like it."""
+    counts = np.array([len(twins) for twins in options])
+    ranks = np.zeros(len(which), np.intp)
+    if len(notes.twins) == 2 * len(which):
+        ranks = np.frombuffer(notes.twins, "<u2") % counts[which]
+    elif counts.max() > 1:
+        first, second = (palette.names[index] for index in max(options, key=len)[:2])
+        raise InputError(
+            f'the tiles "{first}" and "{second}" look the same, so a picture cannot tell them '
+            "apart; give the level as CSV or JSON"
+        )
+    tiles: Ints = np.concatenate(options).astype(np.int32)[
+        (counts.cumsum() - counts)[which] + ranks
+    ]
+    return tiles

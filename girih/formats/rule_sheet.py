@@ -1,0 +1,90 @@
+"""A problem's rules in figures, as pairs of tiles, and as a picture."""
+
+import io
+import math
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from girih.formats.pictures import draw, tile_art
+from girih.models.arrays import Bools
+from girih.models.grid import AXES, Axis
+from girih.models.level import Level
+from girih.models.relation import Relation
+from girih.models.rules import Rules
+
+MOST_PATTERNS = 2048  # on one sheet; the heaviest are shown
+MOST_TILE_ROWS = 128
+_GAP, _LINE, _LEAST_SIDE = 6, 14, 32
+_PAPER, _INK = "#e8e6e1", "#222222"
+
+
+def tile_pairs(rules: Rules, axis: Axis) -> Bools:
+    """`[tile, next tile]`: the pairs along an axis that the rules have."""
+    here, there = axis.overlap(rules.window)
+    if not len(here):
+        return rules.adjacency.get(axis.name, Relation.free(len(rules.palette))).table()
+    pairs = np.zeros((len(rules.palette),) * 2, bool)
+    pairs[rules.blocks[:, there], rules.blocks[:, here]] = True
+    return pairs
+
+
+def neighbours_by_side(rules: Rules) -> dict[str, Bools]:
+    """`[tile, neighbour]` for each side of a tile."""
+    sides = {}
+    for axis in AXES[: len(rules.window)]:
+        pairs = tile_pairs(rules, axis)
+        sides[axis.backward], sides[axis.forward] = pairs.T, pairs
+    return sides
+
+
+def sheet_png(rules: Rules) -> bytes:
+    """Each pattern with its weight or, for a few single tiles, each with its neighbours."""
+    longest = max(rules.window[-2:]) * max(tile_art(rules.palette).shape[1:3])
+    scale = math.ceil(_LEAST_SIDE / longest)
+    by_tile = not rules.overlapping and len(rules.palette) <= MOST_TILE_ROWS
+    file = io.BytesIO()
+    _laid_out((_tile_rows if by_tile else _pattern_rows)(rules, scale)).save(file, "PNG")
+    return file.getvalue()
+
+
+_Row = list[tuple[str, Image.Image] | None]  # pictures under labels, and gaps
+
+
+def _pattern_rows(rules: Rules, scale: int) -> list[_Row]:
+    order = np.argsort(-rules.weights, kind="stable")[:MOST_PATTERNS]
+    items: _Row = [
+        (f"{rules.weights[index]:g}", draw(Level(rules.patterns[index], rules.palette), scale))
+        for index in order
+    ]
+    columns = math.ceil(math.sqrt(2 * len(items)))
+    return [items[start : start + columns] for start in range(0, len(items), columns)]
+
+
+def _tile_rows(rules: Rules, scale: int) -> list[_Row]:
+    palette = rules.palette
+    art = [draw(Level(np.array([[index]]), palette), scale) for index in range(len(palette))]
+    sides = neighbours_by_side(rules)
+    rows = []
+    for index, name in enumerate(palette.names):
+        row: _Row = [(name, art[index]), None, None]
+        for side in [axis.forward for axis in AXES[: len(rules.window)]]:
+            others = np.flatnonzero(sides[side][index])
+            row += [("" if place else side, art[other]) for place, other in enumerate(others)]
+            row += [None] * (1 + sides[side].sum(axis=1).max() - len(others))
+        rows.append(row[:-1])
+    return rows
+
+
+def _laid_out(rows: list[_Row]) -> Image.Image:
+    assert rows[0][0] is not None
+    width, height = np.add(rows[0][0][1].size, (_GAP, _GAP + _LINE)).tolist()
+    sheet = Image.new("RGB", (len(rows[0]) * width + _GAP, len(rows) * height + _GAP), _PAPER)
+    pen = ImageDraw.Draw(sheet)
+    for y, row in enumerate(rows):
+        for x, item in enumerate(row):
+            if item is not None:
+                left, top = _GAP + x * width, _GAP + y * height
+                pen.text((left, top), item[0], _INK)
+                sheet.paste(item[1], (left, top + _LINE), item[1])
+    return sheet

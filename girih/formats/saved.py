@@ -1,0 +1,14 @@
+"""What a writer is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from girih.models.level import Level
+
+
+@dataclass(frozen=True)
+class Saved:
+    level: Level
+    origin: Mapping[str, Any] = field(default_factory=dict)  # version, backend and seed
+    scale: int = 1
