@@ -35,7 +35,8 @@ def tile_art(palette: Palette) -> Pixels:
 
 def resized(pixels: Pixels, height: int, width: int) -> Pixels:
     rows = np.arange(height) * pixels.shape[0] // height
-    return pixels.take(rows, 0).take(np.arange(width) * pixels.shape[1] // width, 1)
+    columns = np.arange(width) * pixels.shape[1] // width
+    return np.asarray(pixels[rows[:, None], columns])
 
 
 def require_drawable(palette: Palette, cells: int, scale: int) -> None:

@@ -3,6 +3,7 @@
 import io
 import math
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -25,6 +26,15 @@ class _Notes(msgspec.Struct, omit_defaults=True):
     scale: int = 1
     depth: int | None = None
     twins: bytes = b""  # for each cell, which it holds of the tiles that look the same
+
+
+class _Reading(NamedTuple):
+    """A picture cut into cells at one scale."""
+
+    looks: Ints  # a number for each cell; equal for cells that look the same
+    options: list[list[int]]  # the tiles that have each look
+    names: list[str]  # the palette's, then one for each look that no tile has
+    unmatched: float  # the share of cells that have such a look
 
 
 def write(saved: Saved) -> bytes:
@@ -62,17 +72,18 @@ def from_picture(pixels: Pixels, palette: Palette | None, notes: _Notes | None =
     largest = _largest_scale(pixels)
     scales = [scale for scale in (notes.scale, *range(1, largest + 1)) if scale > 0]
     readings = (
-        _cut(pixels[::scale, ::scale], palette, notes)
+        _cut(pixels[::scale, ::scale], palette)
         for scale in dict.fromkeys(scales)
         if largest % scale == 0
         and len(pixels) % (scale * height) == pixels.shape[1] % (scale * width) == 0
     )
-    level = min(readings, key=lambda read: (read.tiles >= len(palette)).mean(), default=None)
-    if level is None:
+    best = min(readings, key=lambda reading: reading.unmatched, default=None)
+    if best is None:
         raise InputError(f"the picture is not a whole number of {width}x{height} tiles")
-    if notes.depth and notes.depth > 0 and len(level.tiles) % notes.depth == 0:
-        return Level(level.tiles.reshape(notes.depth, -1, level.tiles.shape[1]), level.palette)
-    return level
+    tiles = _pick(best.options, best.looks.ravel(), notes, palette).reshape(best.looks.shape)
+    if notes.depth and notes.depth > 0 and len(tiles) % notes.depth == 0:
+        tiles = tiles.reshape(notes.depth, -1, tiles.shape[1])
+    return Level(tiles, Palette(map(Tile, best.names)))
 
 
 def _largest_scale(pixels: Pixels) -> int:
@@ -91,7 +102,7 @@ def _tiles_by_look(palette: Palette) -> dict[bytes, list[int]]:
     return looks
 
 
-def _cut(pixels: Pixels, palette: Palette, notes: _Notes) -> Level:
+def _cut(pixels: Pixels, palette: Palette) -> _Reading:
     """Match each cell to a tile. What matches none becomes a new tile, after the palette's."""
     height, width = tile_art(palette).shape[1:3]
     shape = len(pixels) // height, pixels.shape[1] // width
@@ -104,9 +115,8 @@ def _cut(pixels: Pixels, palette: Palette, notes: _Notes) -> Level:
         looks.get(look) or [numbers.setdefault(_name_of(look), len(numbers))]
         for look in (code.tobytes() for code in distinct)
     ]
-    tiles = _pick(options, which, notes, palette)
-    strangers = [Tile(name) for name in list(numbers)[len(palette) :]]
-    return Level(tiles.reshape(shape), Palette([*map(Tile, palette.names), *strangers]))
+    unmatched = np.array([tiles[0] >= len(palette) for tiles in options])[which].mean()
+    return _Reading(which.reshape(shape), options, list(numbers), unmatched)
 
 
 def _name_of(look: bytes) -> str:

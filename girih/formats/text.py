@@ -21,7 +21,8 @@ def read_txt(path: Path, palette: Palette | None) -> Level:
     lines = read_text(path).strip("\n").split("\n")
     if palette is None:
         return Level.from_rows(lines)
-    if not _fits_characters(palette) and ("," in lines[0] or lines[0].strip("\"'") in palette):
+    lone_name = lines[0] in palette or lines[0].startswith(('"', "'"))
+    if not _fits_characters(palette) and ("," in lines[0] or lone_name):
         return _from_csv([line.removesuffix(", ") for line in lines], palette)  # Gumin's ends so
     blank = " " if " " in palette else ""
     return _stacked([[blank if name == " " else name for name in line] for line in lines], palette)
