@@ -154,6 +154,8 @@ def levels(
     backend: str | None = None,
     seed: int | None = None,
     time_limit: float | None = None,
+    *,
+    on_progress: Callable[[str, float | None], None] | None = None,
     **options: Any,
 ) -> Iterator[Result]:
     """Every level, each once. Levels that follow each other are often much alike.
@@ -162,6 +164,7 @@ def levels(
     """
     given = {"backend": backend, "seed": seed, "time_limit": time_limit, **options}
     solver, run, options = prepare(problem, given)
+    run.on_progress = on_progress
     return (
         Result(problem, Status.SOLVED, tiles, solver.name, run.seed, dict(run.stats))
         for tiles in every_level(problem, solver, run, options)
@@ -172,7 +175,8 @@ def count(
     problem: Problem, backend: str | None = None, time_limit: float | None = None, **options: Any
 ) -> int:
     """The number of distinct levels of a small problem. At the time limit it raises `OutOfTime`."""
-    return sum(1 for _ in levels(problem, backend, time_limit=time_limit, **{"seed": 0} | options))
+    options.setdefault("seed", 0)
+    return sum(1 for _ in levels(problem, backend, time_limit=time_limit, **options))
 
 
 def prepare(problem: Problem, given: dict[str, Any]) -> tuple[Backend, Run, dict[str, Any]]:

@@ -1,24 +1,24 @@
 """Explains an unsatisfiable problem, by asking a backend about parts of it."""
 
 import contextlib
+import io
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from PIL.Image import Image
 
 from girih.analysis.clues import Clues
 from girih.analysis.rule_faults import rule_faults
 from girih.analysis.shrinking import Core
-from girih.errors import Unsupported
+from girih.errors import Unsupported, quoted
+from girih.formats.marks import marked_grid
 from girih.models.problem import Problem
 from girih.models.verifier import Violation
 from girih.solvers import backend_named
 from girih.solvers.backend import Backend, OutOfTime, Run
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 UNFINISHED = "time ran out while narrowing it down, so this set may not be minimal"
 
@@ -49,12 +49,16 @@ class Conflict(list[Violation]):
             heading += ":" if self.minimal else f" ({UNFINISHED}):"
         return "\n  - ".join([heading, *lines])
 
-    def image(self) -> "Image":
+    def image(self) -> Image:
         """The grid, with the cells of the conflict marked and their pinned tiles drawn."""
-        from girih.formats.marks import marked_grid
-
         cells = [cell for entry in self for cell in entry.cells]
         return marked_grid(self._problem, cells, self._pinned)
+
+    def png(self) -> bytes:
+        """That picture as the bytes of a file."""
+        file = io.BytesIO()
+        self.image().save(file, "PNG")
+        return file.getvalue()
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,9 @@ class Refutation:
             conflict = Conflict([], self.problem, True, {})
             with contextlib.suppress(OutOfTime):
                 for message in rule_faults(bare, judge.pruned_away, judge.impossible):
+                    conflict.append(Violation("rules", message, []))
+                if self.options and judge.impossible(bare, with_options=False) is False:
+                    message = f"there is a level without the option {quoted(self.options)}"
                     conflict.append(Violation("rules", message, []))
             return conflict
         allowed = clues.allowed_tiles(core.members).items()
@@ -109,15 +116,15 @@ class _Judge:
         self._run.check_time()
         return prune(problem, self._run) is None
 
-    def impossible(self, problem: Problem) -> bool | None:
+    def impossible(self, problem: Problem, with_options: bool = True) -> bool | None:
         """Whether there is no level; None if this one question takes too much of the time."""
         self._run.check_time()
         # An option can change what a level is, as a user's own ASP rules do.
-        local = not problem.global_primitives and not self._options
-        backend = backend_named("wfc") if local else self._backend
+        options = self._options if with_options else {}
+        backend = self._backend if problem.global_primitives or options else backend_named("wfc")
         run = Run(0, time.monotonic() + self._run.seconds_left / 2)
         try:
-            return backend.solve(problem, run, **self._options) is None
+            return backend.solve(problem, run, **options) is None
         except (OutOfTime, Unsupported):
             return None
         finally:

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from girih.cli.count import count
 from girih.cli.flags import problem_command
 from girih.cli.generate import generate
 from girih.cli.inspect import inspect
@@ -27,6 +28,7 @@ for command in (
     generate,
     inspect,
     verify,
+    count,
 ):
     app.command()(problem_command(command))
 

@@ -32,6 +32,9 @@ def generate(
     animate: Annotated[
         Path | None, typer.Option(metavar="GIF", help="Also write a GIF of the level as it forms.")
     ] = None,
+    explain: Annotated[
+        Path | None, typer.Option(metavar="PNG", help="If there is no level, draw what clashes.")
+    ] = None,
     as_json: Json = False,
 ) -> Exit:
     """Make a level, or prove that there is none.
@@ -42,6 +45,7 @@ def generate(
       girih generate Flowers.png --symmetry 2 --ground --scale 8 -o out.png
       girih generate Knots.xml --subset Standard --size 32x16 --animate knots.gif
       girih generate level.txt --complete sketch.txt -o finished.txt
+      girih generate dungeon.toml -o level.png --explain why.png
       girih generate samples.xml -o folder
 
     Without -o, a level with art goes to a new PNG file and any other is printed.
@@ -57,8 +61,10 @@ def generate(
     settings: dict[str, Any] = {"backend": backend, "seed": seed, "time_limit": time_limit}
     settings |= backend_options(options)
     if (entries := read_entries(source.path)) is not None:
-        if len(outputs) != 1 or animate:
-            raise InputError(f"{source.path}: a list of jobs needs one -o FOLDER, and no --animate")
+        if len(outputs) != 1 or animate or explain:
+            raise InputError(
+                f"{source.path}: a list of jobs needs one -o FOLDER, and no --animate or --explain"
+            )
         return run_jobs(source, entries, outputs[0], settings, scale, as_json)
 
     require_outputs(outputs)
@@ -67,6 +73,9 @@ def generate(
         if path.suffix.lower() == ".png":
             with naming(path):
                 require_drawable(problem.palette, problem.grid.cells, scale)
+    if explain is not None:
+        require_writable(explain)
+        by_ending({".png": None}, explain, "draw to")
     animation = None
     if animate is not None:
         require_writable(animate)
@@ -78,13 +87,15 @@ def generate(
 
     contents: dict[Path, bytes] = {}
     extra: dict[str, Any] = {}
+    if explain is not None and result.conflict is not None:
+        contents[explain] = result.conflict.png()
     if result.tiles is not None:
         if not outputs and not animate:
             outputs, extra = _without_output(result, source.path, as_json)
         contents = encode(result.saved(scale), outputs)
         if animate and animation:
             contents[animate] = animation.finish(result.level)
-        write_files(contents)
+    write_files(contents)
     if as_json:
         print_json(report_of(result, contents) | extra)
     else:

@@ -18,7 +18,9 @@ def report_of(result: "Result", written: Iterable[Path]) -> dict[str, Any]:
         "outputs": [str(path) for path in written],
         "stats": result.stats,
     }
-    return report | ({"conflict": result.conflict} if result.status == "unsatisfiable" else {})
+    if result.conflict is not None:
+        report |= {"conflict": result.conflict, "conflict_is_minimal": result.conflict.minimal}
+    return report
 
 
 def describe(result: "Result", written: Iterable[Path]) -> str:

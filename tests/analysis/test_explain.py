@@ -141,6 +141,13 @@ def test_the_cause_in_the_rules_is_named(rules, size, wrap, cause):
     assert cause in found.message
 
 
+def test_a_users_own_asp_rules_are_named_as_the_cause(tmp_path):
+    (tmp_path / "never.lp").write_text(":- #true.")
+    problem = problem_of(COAST, [2, 2], girih.Pin("W", at=[0, 0]))
+    _, cause = conflict_of(problem, backend="asp", rules=str(tmp_path / "never.lp"))
+    assert cause.message == 'there is a level without the option "rules"'
+
+
 def test_a_set_that_time_cut_short_says_so_and_still_clashes():
     problem = problem_of(COAST, [3, 1], girih.Pin(rows=["WLS"]))
     conflict = Refutation(problem, backend_named("wfc"), {}, seconds=0).explain()
