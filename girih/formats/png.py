@@ -80,10 +80,10 @@ def from_picture(pixels: Pixels, palette: Palette | None, notes: _Notes | None =
     best = min(readings, key=lambda reading: reading.unmatched, default=None)
     if best is None:
         raise InputError(f"the picture is not a whole number of {width}x{height} tiles")
-    tiles = _pick(best.options, best.looks.ravel(), notes, palette).reshape(best.looks.shape)
-    if notes.depth and notes.depth > 0 and len(tiles) % notes.depth == 0:
-        tiles = tiles.reshape(notes.depth, -1, tiles.shape[1])
-    return Level(tiles, Palette(map(Tile, best.names)))
+    tiles = _pick(best.options, best.looks.ravel(), notes, palette)
+    rows, columns = best.looks.shape
+    layers = [notes.depth] if notes.depth and notes.depth > 0 and rows % notes.depth == 0 else []
+    return Level(tiles.reshape([*layers, -1, columns]), Palette(map(Tile, best.names)))
 
 
 def _largest_scale(pixels: Pixels) -> int:

@@ -15,12 +15,17 @@ from girih.models.tiles import Palette
 
 # A spreadsheet would run these as formulas; an apostrophe in front keeps them text.
 _FORMULA = re.compile(r"(?!-[0-9]+\Z)'*[=+\-@\t\r]")
+# numpy and pandas write whole numbers so.
+_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+([eE][+-]?[0-9]+)?")
 
 
 def read_txt(path: Path, palette: Palette | None) -> Level:
-    lines = read_text(path).strip("\n").split("\n")
+    lines = _lines(path)
     if palette is None:
-        return Level.from_rows(lines)
+        # Spaces that only ever end lines are stray, not tiles.
+        trimmed = [line.rstrip(" \t") for line in lines]
+        stray = len(set(map(len, trimmed))) == 1 and " " not in "".join(trimmed)
+        return Level.from_rows(trimmed if stray else lines)
     lone_name = lines[0] in palette or lines[0].startswith(('"', "'"))
     if not _fits_characters(palette) and ("," in lines[0] or lone_name):
         return _from_csv([line.removesuffix(", ") for line in lines], palette)  # Gumin's ends so
@@ -37,7 +42,7 @@ def write_txt(saved: Saved) -> bytes:
 
 
 def read_csv(path: Path, palette: Palette | None) -> Level:
-    return _from_csv(read_text(path).strip("\n").split("\n"), palette)
+    return _from_csv(_lines(path), palette)
 
 
 def write_csv(saved: Saved) -> bytes:
@@ -49,6 +54,14 @@ def write_csv(saved: Saved) -> bytes:
     )
     writer.writerows(_rows(saved.level, [*names, ""]))
     return file.getvalue().encode()
+
+
+def _lines(path: Path) -> list[str]:
+    """A file's lines, less the blank ones at its end that are not as long as a row."""
+    lines = read_text(path).strip("\n").split("\n")
+    while not lines[-1].strip() and len(lines[-1]) != len(lines[0]):
+        lines.pop()
+    return lines
 
 
 def _fits_characters(palette: Palette) -> bool:
@@ -66,6 +79,8 @@ def _from_csv(lines: list[str], palette: Palette | None) -> Level:
     def name_of(cell: str) -> str:
         if palette is None or cell not in palette:
             cell = cell.strip() or cell
+            if _DECIMAL.fullmatch(cell) and float(cell).is_integer():
+                return str(int(float(cell)))
         return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
     # Spreadsheets part cells by semicolons or tabs where the comma is the decimal mark.

@@ -60,6 +60,8 @@ def test_json_records_its_origin_and_no_timing(tmp_path):
     ("name", "content"),
     [
         ("a.txt", "\ufeff12\r\n21\r\n\r\n"),
+        ("a.txt", "12  \n21\n   \n"),
+        ("a.csv", "1.0,2.000e+00\n2,1\n"),
         ("a.TXT", "12\n21"),
         ("a.csv", "\ufeff1;2\r\n2;1\r\n"),
         ("a.csv", '"1", 2 \n2,\t1\n\n'),
