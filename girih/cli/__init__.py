@@ -3,6 +3,7 @@
 These modules import the library only inside their functions, so that `--help` is quick.
 """
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -61,4 +62,10 @@ def _girih(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a tile's character
-    app(prog_name="girih")
+    # Importing numba makes many objects that live to the end: searching them for garbage,
+    # then and again at exit, is a large part of a small run.
+    gc.set_threshold(100_000)
+    try:
+        app(prog_name="girih")
+    finally:
+        gc.freeze()
