@@ -15,9 +15,16 @@ _ARC_SIZE = 12  # an arc takes a solver about as much room as this many literals
 _MOST_DISTANCES = 2**24  # entries of the table that shortcuts are read from
 
 
+class ConnectedWhereOpen(Connected):
+    """As an encoding, this overlooks the parts that no open slot can reach: a step in a repair."""
+
+
 def add_connected(formula: Formula, holds: Holds, connected: Connected) -> None:
     graph, _ = _merged(_both_ways(_graph(formula, holds, connected.network)))
-    graph, _ = _restricted(graph, graph.nodes != FALSE)
+    kept = graph.nodes != FALSE
+    if isinstance(connected, ConnectedWhereOpen):
+        kept &= (graph.nodes != TRUE) | _marked(len(kept), graph.tails)
+    graph, _ = _restricted(graph, kept)
     formula.require_any(graph.nodes)
     if len(graph.nodes) < 2:
         return

@@ -10,6 +10,7 @@ import numpy as np
 import psutil
 
 from girih.encodings.builder import Builder
+from girih.encodings.formula import Formula
 from girih.encodings.options import Options, Rows
 from girih.errors import Unsupported
 from girih.models.arrays import Bools, Ints
@@ -21,6 +22,15 @@ from girih.solvers.ranking import ranked
 
 Picks = Generator[Ints, None, None]
 """Solutions, each as the rank of the pattern in every open slot."""
+
+
+class GaveUp(Exception):
+    """A search met as many conflicts as it was allowed."""
+
+
+def patience(formula: Formula, conflicts: int | None) -> int:
+    """The conflicts after which a search leaves the shuffled order for the solver's own."""
+    return 1000 + len(formula.choices) if conflicts is None else conflicts // 4 + 1
 
 
 def memory_allowance() -> int:
@@ -50,7 +60,8 @@ class ExactBackend(Backend):
     def fill(self, problem: Problem, domains: Bools, run: Run, **settings: Any) -> Ints | None:
         """A pattern for each slot from `domains[slot, pattern]`, or None if there is no such level.
 
-        Each slot needs a pattern, and neighbours that have just one must agree.
+        Each slot needs a pattern, and neighbours that have just one must agree. Given `conflicts`,
+        "cpsat" and "asp" raise `GaveUp` after about so many.
         """
         random = np.random.default_rng(run.seed)
         checks = _checks(problem)
@@ -105,7 +116,7 @@ class ExactBackend(Backend):
         builder = Builder(problem.slots, options, on_growth)
         for primitive in encodable(problem):
             builder.add(primitive)
-        run.stats["variables"] = builder.formula.variables
+        run.stats["variables"] = max(builder.formula.variables, run.stats.get("variables", 0))
         return builder
 
     def build_whole(self, problem: Problem, run: Run) -> Builder:
@@ -127,7 +138,7 @@ class ExactBackend(Backend):
             raise self._too_large()
 
     def in_worker(self, task: worker.Task, run: Run, *arguments: Any) -> Picks:
-        """The solutions that a task offers. It may also offer a dict, of statistics."""
+        """The solutions that a task offers. It may also offer a dict, of work done."""
         run.report("solving")
         offers = worker.offered(
             task, *arguments, deadline=run.deadline, most_bytes=memory_allowance()
@@ -136,7 +147,7 @@ class ExactBackend(Backend):
             with closing(offers):
                 for offer in offers:
                     if isinstance(offer, dict):
-                        run.stats.update(offer)
+                        run.stats.update({key: run.stats.get(key, 0) + offer[key] for key in offer})
                     else:
                         yield offer
         except MemoryError:

@@ -12,8 +12,11 @@ from girih.encodings.options import Options, Rows
 from girih.models.arrays import Bools, Ints, number_rows
 from girih.models.primitives import Sum
 from girih.models.problem import Problem
+from girih.models.routes import Connected
 from girih.models.slots import Slots
 from girih.solvers.steering import steered
+
+_ROOMY = 64  # open slots
 
 
 def ranked(problem: Problem, domains: Bools, random: np.random.Generator) -> Options:
@@ -32,6 +35,13 @@ def ranked(problem: Problem, domains: Bools, random: np.random.Generator) -> Opt
             wished |= wishes[open_owners, open_patterns]
             total = replace(total, low=0, high=total.high - total.low)
         sums.append(total)
+    for part in problem.global_primitives:
+        if isinstance(part, Connected) and np.count_nonzero(lengths > 1) >= _ROOMY:
+            # Else a part that closes in the first rows would leave the rest of the level blank.
+            cells = problem.grid.existing[lengths[slots.owner[problem.grid.existing]] > 1]
+            late = Sum(cells[-len(cells) // 10 :], part.network.present.any(axis=0), 1, len(cells))
+            wishes = _planted(slots, late, domains, lengths, planted, random)
+            wished |= wishes[open_owners, open_patterns]
     weights = steered(slots, problem.weights, sums)
     # A race of exponential times is a weighted shuffle.
     times = random.standard_exponential(len(places))

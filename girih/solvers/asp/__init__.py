@@ -33,7 +33,7 @@ class Asp(ExactBackend):
         # The folder is made here since a worker that is ended cannot clear up.
         with TemporaryDirectory(prefix="girih-") as folder:
             task = Task(formula, text, named, rules, Path(folder) / "core.aspif")
-            yield from self.in_worker(search, run, task, run.seed, many)
+            yield from self.in_worker(search, run, task, run.seed, many, settings.get("conflicts"))
 
     def export(self, problem: Problem, run: Run, **settings: Any) -> str:
         rules = read_rules(settings.get("rules", []), problem.palette)

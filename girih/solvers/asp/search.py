@@ -11,6 +11,7 @@ from girih.encodings.asp.aspif import ground_core
 from girih.encodings.asp.user_rules import UserRules, complaint
 from girih.encodings.formula import TRUE, Formula
 from girih.models.arrays import Ints
+from girih.solvers.exact import GaveUp, patience
 from girih.solvers.worker import Offer
 
 # With no heuristic, clingo makes the first free atom true: the formula's order of search.
@@ -26,7 +27,7 @@ class Task(NamedTuple):
     scratch: Path  # clingo reads aspif only from a file
 
 
-def search(offer: Offer, task: Task, seed: int, many: bool) -> None:
+def search(offer: Offer, task: Task, seed: int, many: bool, conflicts: int | None) -> None:
     control = _grounded(task, [*_IN_ORDER, f"--seed={seed % 2**31}"])
     configuration: Any = control.configuration
     choices = task.formula.choices.lists()
@@ -36,11 +37,12 @@ def search(offer: Offer, task: Task, seed: int, many: bool) -> None:
         ranks = [next(i for i, atom in enumerate(row) if model.is_true(atom)) for row in choices]
         return np.array(ranks, np.intp)
 
-    configuration.solve.solve_limit = 1000 + len(choices)
+    configuration.solve.solve_limit = patience(task.formula, conflicts)
     if control.solve(on_model=lambda model: found.append(picks(model))).unknown:
-        configuration.solve.solve_limit = "umax"
+        configuration.solve.solve_limit = conflicts or "umax"
         configuration.solver.heuristic = "Vsids"
-        control.solve(on_model=lambda model: found.append(picks(model)))
+        if control.solve(on_model=lambda model: found.append(picks(model))).unknown:
+            raise GaveUp
     effort = control.statistics["solving"]["solvers"]
     offer({"conflicts": int(effort["conflicts"]), "decisions": int(effort["choices"])})
     if not found or not offer(found[0]) or not many or not choices:

@@ -9,6 +9,7 @@ from girih.encodings.cpsat import Model
 from girih.encodings.formula import FALSE, Formula
 from girih.encodings.options import Rows
 from girih.models.arrays import Ints
+from girih.solvers.exact import GaveUp, patience
 from girih.solvers.worker import Offer
 
 # One worker, for the same level in every run. The rest costs more than it saves on grids.
@@ -19,15 +20,17 @@ _LEAN = """
 _IN_ORDER = "search_branching: FIXED_SEARCH"
 
 
-def search(offer: Offer, formula: Formula, seed: int, many: bool) -> None:
+def search(offer: Offer, formula: Formula, seed: int, many: bool, conflicts: int | None) -> None:
     model = Model(formula)
     settings = f"{_LEAN} random_seed: {seed % 2**31} "
-    patience = 1000 + len(formula.choices)
-    in_order = f"{settings} {_IN_ORDER} max_number_of_conflicts: {patience}"
+    in_order = f"{settings} {_IN_ORDER} max_number_of_conflicts: {patience(formula, conflicts)}"
     response = _solve(model, in_order)
     if response.status == sat.CpSolverStatus.UNKNOWN:
         model.proto.search_strategy.clear()
-        response = _solve(model, settings)
+        limit = "" if conflicts is None else f"max_number_of_conflicts: {conflicts}"
+        response = _solve(model, settings + limit)
+    if response.status == sat.CpSolverStatus.UNKNOWN:
+        raise GaveUp
     offer({"conflicts": response.num_conflicts, "decisions": response.num_branches})
     if response.status == sat.CpSolverStatus.INFEASIBLE:
         return
