@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import count
 from typing import Any, ClassVar
 
@@ -18,7 +19,10 @@ from girih.models.primitives import Predicate, Primitive
 from girih.models.problem import Problem
 from girih.solvers import worker
 from girih.solvers.backend import Backend, Run
-from girih.solvers.ranking import ranked
+from girih.solvers.ranking import ROOMY, ranked
+from girih.solvers.windows import around, opened
+
+_REDRAWN_RADIUS = 6
 
 Picks = Generator[Ints, None, None]
 """Solutions, each as the rank of the pattern in every open slot."""
@@ -63,6 +67,33 @@ class ExactBackend(Backend):
         Each slot needs a pattern, and neighbours that have just one must agree. Given `conflicts`,
         "cpsat" and "asp" raise `GaveUp` after about so many.
         """
+        before = run.stats.get("unordered_searches")
+        patterns = self._first(problem, domains, run, **settings)
+        strayed = run.stats.get("unordered_searches") != before
+        if patterns is None or not strayed or "conflicts" in settings or _checks(problem):
+            return patterns
+        return self._redrawn(problem, domains, patterns, run, **settings)
+
+    def _redrawn(
+        self, problem: Problem, domains: Bools, patterns: Ints, run: Run, **settings: Any
+    ) -> Ints:
+        """A solver's own search leaves blank stretches: draw each window again by weight."""
+        stale = domains.sum(axis=1) > 1
+        random = np.random.default_rng(run.seed)
+        for centre in np.flatnonzero(stale) if stale.sum() >= ROOMY else ():
+            if not stale[centre]:
+                continue
+            stale[around(problem.slots, centre, _REDRAWN_RADIUS - 2)] = False
+            window = around(problem.slots, centre, _REDRAWN_RADIUS)
+            turn = replace(run, seed=int(random.integers(2**63)), stats={})
+            narrowed = opened(patterns, domains, window)
+            with suppress(GaveUp):
+                drawn = self._first(problem, narrowed, turn, conflicts=200, **settings)
+                if drawn is not None and "unordered_searches" not in turn.stats:
+                    patterns = drawn
+        return patterns
+
+    def _first(self, problem: Problem, domains: Bools, run: Run, **settings: Any) -> Ints | None:
         random = np.random.default_rng(run.seed)
         checks = _checks(problem)
         for attempt in count():

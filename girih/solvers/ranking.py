@@ -16,7 +16,7 @@ from girih.models.routes import Connected
 from girih.models.slots import Slots
 from girih.solvers.steering import steered
 
-_ROOMY = 64  # open slots
+ROOMY = 64  # the open slots from which a level has a look to lose
 
 
 def ranked(problem: Problem, domains: Bools, random: np.random.Generator) -> Options:
@@ -36,10 +36,10 @@ def ranked(problem: Problem, domains: Bools, random: np.random.Generator) -> Opt
             total = replace(total, low=0, high=total.high - total.low)
         sums.append(total)
     for part in problem.global_primitives:
-        if isinstance(part, Connected) and np.count_nonzero(lengths > 1) >= _ROOMY:
+        if isinstance(part, Connected) and np.count_nonzero(lengths > 1) >= ROOMY:
             # Else a part that closes in the first rows would leave the rest of the level blank.
             cells = problem.grid.existing[lengths[slots.owner[problem.grid.existing]] > 1]
-            late = Sum(cells[-len(cells) // 10 :], part.network.present.any(axis=0), 1, len(cells))
+            late = Sum(cells[-len(cells) // 10 :], part.network.present[0], 1, len(cells))
             wishes = _planted(slots, late, domains, lengths, planted, random)
             wished |= wishes[open_owners, open_patterns]
     weights = steered(slots, problem.weights, sums)

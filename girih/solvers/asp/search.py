@@ -39,6 +39,7 @@ def search(offer: Offer, task: Task, seed: int, many: bool, conflicts: int | Non
 
     configuration.solve.solve_limit = patience(task.formula, conflicts)
     if control.solve(on_model=lambda model: found.append(picks(model))).unknown:
+        offer({"conflicts": patience(task.formula, conflicts), "unordered_searches": 1})
         configuration.solve.solve_limit = conflicts or "umax"
         configuration.solver.heuristic = "Vsids"
         if control.solve(on_model=lambda model: found.append(picks(model))).unknown:

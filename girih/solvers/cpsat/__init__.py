@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
 from girih.encodings.cpsat import Model
 from girih.encodings.options import Options
 from girih.models.arrays import Bools, Ints
 from girih.models.problem import Problem
-from girih.models.routes import Connected
 from girih.solvers.backend import Run
-from girih.solvers.cpsat.joining import FEWEST_OPEN_SLOTS, fill_joined
+from girih.solvers.cpsat.mending import fill_by_mending
 from girih.solvers.cpsat.search import search
 from girih.solvers.exact import ExactBackend, Picks
 
@@ -20,11 +17,9 @@ class CpSat(ExactBackend):
     bytes_per_literal = 600
 
     def fill(self, problem: Problem, domains: Bools, run: Run, **settings: Any) -> Ints | None:
-        kinds = {type(part) for part in problem.global_primitives}
-        large = np.count_nonzero(domains.sum(axis=1) > 1) >= FEWEST_OPEN_SLOTS
-        if large and Connected in kinds and "conflicts" not in settings:
-            return fill_joined(super().fill, problem, domains, run)
-        return super().fill(problem, domains, run, **settings)
+        if "conflicts" in settings:
+            return super().fill(problem, domains, run, **settings)
+        return fill_by_mending(super().fill, problem, domains, run)
 
     def search(
         self, problem: Problem, options: Options, run: Run, many: bool, **settings: Any

@@ -26,6 +26,7 @@ def search(offer: Offer, formula: Formula, seed: int, many: bool, conflicts: int
     in_order = f"{settings} {_IN_ORDER} max_number_of_conflicts: {patience(formula, conflicts)}"
     response = _solve(model, in_order)
     if response.status == sat.CpSolverStatus.UNKNOWN:
+        offer({"conflicts": response.num_conflicts, "unordered_searches": 1})
         model.proto.search_strategy.clear()
         limit = "" if conflicts is None else f"max_number_of_conflicts: {conflicts}"
         response = _solve(model, settings + limit)
