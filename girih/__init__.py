@@ -8,7 +8,7 @@ from girih.version import __version__
 
 if TYPE_CHECKING:
     from girih.analysis.explain import Conflict
-    from girih.api import Result, count, levels, load, solve, verify
+    from girih.api import Result, count, export, levels, load, solve, verify
     from girih.models.constraints import (
         Acyclic,
         Ban,
@@ -54,6 +54,7 @@ __all__ = [
     "Within",
     "__version__",
     "count",
+    "export",
     "levels",
     "load",
     "solve",

@@ -4,7 +4,7 @@ import math
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from girih.analysis.count import every_level, require_valid
 from girih.analysis.explain import Conflict, Refutation, explaining_time
 from girih.errors import InputError, unknown
 from girih.formats import pictures, png
-from girih.formats.files import AnyPath, located, naming, write_files
+from girih.formats.files import AnyPath, by_ending, located, naming, require_writable, write_files
 from girih.formats.images import is_picture
 from girih.formats.levels import encode, read_level
 from girih.formats.problem_file import load_problem
@@ -33,6 +33,7 @@ from girih.solvers.backend import Backend, OutOfTime, Run, Status
 from girih.version import __version__
 
 DEFAULT_SETTINGS: dict[str, Any] = {"backend": "auto", "seed": None, "time_limit": 60}
+_EXPORTED_SETTINGS = {"seed", "time_limit", "rules"}
 NOTEBOOK_PIXELS = 384  # a notebook enlarges smaller pictures to about this
 
 
@@ -177,6 +178,25 @@ def count(
     """The number of distinct levels of a small problem. At the time limit it raises `OutOfTime`."""
     options.setdefault("seed", 0)
     return sum(1 for _ in levels(problem, backend, time_limit=time_limit, **options))
+
+
+def export(
+    problem: Problem,
+    path: AnyPath,
+    seed: int | None = None,
+    time_limit: float | None = None,
+    **options: Any,
+) -> int:
+    """Write a `.lp` file for clingo or a `.pb.txt` for CP-SAT. Returns the seed of its order."""
+    path = Path(path)
+    backend = by_ending({".lp": "asp", ".pb.txt": "cpsat"}, path, "export to")
+    require_writable(path)
+    # Settings that tune another backend's search say nothing about which levels are valid.
+    kept = {key: problem.settings[key] for key in problem.settings.keys() & _EXPORTED_SETTINGS}
+    given = {**options, "backend": backend, "seed": seed, "time_limit": time_limit}
+    solver, run, options = prepare(replace(problem, settings=kept), given)
+    write_files({path: solver.export(problem, run, **options).encode()})
+    return run.seed
 
 
 def prepare(problem: Problem, given: dict[str, Any]) -> tuple[Backend, Run, dict[str, Any]]:

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from girih.cli.count import count
+from girih.cli.export import export
 from girih.cli.flags import problem_command
 from girih.cli.generate import generate
 from girih.cli.inspect import inspect
@@ -29,6 +30,7 @@ for command in (
     generate,
     inspect,
     verify,
+    export,
     count,
 ):
     app.command()(problem_command(command))

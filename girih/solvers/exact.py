@@ -80,7 +80,7 @@ class ExactBackend(Backend):
         """A solver's own search leaves blank stretches: draw each window again by weight."""
         stale = domains.sum(axis=1) > 1
         random = np.random.default_rng(run.seed)
-        for centre in np.flatnonzero(stale) if stale.sum() >= ROOMY else ():
+        for centre in np.flatnonzero(stale).tolist() if stale.sum() >= ROOMY else ():
             if not stale[centre]:
                 continue
             stale[around(problem.slots, centre, _REDRAWN_RADIUS - 2)] = False

@@ -1,0 +1,115 @@
+"""The exact backends against their baselines: `python -m benchmarks.exact [PART...]`.
+
+Times are CPU seconds of this process and its workers, with imports left out on both sides.
+"""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import psutil
+
+import girih
+from benchmarks.exact_baselines import karth_and_smith, table_encoding
+from girih.models.arrays import RowFinder
+from girih.solvers.exact import memory_allowance
+from girih.solvers.worker import Worker
+
+BASELINES = {"cpsat": table_encoding, "asp": karth_and_smith}
+BASELINE_SECONDS = 75
+FLOOR = "#ffffff"
+
+
+def load(name, side, **flags):
+    path = Path(os.environ["GIRIH_CORPUS"]) / "gumin" / name
+    return girih.load(path, size=(side, side), **flags)
+
+
+def cpu_seconds():
+    me = psutil.Process()
+    return sum(sum(process.cpu_times()[:4]) for process in [me, *me.children()])
+
+
+def timed(problem, backend, seed):
+    girih.solve(girih.load(["AB", "BA"], size=(4, 4), n=2), backend)  # starts the worker
+    started = cpu_seconds()
+    result = girih.solve(problem, backend, seed)
+    return cpu_seconds() - started, result
+
+
+def timed_baseline(task, problem):
+    """Its time, and whether it finished."""
+    worker = Worker()
+
+    def run(slots):
+        deadline = time.monotonic() + BASELINE_SECONDS
+        return list(worker.run(task, slots, deadline=deadline, most_bytes=memory_allowance()))
+
+    run(girih.load(["AB", "BA"], size=(4, 4), n=2).slots)
+    started, answers = cpu_seconds(), []
+    with suppress(girih.OutOfTime, MemoryError):
+        answers = run(problem.slots)
+    seconds = cpu_seconds() - started
+    worker.end()
+    return seconds, answers == [True]
+
+
+def adjacency():
+    print("| Problem | Backend | girih, s | Baseline, s | Ratio |\n|---|---|---|---|---|")
+    for name, problem in {
+        "Summer 24²": load("tilesets/Summer.xml", 24),
+        "Rooms 32²": load("samples/Rooms.png", 32, wrap=True),
+        "Flowers 48²": load("samples/Flowers.png", 48, wrap=True, symmetry=2),
+    }.items():
+        for backend, baseline in BASELINES.items():
+            runs = [timed(problem, backend, seed) for seed in range(3)]
+            assert all(result.status == "solved" for _, result in runs)
+            ours = median(seconds for seconds, _ in runs)
+            theirs, finished = timed_baseline(baseline, problem)
+            over = "" if finished else "over "
+            row = f"{ours:.2f} | {over}{theirs:.1f} | {over}{theirs / ours:.0f}×"
+            print(f"| {name} | `{backend}` | {row} |", flush=True)
+
+
+def connected():
+    share = girih.Count(tiles=FLOOR, min="35%", max="55%")
+    problem = load("samples/Rooms.png", 48, constraints=[girih.Connected(FLOOR), share])
+    print("| Backend | Solved | Median, s | Slowest, s |\n|---|---|---|---|")
+    for backend in BASELINES:
+        seconds, results = zip(*(timed(problem, backend, seed) for seed in range(10)), strict=True)
+        solved = sum(result.status == "solved" for result in results)
+        row = f"{solved} of 10 | {median(seconds):.1f} | {max(seconds):.1f}"
+        print(f"| `{backend}` | {row} |", flush=True)
+
+
+def variation(problem, levels):
+    """The total variation between the sample's pattern frequencies and those of some levels."""
+    slots, rules = problem.slots, problem.rules
+    finder = RowFinder(rules.blocks, len(rules.palette))
+    windows = np.concatenate(
+        [level.ravel()[slots.cells(np.arange(len(slots)))] for level in levels]
+    )
+    seen = np.bincount(finder.find(list(windows.T)), minlength=finder.missing)[finder.numbers]
+    return np.abs(seen / seen.sum() - rules.counts / rules.counts.sum()).sum() / 2
+
+
+def frequencies():
+    print("| Sample | `wfc` | `cpsat` | `asp` |\n|---|---|---|---|")
+    for name, symmetry in {"Rooms": 8, "Knot": 8, "Dungeon": 8, "Flowers": 2}.items():
+        problem = load(f"samples/{name}.png", 32, wrap=True, symmetry=symmetry)
+        row = []
+        for backend in ("wfc", *BASELINES):
+            levels = [girih.solve(problem, backend, seed).tiles for seed in range(5)]
+            assert len({level.tobytes() for level in levels}) == 5
+            row.append(f"{variation(problem, levels):.2f}")
+        print(f"| {name} | {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (adjacency, connected, frequencies)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
