@@ -22,6 +22,7 @@ from girih.solvers.worker import Worker
 BASELINES = {"cpsat": table_encoding, "asp": karth_and_smith}
 BASELINE_SECONDS = 75
 FLOOR = "#ffffff"
+WARM_UP = girih.load({"tiles": {"A": {}, "B": {}}}, size=(4, 4))
 
 
 def load(name, side, **flags):
@@ -35,7 +36,7 @@ def cpu_seconds():
 
 
 def timed(problem, backend, seed):
-    girih.solve(girih.load(["AB", "BA"], size=(4, 4), n=2), backend)  # starts the worker
+    girih.solve(WARM_UP, backend)  # starts the worker
     started = cpu_seconds()
     result = girih.solve(problem, backend, seed)
     return cpu_seconds() - started, result
@@ -49,7 +50,7 @@ def timed_baseline(task, problem):
         deadline = time.monotonic() + BASELINE_SECONDS
         return list(worker.run(task, slots, deadline=deadline, most_bytes=memory_allowance()))
 
-    run(girih.load(["AB", "BA"], size=(4, 4), n=2).slots)
+    run(WARM_UP.slots)
     started, answers = cpu_seconds(), []
     with suppress(girih.OutOfTime, MemoryError):
         answers = run(problem.slots)

@@ -31,6 +31,7 @@ def add_connected(formula: Formula, holds: Holds, connected: Connected) -> None:
     certain = np.flatnonzero(graph.nodes == TRUE)
     if len(certain):
         roots = Marks(certain[:1], graph.nodes[certain[:1]])
+        formula.require(-graph.nodes[~_reached(graph, roots), None])  # slow for CP-SAT to prove
     else:
         roots = Marks(np.arange(len(graph.nodes)), formula.first_of(graph.nodes))
     formula.grow(_ARC_SIZE * len(graph.arcs))

@@ -20,6 +20,7 @@ from typing import IO, Any, Literal
 
 import psutil
 
+from girih.errors import InputError
 from girih.solvers.backend import OutOfTime
 
 Offer = Callable[[Any], bool]
@@ -183,7 +184,8 @@ def serve() -> None:
             task(offer, *arguments)
             _write(outbox, ("done", None))
         except Exception as error:
-            error.add_note(traceback.format_exc())
+            if not isinstance(error, InputError):
+                error.add_note(traceback.format_exc())
             _write(outbox, ("error", error))
 
 

@@ -8,38 +8,48 @@ Atom v is variable v. A statement is a line of numbers; those used here are
     3 N atoms                           models that agree on these atoms are the same
 """
 
+from collections.abc import Iterator
+
 import numpy as np
+from numpy.typing import NDArray
 
 from girih.encodings.formula import TRUE, Definitions, Formula
 from girih.encodings.options import Rows
 from girih.models.arrays import Ints
 
 
-def ground_core(formula: Formula) -> bytes:
+def ground_core(formula: Formula) -> Iterator[bytes]:
     """The rules of `core.lp`, with atoms that have no names."""
+    atoms = formula.variables + sum(len(ties.heads) for ties in formula.ties)
+    longest = max((rows.lengths.max() for rows in formula.clauses), default=0)
+    decimals = _decimals(max(atoms, int(longest), 3))
+    yield b"asp 1 0 0 incremental\n"
+    for lines in _statements(formula):
+        characters = decimals.take(lines.values, axis=0)
+        characters[np.cumsum(lines.lengths) - 1, -1] = ord("\n")
+        yield characters.tobytes().translate(None, b"\0")
+    yield b"0\n"
+
+
+def _statements(formula: Formula) -> Iterator[Rows]:
     choices = formula.choices
     weighted = np.stack([choices.values, np.ones_like(choices.values)], axis=1).ravel()
-    statements = [
-        _table(1, 0, 1, np.array([TRUE]), 0, 0),
-        _lines((1, 1, choices.lengths), choices, (0, 0)),
-        _lines((1, 0, 0, 1, 2, choices.lengths), Rows(2 * choices.lengths, weighted)),
-        _clauses(choices),
-    ]
+    yield _table(1, 0, 1, np.array([TRUE]), 0, 0)
+    yield _lines((1, 1, choices.lengths), choices, (0, 0))
+    yield _lines((1, 0, 0, 1, 2, choices.lengths), Rows(2 * choices.lengths, weighted))
+    yield _clauses(choices)
     unions, atoms = formula.unions.copy(), formula.variables
     for literals, members in formula.ties:
         met = np.arange(len(literals)) + atoms + 1
         atoms += len(met)
         unions.append(Definitions(met, members))
-        statements += [_table(1, 0, 0, 0, 2, sign * literals, -sign * met) for sign in (1, -1)]
+        yield from (_table(1, 0, 0, 0, 2, sign * literals, -sign * met) for sign in (1, -1))
     for heads, members in unions:
-        statements.append(_table(1, 0, 1, heads[members.owners], 0, 1, members.values))
+        yield _table(1, 0, 1, heads[members.owners], 0, 1, members.values)
     for heads, members in formula.conjunctions:
-        statements.append(_lines((1, 0, 1, heads, 0, members.lengths), members))
-    statements += map(_clauses, formula.clauses)
-    statements.append(
-        _lines((3, len(choices.values)), Rows(np.array([len(choices.values)]), choices.values))
-    )
-    return b"asp 1 0 0 incremental\n" + _text(Rows.joined(statements)) + b"0\n"
+        yield _lines((1, 0, 1, heads, 0, members.lengths), members)
+    yield _clauses(Rows.joined(formula.clauses))
+    yield _lines((3, len(choices.values)), Rows(np.array([len(choices.values)]), choices.values))
 
 
 def _clauses(clauses: Rows) -> Rows:
@@ -63,17 +73,15 @@ def _lines(before: tuple[Ints | int, ...], rows: Rows, after: tuple[int, ...] = 
     return lines
 
 
-def _text(lines: Rows) -> bytes:
-    """The numbers in decimal, looked up in a table that is padded with zero bytes."""
-    largest = int(np.abs(lines.values).max())
-    numbers = np.arange(largest + 1)
-    width = len(str(largest))
-    table = np.zeros((largest + 1, width + 2), np.uint8)
-    for place in range(width):
+def _decimals(largest: int) -> NDArray[np.uint8]:
+    """`[number, character]` for numbers of either sign: padded with zero bytes, then a space."""
+    numbers = np.arange(largest + 1, dtype=np.uint32)
+    digits = len(str(largest))
+    table = np.zeros((largest + 1, 8 if digits <= 6 else 16), np.uint8)  # sizes that copy fast
+    for place in range(digits):
         shown = 10**place if place else 0
-        table[shown:, width - place] = numbers[shown:] // 10**place % 10 + ord("0")
+        table[shown:, -2 - place] = numbers[shown:] // 10**place % 10 + ord("0")
     table[:, -1] = ord(" ")
-    characters = table.take(np.abs(lines.values), axis=0)
-    characters[lines.values < 0, 0] = ord("-")
-    characters[lines.starts + lines.lengths - 1, -1] = ord("\n")
-    return characters.tobytes().translate(None, b"\0")
+    table = np.concatenate([table, table[:0:-1]])
+    table[largest + 1 :, 0] = ord("-")
+    return table

@@ -5,7 +5,7 @@
 %         _conjunct(V,L)    V holds if all of its literals L do
 %         _literal(C,L)     clause C has the literal L: a variable, or its negative
 % Output: _true(V)
-% `aspif.py` writes these rules ready ground, which is four times as fast.
+% `aspif.py` writes these rules ready ground, which is faster.
 #defined _option/2. #defined _union/2. #defined _tie/2. #defined _tied/2.
 #defined _conjunct/2. #defined _literal/2.
 

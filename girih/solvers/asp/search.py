@@ -66,7 +66,8 @@ def _grounded(task: Task, arguments: list[str]) -> clingo.Control:
             faults.append(message)
 
     control = clingo.Control(arguments, logger=log)
-    task.scratch.write_bytes(ground_core(task.formula))
+    with task.scratch.open("wb") as file:
+        file.writelines(ground_core(task.formula))
     control.load_aspif([str(task.scratch)])
     # Atoms that aspif names would be simpler, but the grounder takes them for facts when it
     # skips what it thinks are repeats. So `_true` is guessed, and tied to its atom below.
