@@ -9,6 +9,7 @@ import pytest
 import girih
 from girih.solvers import _BUILT_IN, backend_named
 from girih.solvers.backend import Backend
+from tests.brute import Brute
 from tests.tiny import KINDS, all_levels, tiny
 
 CASES = Path(__file__).parent / "cases"
@@ -53,6 +54,12 @@ def test_random_problems(seed, mode):
     if not mode.get("repair"):
         listed = [tuple(level.tiles.flat) for level in girih.levels(problem, seed=seed, **mode)]
         assert sorted(listed) == sorted(expected)
+
+
+def test_patterns_that_differ_only_beyond_the_grid_do_not_multiply_the_work(mode):
+    sample = {"rows": ["BAAAB", "AAABA", "AABAA"], "n": 3, "wrap_input": True, "symmetry": 8}
+    spec = {"sample": sample, "grid": {"size": [8, 1]}}
+    assert girih.count(girih.load(spec), **mode) == len(Brute(spec).levels())
 
 
 def test_a_python_check_is_honoured(mode):

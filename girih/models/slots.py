@@ -53,6 +53,13 @@ class Slots:
         tiles = blocks.take(positions).reshape(self.grid.shape)
         return tiles if self.grid.mask is None else np.where(self.grid.mask, tiles, -1)
 
+    def first_of_each_look(self, slots: Ints, patterns: Ints) -> Ints:
+        """Which of some choices to keep: patterns that differ only over a hole make one level."""
+        blocks, tiles = self.rules.blocks, len(self.rules.palette)
+        looks = np.stack([number_rows(blocks.T[exists], tiles)[1] for exists in self.outlines])
+        keys = slots * len(blocks) + looks[self.outline[slots], patterns]
+        return np.sort(np.unique(keys, return_index=True)[1])
+
     @cached_property
     def rows(self) -> Ints:
         """How many rows of windows lie below each slot; negative if it wraps round the bottom."""

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from girih.encodings.options import Options, Rows
-from girih.models.arrays import Bools, Ints, number_rows
+from girih.models.arrays import Bools, Ints
 from girih.models.primitives import Sum
 from girih.models.problem import Problem
 from girih.models.routes import Connected
@@ -48,7 +48,7 @@ def ranked(problem: Problem, domains: Bools, random: np.random.Generator) -> Opt
     times /= weights.rows[weights.kinds[open_owners], open_patterns]
     patterns[places] = open_patterns[np.lexsort((times, ~wished, open_owners))]
     if not slots.outlines.all():
-        kept = _first_of_each_look(slots, owners, patterns)
+        kept = slots.first_of_each_look(owners, patterns)
         patterns, lengths = patterns[kept], np.bincount(owners[kept], minlength=len(slots))
     order = np.flatnonzero(lengths > 1)
     return Options(Rows(lengths, patterns), order[np.argsort(~planted[order], kind="stable")])
@@ -73,11 +73,3 @@ def _planted(
     wishes = np.zeros(domains.shape, bool)
     wishes[owners[drawn]] = counting[drawn]
     return wishes
-
-
-def _first_of_each_look(slots: Slots, owners: Ints, patterns: Ints) -> Ints:
-    """Patterns that differ only over a hole make the same level: keep one."""
-    blocks, tiles = slots.rules.blocks, len(slots.rules.palette)
-    looks = np.stack([number_rows(blocks.T[exists], tiles)[1] for exists in slots.outlines])
-    keys = owners * len(blocks) + looks[slots.outline[owners], patterns]
-    return np.sort(np.unique(keys, return_index=True)[1])

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any, ClassVar
 
+import numpy as np
+
 from girih.models.arrays import Bools, Ints
 from girih.models.problem import Problem
 from girih.solvers.backend import Backend, Run
-from girih.solvers.native.bits import Words, unpack
+from girih.solvers.native.bits import Words, pack, unpack
 from girih.solvers.wfc.engine import Order, Propagator, Search, counters_fit, start_domains
 from girih.solvers.wfc.search import BACKTRACK, DONE, EXHAUSTED, REPAIR
 from girih.solvers.wfc.tables import build_tables
@@ -37,15 +39,12 @@ class Wfc(Backend):
         if (start := start_domains(problem, run)) is None:
             return
         options.pop("repair", None)
+        if not problem.slots.outlines.all():
+            start = _one_of_each_look(problem, start)
         search = Search(problem, run, start, BACKTRACK, run.seed, **options)
-        seen = set()
         while search.advance() == DONE:
             run.check_time()
             level = search.level()
-            if not problem.slots.outlines.all():  # patterns can differ just where no cell is
-                if level.tobytes() in seen:
-                    continue
-                seen.add(level.tobytes())
             if _holds(problem, level):
                 yield level
 
@@ -54,6 +53,15 @@ def prune(problem: Problem, run: Run) -> Bools | None:
     """`[slot, pattern]`: what propagation leaves; None if it proves that there is no level."""
     start = start_domains(problem, run)
     return None if start is None else unpack(start, len(problem.rules.patterns))
+
+
+def _one_of_each_look(problem: Problem, start: Words) -> Words:
+    domains = unpack(start, len(problem.rules.patterns))
+    slots, patterns = np.nonzero(domains)
+    kept = problem.slots.first_of_each_look(slots, patterns)
+    domains[:] = False
+    domains[slots[kept], patterns[kept]] = True
+    return pack(domains)
 
 
 def _turns(
