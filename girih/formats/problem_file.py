@@ -9,6 +9,7 @@ import msgspec
 
 from girih.errors import InputError, unknown
 from girih.formats.constraint_tables import build_constraint
+from girih.formats.field_tables import with_potentials
 from girih.formats.files import by_ending, located, naming, read_text
 from girih.formats.levels import READERS, read_drawing, read_level, read_mask
 from girih.formats.rule_tables import TILESET_READERS, build_rules
@@ -30,7 +31,7 @@ _TABLE_OF_ENDING = {
     **dict.fromkeys(READERS, "sample"),
     **dict.fromkeys(TILESET_READERS, "tileset"),
 }
-_PATH_SETTINGS = ("rules",)  # options of backends that name files
+_PATH_SETTINGS = ("rules", "start")  # options of backends that name files
 
 SAMPLE_SIDE, TILESET_SIDE, CUBE_SIDE = 48, 24, 12  # default sizes; the first two are Gumin's
 
@@ -79,7 +80,7 @@ def _overridden(tables: ProblemTables, flags: Mapping[str, Any]) -> ProblemTable
         if (table := getattr(tables, name)) is None:
             raise InputError(f"{flag} applies only to a {name}, and there is none")
         table = table | {flag: located(value) if flag == "mask" else value}
-        if (flag, value if isinstance(value, str) else "") == ("model", "adjacent"):
+        if flag == "model" and str(value) in ("adjacent", "field"):
             table["n"] = flags.get("n")
         tables = msgspec.structs.replace(tables, **{name: table})
     return tables
@@ -116,6 +117,7 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
             constraints.append(build_constraint(entry, rules.palette, base))
     grid = Grid(tuple(size), wrap, mask)
     problem = Problem(rules, grid, tuple(constraints), _settings(tables.solve, folder))
+    problem = with_potentials(problem, tables, folder)
     _ = problem.requirements  # checks the constraints while the file can still be named
     return problem
 

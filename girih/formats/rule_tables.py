@@ -27,6 +27,7 @@ from girih.models.grid import AXES
 from girih.models.learning import Sample, learn_adjacent, learn_overlapping
 from girih.models.level import Level
 from girih.models.poses import COMPASS
+from girih.models.potentials import learn_field
 from girih.models.rules import Rules
 from girih.models.tiles import Selector, colour_art
 
@@ -107,10 +108,10 @@ def _learn(table: SampleTable, examples: list[Level]) -> Rules:
         symmetry = ("mirror" if table.ground or table.by_row else "all") if pixels else "none"
     wrap = pixels if table.wrap_input is None else table.wrap_input
     sample = Sample(examples, symmetry, wrap, table.ground, table.by_row)
-    if table.model == "adjacent":
+    if table.model != "overlapping":
         if table.n is not None:
-            raise InputError('n has no meaning with model = "adjacent"')
-        return learn_adjacent(sample)
+            raise InputError(f'n has no meaning with model = "{table.model}"')
+        return learn_field(sample) if table.model == "field" else learn_adjacent(sample)
     n = table.n
     if n is None and not wrap and len({example.tiles.ndim for example in examples}) == 1:
         n = np.minimum(DEFAULT_N, max((example.size for example in examples), key=min)).tolist()

@@ -25,7 +25,7 @@ class Table(Struct, frozen=True, forbid_unknown_fields=True):
 class SampleTable(Table, frozen=True):
     path: Any = None
     rows: Rows | None = None
-    model: Literal["overlapping", "adjacent"] = "overlapping"
+    model: Literal["overlapping", "adjacent", "field"] = "overlapping"
     n: Positive | list[Positive] | None = None
     symmetry: int | str | None = None
     wrap_input: bool | None = None
@@ -70,6 +70,8 @@ class ProblemTables(Table, frozen=True):
     tiles: dict[str | int, Any] = {}
     tags: dict[str, Any] = {}
     adjacency: dict[str, Any] | None = None
+    potentials: dict[str, Any] | None = None
+    score: list[Any] = []
     grid: dict[str, Any] = {}
     solve: dict[str, Any] = {}
     constraint: list[Any] = []

@@ -8,12 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girih.errors import InputError
-from girih.models.arrays import Ints
+from girih.models.arrays import Ints, number_rows
+from girih.models.grid import Grid
+from girih.models.potentials import Score
 from girih.models.primitives import Allowed
 from girih.models.rules import LAST_RESORT
 from girih.models.slots import Slots
+from girih.models.tiles import Palette
 
 Value = TypeVar("Value", np.bool_, np.float64)
+
+_LARGEST_PRODUCT = 2.0**200
+_FEW_KINDS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +74,29 @@ def allowed_patterns(slots: Slots, limits: Iterable[Allowed]) -> BySlot[np.bool_
     return BySlot(kinds, np.array(rows))
 
 
-def pattern_weights(slots: Slots) -> BySlot[np.float64]:
+def cell_factors(scores: Iterable[Score], palette: Palette, grid: Grid) -> BySlot[np.float64]:
+    """The product of the scores for each cell and tile. A 0 is a ban, and stands here as 1."""
+    kinds: Ints = np.zeros(grid.cells, np.int32)
+    rows = np.ones((1, len(palette)))
+    for number, score in enumerate(scores, 1):
+        try:
+            for tiles, cells, values in score.factors(palette, grid):
+                factors = np.ones(grid.cells)
+                factors[cells] = np.where(values > 0, values, 1)
+                if len(rows) < grid.cells:
+                    steps = np.unique(factors, return_inverse=True)[1]
+                    firsts, merged = number_rows([kinds, steps], grid.cells)
+                    if 2 * len(firsts) > grid.cells:  # sharing saves too little
+                        firsts = merged = np.arange(grid.cells)
+                    rows, kinds, factors = rows[kinds[firsts]], merged, factors[firsts]
+                rows[:, palette.select(tiles)] *= factors[:, None]
+        except InputError as error:
+            raise InputError(f"score {number}: {error}") from None
+        rows = rows.clip(1 / _LARGEST_PRODUCT, _LARGEST_PRODUCT)
+    return BySlot(kinds.astype(np.int32), rows)
+
+
+def pattern_weights(slots: Slots, scores: BySlot[np.float64]) -> BySlot[np.float64]:
     """The weight of each pattern in each slot. All are above 0, since weights never forbid."""
     rules = slots.rules
     tile_weights = rules.palette.weights / (rules.palette.weights.max() or 1)
@@ -78,4 +106,27 @@ def pattern_weights(slots: Slots) -> BySlot[np.float64]:
     if rules.heights is not None and rules.heights.counts is not None:
         counts = np.vstack([rules.heights.counts, counts])
         kinds = np.where(slots.rows < 0, len(counts) - 1, slots.rows).astype(np.int32)
-    return BySlot(kinds, np.maximum(counts * factors, 2.0**-900))
+    weights = BySlot(kinds, counts * factors)
+    if (scores.rows != 1).any():
+        weights = _scored(weights, slots, scores)
+    return BySlot(weights.kinds, np.maximum(weights.rows, 2.0**-900))
+
+
+def _scored(
+    weights: BySlot[np.float64], slots: Slots, scores: BySlot[np.float64]
+) -> BySlot[np.float64]:
+    """Weights times the scores of the cells under each slot."""
+    factors, kinds = scores.rows / scores.rows.max(axis=1, keepdims=True), scores.kinds
+    if slots.rules.overlapping and len(factors) > _FEW_KINDS:
+        # A map would give every window a row of its own. Rounded, it steers as well.
+        fractions, exponents = np.frexp(factors)
+        rounded = np.ldexp(np.round(fractions * 8) / 8, exponents)
+        factors, alike = np.unique(rounded, axis=0, return_inverse=True)
+        kinds = alike.ravel()[kinds]
+    under = np.append(kinds, len(factors))[slots.cells(np.arange(len(slots)))]
+    factors = np.vstack([factors, np.ones(factors.shape[1])])  # for cells that do not exist
+    firsts, merged = number_rows([weights.kinds, *under.T], max(len(factors), len(weights.rows)))
+    rows = weights.rows[weights.kinds[firsts]]
+    for cell_kinds, tiles in zip(under[firsts].T, slots.rules.blocks.T, strict=True):
+        rows *= factors[cell_kinds].take(tiles, axis=1)
+    return BySlot(merged.astype(np.int32), rows)

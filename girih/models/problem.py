@@ -9,8 +9,9 @@ import numpy as np
 
 from girih.errors import InputError
 from girih.models.constraints import Constraint
-from girih.models.domains import BySlot, allowed_patterns, pattern_weights
+from girih.models.domains import BySlot, allowed_patterns, cell_factors, pattern_weights
 from girih.models.grid import Grid
+from girih.models.potentials import Potentials
 from girih.models.primitives import Allowed, Primitive
 from girih.models.rules import Rules
 from girih.models.slots import Slots
@@ -28,12 +29,13 @@ class Requirement(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Rules, a grid and constraints. All else here is worked out from them when first needed."""
+    """Rules, a grid, constraints and potentials. All else is worked out when first needed."""
 
     rules: Rules
     grid: Grid
     constraints: tuple[Constraint, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)  # defaults for `solve`
+    potentials: Potentials = field(default_factory=Potentials)
 
     def __post_init__(self) -> None:
         if len(self.rules.window) != len(self.grid.size):
@@ -52,10 +54,16 @@ class Problem:
     def tile_names(self) -> tuple[str, ...]:
         return self.palette.names
 
+    @property
+    def is_soft(self) -> bool:
+        """Whether anything but the weights of its tiles makes one level score above another."""
+        return bool(self.potentials.pairs or self.potentials.scores)
+
     def with_constraints(self, constraints: Iterable[Constraint]) -> "Problem":
         """The same rules and grid under other constraints."""
         problem = replace(self, constraints=tuple(constraints))
-        vars(problem).update(slots=self.slots, weights=self.weights, _shared=self._shared)
+        for shared in ("slots", "weights", "cell_factors", "_shared"):
+            vars(problem)[shared] = getattr(self, shared)
         return problem
 
     @cached_property
@@ -87,8 +95,14 @@ class Problem:
         return tuple(part for part, _ in self.requirements if not isinstance(part, Allowed))
 
     @cached_property
+    def cell_factors(self) -> BySlot[np.float64]:
+        """`[cell, tile]`: the product of the scores. Its kinds are by cell, not by slot."""
+        return cell_factors(self.potentials.scores, self.palette, self.grid)
+
+    @cached_property
     def weights(self) -> BySlot[np.float64]:
-        return pattern_weights(self.slots)
+        """How much each slot likes each pattern, by counts, tile weights and scores."""
+        return pattern_weights(self.slots, self.cell_factors)
 
     def derived(self, make: Callable[["Problem"], Derived]) -> Derived:
         """`make(self)`, worked out once: for the tables of a backend."""

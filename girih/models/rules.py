@@ -34,6 +34,7 @@ class Rules:
     counts: Floats  # how often the examples have each pattern; 1 for authored tiles
     adjacency: Mapping[str, Relation] = field(default_factory=dict)  # by axis; absent is free
     heights: Heights | None = None
+    pair_counts: Mapping[str, Floats] | None = None  # the field model's, by axis: [tile, next tile]
 
     def __post_init__(self) -> None:
         if not len(self.patterns):

@@ -1,0 +1,103 @@
+"""Potentials from the tables `[potentials]` and `[[score]]`, with the files that they name."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+from PIL import Image
+
+from girih.errors import InputError
+from girih.formats import images
+from girih.formats.files import by_ending, located, naming
+from girih.formats.levels import read_level, read_mask
+from girih.formats.schema import ProblemTables, Table, convert
+from girih.models.arrays import Floats
+from girih.models.potentials import Potentials, Score, default_coupling, stated_pairs
+from girih.models.problem import Problem
+from girih.models.regions import Within
+from girih.models.tiled import Entry
+from girih.models.tiles import Palette
+
+
+class PotentialsTable(Table, frozen=True):
+    same: float | Literal["auto"] | None = None
+    pairs: list[list[str | int | float | list[str | int]]] | None = None
+
+
+def with_potentials(problem: Problem, tables: ProblemTables, folder: Path) -> Problem:
+    """The problem with its soft tables. Each factor of 0 becomes a hard rule."""
+    rules, grid = problem.rules, problem.grid
+    pairs: dict[str, Floats] = {}
+    if tables.potentials is not None:
+        with naming("[potentials]"):
+            table = convert(tables.potentials, PotentialsTable)
+            same = table.same
+            if same == "auto" or (same is None and table.pairs is None):
+                same = default_coupling(len(rules.palette), grid)
+            entries = [_pair(entry) for entry in table.pairs or ()]
+            rules, pairs = stated_pairs(rules, grid.axes, 1.0 if same is None else same, entries)
+    scores, constraints = [], list(problem.constraints)
+    for number, entry in enumerate(tables.score, 1):
+        with naming(f"score {number}"):
+            scores.append(_score(entry, rules.palette, folder))
+            constraints += scores[-1].bans(rules.palette, grid, f"a factor of 0 in score {number}")
+    potentials = Potentials(pairs, tuple(scores))
+    problem = replace(problem, rules=rules, constraints=tuple(constraints), potentials=potentials)
+    _ = problem.cell_factors  # checks the scores while the file can still be named
+    return problem
+
+
+def _pair(entry: list[Any]) -> tuple[Entry, float]:
+    if (
+        len(entry) not in (3, 4)
+        or not isinstance(entry[-1], int | float)
+        or any(isinstance(part, float) for part in entry[:-1])
+    ):
+        raise InputError(f'{entry} must be [a, b, factor] or such as [a, "above", b, factor]')
+    return entry[:-1], entry[-1]
+
+
+def _score(entry: Any, palette: Palette, folder: Path) -> Score:
+    if isinstance(entry, Score):
+        entry = msgspec.structs.asdict(entry)
+    if not isinstance(entry, Mapping):
+        raise InputError("it must be a table")
+    table = {key: value for key, value in entry.items() if value is not None}
+    if "map" in table:
+        table["map"] = read_map(located(table["map"], folder))
+    if "level" in table:
+        table["level"] = read_level(located(table["level"], folder), palette)
+    if "mask" in table:
+        table["mask"] = read_mask(located(table["mask"], folder))
+    if "within" in table:
+        with naming("within"):
+            within = convert(table["within"], Within)
+            table["within"] = Within(read_level(located(within.level, folder)), within.tiles)
+    return convert(table, Score)
+
+
+def read_map(source: Any) -> Floats:
+    """A number for each cell. Pictures and arrays of bytes run from 0 at black to 1 at white."""
+    if isinstance(source, Path):
+        readers: dict[str, Any] = dict.fromkeys(images.ENDINGS, images.open_image)
+        with naming(source):
+            return read_map(by_ending(readers | {".npy": _read_array}, source, "read")(source))
+    if isinstance(source, Image.Image) and source.mode.startswith(("I", "F")):
+        source = np.asarray(source, float) / (1 if source.mode == "F" else 2**16 - 1)
+    elif images.is_picture(source):
+        source = np.asarray(Image.fromarray(images.pixels_of(source)).convert("L"))
+    try:
+        values = np.array(source, float)
+    except (TypeError, ValueError):
+        raise InputError("a map must be a picture or an array of numbers") from None
+    return values / 255 if getattr(source, "dtype", None) == np.uint8 else values
+
+
+def _read_array(path: Path) -> Any:
+    try:
+        return np.lib.format.open_memmap(path, mode="r")
+    except ValueError as error:
+        raise InputError(f"cannot read the array: {error}") from None
