@@ -249,13 +249,14 @@ class MaxRun(_Global, frozen=True):
     axes: str | list[str] | None = None
 
     def demand(self) -> str:
-        along = "" if self.axes is None else f" along {' or '.join(self.axes)}"
+        along = "" if self.axes is None else f" along {' or '.join(self._named_axes)}"
         return f"no run of {tiles_text(self.tiles)}{along} may be longer than {self.length}"
 
     def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
+        grid.require_kind(("square", "cube", "hex", "staggered"), "a straight run")
         known = [axis.name for axis in grid.axes]
         tiles, length = palette.select(self.tiles), _natural(self.length, "length")
-        for name in known if self.axes is None else self.axes:
+        for name in known if self.axes is None else self._named_axes:
             if name not in known:
                 raise unknown("axis", name, known)
             following = grid.neighbours[:, 2 * known.index(name)]
@@ -266,6 +267,13 @@ class MaxRun(_Global, frozen=True):
                 going &= (runs[-1] >= 0) & (runs[-1] != runs[0])  # a ring is as long as its cells
             if going.any():
                 yield Nogoods(np.stack(runs, axis=1)[going], np.tile(tiles, (len(runs), 1)))
+
+    @property
+    def _named_axes(self) -> list[str]:
+        """A string is one name, or letters such as "xy"."""
+        if isinstance(self.axes, str) and not set(self.axes) <= set("xyz"):
+            return [self.axes]
+        return list(self.axes or ())
 
 
 class Mirror(_Global, frozen=True):
@@ -279,7 +287,7 @@ class Mirror(_Global, frozen=True):
     def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
         if self.axis not in MIRRORS:
             raise unknown("axis", self.axis, MIRRORS)
-        opposite = np.flip(grid.numbers, -1 if self.axis == "x" else -2)
+        opposite = grid.opposite(self.axis)
         both = (grid.numbers >= 0) & (opposite >= 0)
         yield primitives.Paired(grid.numbers[both], opposite[both], palette.mirrored(self.axis))
 
@@ -299,13 +307,8 @@ class ForbidBlock(_Global, frozen=True):
         sets, which = _drawn_sets(drawing, np.ones(drawing.tiles.shape, bool), palette, self.free)
         if (which < 0).all():
             raise InputError("the block has no tile in it")
-        shape = (1,) * (len(grid.size) - which.ndim) + which.shape
-        if any(np.greater(shape, grid.shape) & ~np.array(grid.wrap[::-1])):
-            return
-        drawn = which.ravel() >= 0
-        frame, anchors, offsets, _ = grid.windows(shape)
-        cells = frame[anchors[:, None] + offsets[drawn]]
-        yield Nogoods(cells[(cells >= 0).all(axis=1)], sets[which.ravel()[drawn]])
+        if len(cells := grid.placings(which >= 0)):
+            yield Nogoods(cells, sets[which[which >= 0]])
 
 
 class Check(_Global, frozen=True):

@@ -1,18 +1,21 @@
 """Rules learnt from examples: the overlapping and the adjacent model."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from girih.errors import InputError
-from girih.models.arrays import Ints, number_rows
-from girih.models.grid import Grid, size_text
+from girih.models.arrays import Bools, Ints, RowFinder, number_rows
+from girih.models.grid import size_text
 from girih.models.level import Level
-from girih.models.poses import posed_array, symmetry_poses
+from girih.models.poses import COMPASS, posed_array, posed_side, ring_of, symmetry_poses
 from girih.models.relation import Relation
+from girih.models.rims import drawn_cells, learn_rhombuses
 from girih.models.rules import Heights, Rules
 from girih.models.tiles import Palette
 
@@ -26,6 +29,7 @@ class Sample:
     wrap: bool = False
     ground: bool = False
     by_row: bool = False
+    negatives: Sequence[Level] = ()  # their patterns or pairs are taken out, in every pose
 
 
 class _View(NamedTuple):
@@ -37,46 +41,117 @@ class _View(NamedTuple):
 
 def learn_overlapping(sample: Sample, n: int | Sequence[int]) -> Rules:
     """Rules under which every window of size `n` is one that the examples have."""
-    palette, views = _views(sample)
-    dimensions = views[0].tiles.ndim
+    palette = _palette(sample)
+    dimensions = sample.examples[0].tiles.ndim
     size = (n,) * dimensions if isinstance(n, int) else tuple(n)
     if len(size) != dimensions or min(size) < 1:
         raise InputError(f"n must be a number above 0, or {dimensions} of them; not {n}")
-    return _learn_windows(sample, palette, views, size[::-1])
+    rules = _learn_patterns(sample, palette, size[::-1])
+    return rules.keeping(~_in_negatives(rules, sample)) if sample.negatives else rules
 
 
 def learn_adjacent(sample: Sample) -> Rules:
     """Rules under which every pair of neighbours is one that the examples have."""
-    palette, views = _views(sample)
-    dimensions = views[0].tiles.ndim
-    grids = [Grid(view.tiles.shape[::-1], (sample.wrap,) * dimensions) for view in views]
+    palette = _palette(sample)
+    tiles = len(palette)
+    barred = seen_pairs(_negative(sample), palette) if sample.negatives else {}
     adjacency = {}
-    for index, axis in enumerate(grids[0].axes):
-        first = np.concatenate([view.tiles.ravel() for view in views])
-        second = np.concatenate(
-            [
-                np.append(view.tiles, -1)[grid.neighbours[:, 2 * index]]
-                for view, grid in zip(views, grids, strict=True)
-            ]
-        )
-        drawn = (first >= 0) & (second >= 0)
-        adjacency[axis.name] = Relation.from_pairs(first[drawn], second[drawn], len(palette))
-    return replace(_learn_windows(sample, palette, views, (1,) * dimensions), adjacency=adjacency)
+    for axis, (first, second) in seen_pairs(sample, palette).items():
+        kept = np.ones(len(first), bool)
+        if axis in barred:
+            kept = ~Relation.from_pairs(*barred[axis], tiles).table()[first, second]
+        adjacency[axis] = Relation.from_pairs(first[kept], second[kept], tiles)
+    single = (1,) * sample.examples[0].tiles.ndim
+    return replace(_learn_patterns(sample, palette, single), adjacency=adjacency)
 
 
-def _views(sample: Sample) -> tuple[Palette, list[_View]]:
-    """One palette for all examples, and each example in each pose."""
+def seen_pairs(sample: Sample, palette: Palette) -> dict[str, tuple[Ints, Ints]]:
+    """By axis, the two tiles of each pair of neighbours in each pose of the examples."""
+    found: dict[str, list[Ints]] = {}
+    for example in sample.examples:
+        grid, tiles = example.grid(sample.wrap), _indices(example, palette)
+        others = np.append(tiles, -1)[grid.neighbours.T]
+        poses = symmetry_poses(sample.symmetry, ring_of(grid.sides) or COMPASS)
+        if poses != (0,) and grid.kind == "graph":
+            raise InputError("an example on a graph has no symmetry")
+        for pose, (index, axis) in product(poses, enumerate(grid.axes)):
+            landing = [posed_side(side, pose) for side in grid.sides]
+            port = landing.index(axis.forward) if pose else 2 * index
+            pairs = np.stack([tiles.ravel(), others[port]])
+            pairs = pairs[:, (pairs >= 0).all(axis=0)]
+            both_ways = axis.forward == axis.backward
+            found.setdefault(axis.name, []).extend([pairs, pairs[::-1]][: 1 + both_ways])
+    joined = {axis: np.concatenate(parts, axis=1) for axis, parts in found.items()}
+    return {axis: (pairs[0], pairs[1]) for axis, pairs in joined.items()}
+
+
+def _palette(sample: Sample) -> Palette:
+    """One palette for all examples."""
     if not sample.examples:
         raise InputError("there is no example to learn from")
-    if len({example.tiles.ndim for example in sample.examples}) > 1:
+    levels = [*sample.examples, *sample.negatives]
+    if len({level.tiles.ndim for level in levels}) > 1:
         raise InputError("the examples mix 2D and 3D")
+    grids = [level.grid() for level in levels]
+    if len({(grid.kind, frozenset(grid.axes)) for grid in grids}) > 1:
+        raise InputError("the examples mix cells of different shapes")
+    if sample.ground or sample.by_row:
+        grids[0].require_kind(("square", "cube"), "ground or by_row")
     tiles = {tile.name: tile for example in sample.examples for tile in example.palette}
-    palette = Palette(tiles.values())
-    return palette, [
-        _View(posed_array(indices, pose), upright=pose % 4 == 0)
-        for indices in (example.indices_in(palette) for example in sample.examples)
-        for pose in symmetry_poses(sample.symmetry)
+    return Palette(tiles.values())
+
+
+def _indices(example: Level, palette: Palette) -> Ints:
+    """An example in a palette. A negative one may have other tiles, which teach nothing."""
+    numbers = {name: number for number, name in enumerate(palette.names)}
+    known = [numbers.get(name, -1) for name in example.tile_names]
+    return np.array([*known, -1], np.int32)[example.tiles]
+
+
+def _negative(sample: Sample) -> Sample:
+    """Negative examples never wrap: their seams were not drawn."""
+    return Sample(sample.negatives, sample.symmetry)
+
+
+def _in_negatives(rules: Rules, sample: Sample) -> Bools:
+    """Which patterns a negative example has; or, if it is smaller, which patterns have it."""
+    found = np.zeros(len(rules.patterns), bool)
+    for negative in sample.negatives:
+        if negative.stagger is not None:
+            alone = replace(_negative(sample), examples=[negative])
+            barred = _learn_patterns(alone, rules.palette, rules.window)
+            whole = barred.blocks[drawn_cells(barred).all(axis=1)]
+            found |= _among(rules.blocks, whole, rules.palette) & drawn_cells(rules).all(axis=1)
+            continue
+        for pose in symmetry_poses(sample.symmetry):
+            tiles = posed_array(_indices(negative, rules.palette), pose)
+            shape = tuple(np.minimum(tiles.shape, rules.window))
+            rows = sliding_window_view(tiles, shape).reshape(-1, math.prod(shape))
+            parts = sliding_window_view(rules.patterns, (1, *shape)).reshape(-1, rows.shape[1])
+            among = _among(parts, rows[(rows >= 0).all(axis=1)], rules.palette)
+            found |= among.reshape(len(found), -1).any(axis=1)
+    return found
+
+
+def _among(rows: Ints, known: Ints, palette: Palette) -> Bools:
+    finder = RowFinder(known, len(palette))
+    return np.asarray(finder.find(list(rows.T)) != finder.missing)
+
+
+def _learn_patterns(sample: Sample, palette: Palette, window: tuple[int, ...]) -> Rules:
+    examples = [(example, _indices(example, palette)) for example in sample.examples]
+    grid = sample.examples[0].grid()
+    if grid.kind not in ("square", "cube") and max(window) > 1:
+        grid.windows(window)  # refuses a graph, or unequal sides
+        grids = [(example.grid(sample.wrap), tiles) for example, tiles in examples]
+        return learn_rhombuses(grids, palette, window[0], sample.symmetry)
+    poses = symmetry_poses(sample.symmetry) if grid.kind in ("square", "cube") else (0,)
+    views = [
+        _View(posed_array(tiles, pose), upright=pose % 4 == 0)
+        for _, tiles in examples
+        for pose in poses
     ]
+    return _learn_windows(sample, palette, views, window)
 
 
 def _learn_windows(

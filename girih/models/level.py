@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from girih.errors import InputError, unknown
 from girih.models.arrays import Bools, Ints, Pixels
+from girih.models.graph import Graph
+from girih.models.grid import Grid
 from girih.models.tiles import Palette, Selector, Tile, canonical_name, colour_art
 
 Rows = list[str | list[str | int]]
@@ -21,6 +23,18 @@ class Level:
 
     tiles: Ints
     palette: Palette
+    kind: str = "square"  # these three as in `Grid`
+    stagger: str | None = None
+    graph: Graph | None = None
+
+    @classmethod
+    def on(cls, grid: Grid, tiles: Ints, palette: Palette) -> "Level":
+        """A level that knows its kind of grid."""
+        return cls(tiles, palette, grid.kind, grid.stagger, grid.graph)
+
+    def grid(self, wrap: bool = False) -> Grid:
+        """A grid of the level's size and kind."""
+        return Grid(self.size, (wrap,) * len(self.size), None, self.kind, self.stagger, self.graph)
 
     @classmethod
     def from_rows(cls, rows: Sequence[str | Sequence[str | int]]) -> "Level":

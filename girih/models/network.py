@@ -77,7 +77,7 @@ def walking(grid: Grid, palette: Palette, walkable: Bools) -> Network:
             for side in sides:
                 if side not in grid.sides:
                     raise unknown("exit", side, grid.sides)
-                opens[lane, grid.sides.index(side), tile] = True
+                opens[lane, np.equal(grid.sides, side), tile] = True
     moves = []
     for port in range(0, len(grid.sides), 2):
         forward, backward = np.ascontiguousarray(grid.neighbours[:, port : port + 2].T)
@@ -93,8 +93,8 @@ def platforming(
     grid: Grid, free: Bools, solid: Bools, jumps: Sequence[Sequence[Sequence[int]]]
 ) -> Network:
     """A platformer's steps. State 0 is standing or falling; the others are points in jumps."""
-    if len(grid.size) != 2:
-        raise InputError("moves need a flat side view, not a 3D grid")
+    if grid.kind != "square":
+        raise InputError(f"moves need a flat side view of squares, not a {grid.kind} grid")
     below = grid.shifted((0, 1))
     standing, falling = Need(below, solid), Need(below, ~solid)
     shifted: dict[tuple[int, int, bool], Ints] = {}

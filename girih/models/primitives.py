@@ -164,7 +164,9 @@ class Predicate(Primitive):
     palette: Palette
 
     def faults(self, level: Ints) -> Iterator[Fault]:
-        if not self.accepts(Level(level.reshape(self.grid.shape).copy(), self.palette)):
+        if not self.accepts(
+            Level.on(self.grid, level.reshape(self.grid.shape).copy(), self.palette)
+        ):
             yield Fault(np.zeros(0, np.intp), "it rejects the level")
 
 

@@ -61,6 +61,8 @@ class Region(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def _index(self, grid: Grid) -> Any:
         if self.at is not None:
             return grid.locate(self.at)
+        if grid.kind == "graph" and (keys := set(self.region_keys()) - {"mask"}):
+            raise InputError(f"{keys.pop()} has no meaning on a graph grid; use at or mask")
         if self.rect is not None:
             if len(self.rect) != 2 * len(grid.size):
                 raise InputError(f"rect must be a corner and a size, not {list(self.rect)}")

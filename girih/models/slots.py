@@ -4,9 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
+from girih.errors import InputError
 from girih.models.arrays import Bools, Ints, number_rows
 from girih.models.grid import Axis, Grid
 from girih.models.relation import Relation
+from girih.models.rims import drawn_cells
 from girih.models.rules import Rules
 
 
@@ -26,6 +28,12 @@ class Slots:
     owner_offset: Ints  # and where in that slot's window it lies
 
     def __init__(self, rules: Rules, grid: Grid) -> None:
+        if not rules.adjacency.keys() <= {axis.name for axis in grid.axes} and grid.graph is None:
+            raise InputError(
+                f"the rules are for cells of another shape than this {grid.kind} grid's"
+            )
+        if rules.heights is not None:
+            grid.require_kind(("square", "cube"), "ground or by_row")
         self.rules = rules
         self.grid = grid
         self.frame, anchors, self.offsets, neighbours = grid.windows(rules.window)
@@ -91,6 +99,8 @@ class Slots:
         for index, axis in enumerate(self.grid.axes):
             slots = np.flatnonzero(self.neighbours[:, 2 * index] >= 0)
             nexts = self.neighbours[slots, 2 * index]
+            if not len(slots):
+                continue
             here, _ = axis.overlap(self.rules.window)
             if len(here):
                 touching = self.outlines[self.outline[slots]]
@@ -132,7 +142,11 @@ def pattern_relation(rules: Rules, axis: Axis, exists: Bools | None = None) -> R
         if not len(here):
             return Relation.free(len(blocks))
         slabs = np.concatenate([blocks[:, here], blocks[:, there]])
-        return Relation.equal(*np.split(number_rows(slabs.T, len(rules.palette))[1], 2))
+        near, far = np.split(number_rows(slabs.T, len(rules.palette))[1], 2)
+        # A pattern that has no tile for a shared cell gets a label that nothing meets.
+        drawn = drawn_cells(rules)
+        near[~drawn[:, here].all(axis=1)], far[~drawn[:, there].all(axis=1)] = -1, -2
+        return Relation.equal(near, far)
     # Windows one cell thick share nothing: their cells touch, and the tiles' adjacency decides.
     adjacency = rules.adjacency.get(axis.name)
     if adjacency is None or not exists.any():

@@ -9,13 +9,26 @@ import numpy as np
 from girih.errors import InputError, unknown
 from girih.models.arrays import Bools
 from girih.models.grid import AXES, Axis
-from girih.models.poses import POSES, compose, posed_side
+from girih.models.poses import (
+    COMPASS,
+    POSES,
+    Ring,
+    compose,
+    meet_reversed,
+    posed_side,
+    ring_of,
+    ring_poses,
+)
 from girih.models.relation import Relation, number_labels
+from girih.models.rims import drawn_cells
 from girih.models.rules import Rules
 from girih.models.tiles import Palette, Selector, Tile, canonical_name
 
 Entry = Sequence[Selector]
-"""`[a, b]` for every direction and both orders, or such as `[a, "left-of", b]`."""
+"""`[a, b]` for every direction and both orders, or such as `[a, "left-of", b]`.
+
+The middle word may also be the side of a that touches b.
+"""
 
 
 @dataclass(frozen=True)
@@ -28,17 +41,20 @@ class Definition:
     mirror: bool = False
 
 
-def family(tile: Tile, looks: Sequence[Hashable], poses: Iterable[int] = POSES) -> list[Tile]:
+def family(
+    tile: Tile, looks: Sequence[Hashable], poses: Iterable[int] = POSES, ring: Ring = COMPASS
+) -> list[Tile]:
     """The distinct variants of a tile among `poses`; `looks` is equal for poses that are alike."""
+    look_in = dict(zip(ring_poses(ring), looks, strict=True))
     distinct: dict[Hashable, int] = {}
     for pose in poses:
-        distinct.setdefault(looks[pose], pose)
+        distinct.setdefault(look_in[pose], pose)
     return [
         replace(
             tile.posed(pose),
             name=f"{tile.name} {number}",
             family=tile.name,
-            poses=(pose, *(other for other in POSES if other != pose and looks[other] == look)),
+            poses=(pose, *(other for other in look_in if other != pose and look_in[other] == look)),
         )
         for number, (look, pose) in enumerate(distinct.items())
     ]
@@ -63,10 +79,23 @@ def rules_from_neighbours(palette: Palette, left_right: Iterable[tuple[int, int]
     return Rules.of_tiles(palette, adjacency)
 
 
-def rules_from_definitions(definitions: Iterable[Definition], axes: Sequence[Axis]) -> Rules:
+def rules_from_definitions(
+    definitions: Iterable[Definition], axes: Sequence[Axis], dimensions: int | None = None
+) -> Rules:
     """Rules from inline tiles alone. Touching edges must be equal."""
-    palette = Palette(tile for definition in definitions for tile in _variants(definition))
-    return Rules.of_tiles(palette, _match_edges(palette, axes), len(axes))
+    ring = ring_of(sides_of(axes))
+    palette = Palette(tile for definition in definitions for tile in _variants(definition, ring))
+    return Rules.of_tiles(
+        palette, _match_edges(palette, axes), dimensions or 2 + (tuple(axes) == AXES)
+    )
+
+
+def sides_of(axes: Sequence[Axis]) -> tuple[str, ...]:
+    """The sides of a cell in the order of `edges`: clockwise from the top, then up and down."""
+    sides = dict.fromkeys(side for axis in axes for side in (axis.forward, axis.backward))
+    if (ring := ring_of(sides)) is None:
+        return tuple(sorted(sides))
+    return (*ring, *(side for side in ("up", "down") if side in sides))
 
 
 def amend_tiles(rules: Rules, definitions: Iterable[Definition], axes: Sequence[Axis]) -> Rules:
@@ -120,31 +149,37 @@ def listed_pairs(
 ) -> Bools:
     """`[tile, next tile]`: the pairs along one axis that some entry names."""
     listed = np.zeros((len(palette),) * 2, bool)
-    relations = [known.relation for known in axes]
+    words = [word for known in axes for word in (known.relation, known.loosely) if word]
+    words = list(dict.fromkeys([*words, *sides_of(axes)]))
     for entry in entries:
         if len(entry) not in (2, 3):
             raise InputError(f'{list(entry)} must be [a, b] or such as [a, "above", b]')
-        if len(entry) == 3 and entry[1] not in relations:
-            raise unknown("direction", entry[1], relations)
+        if len(entry) == 3 and entry[1] not in words:
+            raise unknown("direction", entry[1], words)
         first, second = palette.select(entry[0]), palette.select(entry[-1])
-        if len(entry) == 2:
-            listed[np.ix_(first, second)] = listed[np.ix_(second, first)] = True
-        elif entry[1] == axis.relation:
+        word = "beside" if len(entry) == 2 else entry[1]
+        if word in ("beside", axis.relation, axis.loosely, axis.forward):
             listed[np.ix_(first, second)] = True
+        if word in ("beside", axis.backward):
+            listed[np.ix_(second, first)] = True
     return listed
 
 
-def _variants(definition: Definition) -> list[Tile]:
+def _variants(definition: Definition, ring: Ring | None) -> list[Tile]:
     tile = Tile(canonical_name(definition.name), **definition.given)
     if not (definition.rotate or definition.mirror):
         return [tile]
-    looks = [(posed.joints, posed.look) for posed in map(tile.posed, POSES)]
+    if ring is None:
+        raise InputError(f'tile "{tile.name}": only the sides of a square or hexagon can turn')
+    every = ring_poses(ring)
+    looks = [(posed.joints, posed.look) for posed in map(tile.posed, every)]
     poses = [
         pose
-        for pose in POSES
-        if (definition.rotate or pose % 4 == 0) and (definition.mirror or pose < 4)
+        for number, pose in enumerate(every)
+        if (definition.rotate or number % len(ring) == 0)
+        and (definition.mirror or number < len(ring))
     ]
-    return family(tile, looks, poses)
+    return family(tile, looks, poses, ring)
 
 
 def _match_edges(palette: Palette, axes: Sequence[Axis]) -> dict[str, Relation]:
@@ -155,7 +190,9 @@ def _match_edges(palette: Palette, axes: Sequence[Axis]) -> dict[str, Relation]:
         raise InputError(f'tile "{bare[0].family or bare[0].name}" has no edges, but others do')
     adjacency = {}
     for axis in axes:
-        edges = [tile.edges[side] for side in (axis.forward, axis.backward) for tile in palette]
+        order = -1 if meet_reversed(axis.forward, axis.backward) else 1
+        edges = [tile.edges[axis.forward] for tile in palette]
+        edges += [tile.edges[axis.backward][::order] for tile in palette]
         adjacency[axis.name] = Relation.equal(*np.split(number_labels(edges), 2))
     return adjacency
 
@@ -172,5 +209,7 @@ def _with_tables(rules: Rules, tables: Mapping[Axis, Bools]) -> Rules:
         first, second = np.nonzero(table)
         adjacency[axis.name] = Relation.from_pairs(first, second, len(table))
         here, there = axis.overlap(rules.window)
-        kept &= table[rules.blocks[:, there], rules.blocks[:, here]].all(axis=1)
+        drawn = drawn_cells(rules)
+        legal = table[rules.blocks[:, there], rules.blocks[:, here]]
+        kept &= (legal | ~drawn[:, there] | ~drawn[:, here]).all(axis=1)
     return replace(rules, adjacency=adjacency).keeping(kept)

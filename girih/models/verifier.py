@@ -15,6 +15,7 @@ from girih.models.grid import Grid, places_text
 from girih.models.level import Level, block_text
 from girih.models.primitives import Allowed, Fault
 from girih.models.problem import Problem
+from girih.models.rims import drawn_cells
 from girih.models.slots import Slots
 from girih.models.tiles import TRANSPARENT
 
@@ -54,8 +55,13 @@ def violations(problem: Problem, tiles: Ints) -> list[Violation]:
 
 def level_violations(problem: Problem, level: Level) -> list[Violation]:
     """All that a level breaks, at its own size and with its tiles matched by name."""
+    if level.stagger is not None and level.stagger != problem.grid.stagger:
+        if (level.kind, level.stagger[0]) != (problem.grid.kind, (problem.grid.stagger or " ")[0]):
+            raise InputError(f"the level's {level.kind} cells are not those of the problem's grid")
+        problem = replace(problem, grid=replace(problem.grid, stagger=level.stagger))
     if level.size != problem.grid.size:
-        if problem.grid.mask is not None or len(level.size) != len(problem.grid.size):
+        fixed = problem.grid.mask is not None or problem.grid.graph is not None
+        if fixed or len(level.size) != len(problem.grid.size):
             problem.grid.require_shape(level.tiles.shape, "the level")
         problem = replace(problem, grid=replace(problem.grid, size=level.size))
     names = level.tile_names
@@ -147,7 +153,8 @@ def _unknown_windows(problem: Problem, level: Ints) -> Iterator[Fault]:
             continue
         for slot, number in zip(check.slots[~legal], numbers[~legal], strict=True):
             cells = slots.cells(slot)
-            where = "in no example" if number == check.finder.missing else "at the wrong height"
+            misplaced = problem.rules.heights is not None and number != check.finder.missing
+            where = "at the wrong height" if misplaced else "in no example"
             shown = block_text(
                 problem.tile_names,
                 np.where(cells >= 0, level[cells], -1).reshape(problem.rules.window),
@@ -163,9 +170,10 @@ def _window_checks(slots: Slots) -> list[_WindowCheck]:
     starts, members = group(slots.outline, len(slots.outlines))
     checks = []
     for exists, chosen in zip(slots.outlines, np.split(members, starts[1:-1]), strict=True):
+        drawn = drawn_cells(rules)[:, exists].all(axis=1)
         finder = RowFinder(rules.blocks[:, exists], len(rules.palette))
         legal = np.zeros((len(placed.rows), finder.missing + 1), bool)
-        kinds, patterns = np.nonzero(placed.rows)
+        kinds, patterns = np.nonzero(placed.rows & drawn)
         legal[kinds, finder.numbers[patterns]] = True
         rows = placed.kinds[chosen] * legal.shape[1] if len(legal) > 1 else None
         anchors, offsets = slots.anchors[chosen].astype(np.intp), slots.offsets[exists].tolist()
