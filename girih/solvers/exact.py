@@ -99,7 +99,7 @@ class ExactBackend(Backend):
         for attempt in count():
             # One search's solutions are alike, so a check that rejects them gets a new shuffle.
             # The searches grow, so that one of them comes to an end if there is no level.
-            options = ranked(problem, domains, random)
+            options = ranked(problem, domains, random, run)
             with closing(self.search(problem, options, run, bool(checks), **settings)) as found:
                 for tried, picks in enumerate(found, 1):
                     patterns = options.chosen(picks)
@@ -114,7 +114,7 @@ class ExactBackend(Backend):
     def levels(self, problem: Problem, run: Run, **options: Any) -> Iterator[Ints]:
         if (domains := self.domains(problem, run)) is None:
             return
-        shuffled = ranked(problem, domains, np.random.default_rng(run.seed))
+        shuffled = ranked(problem, domains, np.random.default_rng(run.seed), run)
         checks = _checks(problem)
         with closing(self.search(problem, shuffled, run, True, **options)) as found:
             for picks in found:
@@ -156,7 +156,7 @@ class ExactBackend(Backend):
             raise Unsupported("a check written in Python cannot be exported; `solve` takes it")
         domains = self.domains(problem, run)
         if domains is not None:
-            options = ranked(problem, domains, np.random.default_rng(run.seed))
+            options = ranked(problem, domains, np.random.default_rng(run.seed), run)
             return self.build(problem, options, run)
         # Any one level will do for the predicates, since it is ruled out.
         slots = np.arange(len(problem.slots))

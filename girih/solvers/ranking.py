@@ -5,6 +5,7 @@ its patterns that still fits from a weighted shuffle, draws as Wave Function Col
 """
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from girih.models.primitives import Sum
 from girih.models.problem import Problem
 from girih.models.routes import Connected
 from girih.models.slots import Slots
+from girih.solvers.backend import Run
 from girih.solvers.steering import steered
 
 ROOMY = 64  # the open slots from which a level has a look to lose
+_BATCH = 2**17  # patterns shuffled between two looks at the clock
 
 
-def ranked(problem: Problem, domains: Bools, random: np.random.Generator) -> Options:
+def ranked(problem: Problem, domains: Bools, random: np.random.Generator, run: Run) -> Options:
     """The patterns of `domains[slot, pattern]`, shuffled by weight."""
     slots = problem.slots
     owners, patterns = np.nonzero(domains)
@@ -43,10 +46,13 @@ def ranked(problem: Problem, domains: Bools, random: np.random.Generator) -> Opt
             wishes = _planted(slots, late, domains, lengths, planted, random)
             wished |= wishes[open_owners, open_patterns]
     weights = steered(slots, problem.weights, sums)
-    # A race of exponential times is a weighted shuffle.
-    times = random.standard_exponential(len(places))
-    times /= weights.rows[weights.kinds[open_owners], open_patterns]
-    patterns[places] = open_patterns[np.lexsort((times, ~wished, open_owners))]
+    cuts = np.searchsorted(open_owners, open_owners[::_BATCH]).tolist()
+    for start, stop in pairwise([*cuts, len(places)]):
+        run.check_time()
+        batch, tried = open_owners[start:stop], open_patterns[start:stop]
+        # A race of exponential times is a weighted shuffle.
+        times = random.standard_exponential(len(batch)) / weights.rows[weights.kinds[batch], tried]
+        patterns[places[start:stop]] = tried[np.lexsort((times, ~wished[start:stop], batch))]
     if not slots.outlines.all():
         kept = slots.first_of_each_look(owners, patterns)
         patterns, lengths = patterns[kept], np.bincount(owners[kept], minlength=len(slots))
