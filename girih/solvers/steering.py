@@ -41,7 +41,8 @@ def _tilted(slots: Slots, weights: BySlot[np.float64], total: Sum) -> BySlot[np.
         return round(float(((rows * counted).sum(axis=1) / rows.sum(axis=1) * usage).sum()), 6)
 
     low, high = total.low, min(total.high, cells)
-    margin = min((high - low) / 2, max(cells / 20, (high - low) / 4))
+    # Neighbours push a real share up to about a tenth away from the expected one.
+    margin = min((high - low) / 2, max(cells / 10, (high - low) / 4))
     natural = expected(0)
     target = min(max(natural, low + margin if low else 0), high - margin if high < cells else cells)
     if target == natural or not counted.any() or counted.all():
