@@ -13,14 +13,14 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from girih.encodings.formula import TRUE, Definitions, Formula
+from girih.encodings.formula import TRUE, Formula
 from girih.encodings.options import Rows
 from girih.models.arrays import Ints
 
 
 def ground_core(formula: Formula) -> Iterator[bytes]:
     """The rules of `core.lp`, with atoms that have no names."""
-    atoms = formula.variables + sum(len(ties.heads) for ties in formula.ties)
+    atoms = formula.variables + sum(len(heads) for heads, _ in formula.unions + formula.ties)
     longest = max((rows.lengths.max() for rows in formula.clauses), default=0)
     decimals = _decimals(max(atoms, int(longest), 3))
     yield b"asp 1 0 0 incremental\n"
@@ -38,14 +38,18 @@ def _statements(formula: Formula) -> Iterator[Rows]:
     yield _lines((1, 1, choices.lengths), choices, (0, 0))
     yield _lines((1, 0, 0, 1, 2, choices.lengths), Rows(2 * choices.lengths, weighted))
     yield _clauses(choices)
-    unions, atoms = formula.unions.copy(), formula.variables
-    for literals, members in formula.ties:
-        met = np.arange(len(literals)) + atoms + 1
-        atoms += len(met)
-        unions.append(Definitions(met, members))
-        yield from (_table(1, 0, 0, 0, 2, sign * literals, -sign * met) for sign in (1, -1))
-    for heads, members in unions:
-        yield _table(1, 0, 1, heads[members.owners], 0, 1, members.values)
+    # One rule for "no member is true" loads much faster than one rule for each member.
+    atoms = formula.variables
+    for kind in (formula.unions, formula.ties):
+        for heads, members in kind:
+            none = np.arange(len(heads)) + atoms + 1
+            atoms += len(none)
+            lengths = members.lengths
+            yield _lines((1, 0, 1, none, 0, lengths), Rows(lengths, -members.values))
+            if kind is formula.unions:
+                yield _table(1, 0, 1, heads, 0, 1, -none)
+            else:
+                yield from (_table(1, 0, 0, 0, 2, sign * heads, sign * none) for sign in (1, -1))
     for heads, members in formula.conjunctions:
         yield _lines((1, 0, 1, heads, 0, members.lengths), members)
     yield _clauses(Rows.joined(formula.clauses))
