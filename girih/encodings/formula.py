@@ -103,10 +103,10 @@ class Formula:
     def require(self, clauses: Ints) -> None:
         """In each row of a table, some literal holds."""
         clauses = clauses[(clauses != TRUE).all(axis=1)]
+        kept = clauses != FALSE
+        kept[:, 0] |= ~kept.any(axis=1)
+        self.grow(np.count_nonzero(kept))
         if len(clauses):
-            kept = clauses != FALSE
-            kept[:, 0] |= ~kept.any(axis=1)
-            self.grow(np.count_nonzero(kept))
             self.clauses.append(Rows.of(clauses, kept))
 
     def require_any(self, literals: Ints) -> None:

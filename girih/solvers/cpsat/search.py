@@ -47,7 +47,7 @@ class _Lister(sat.SolutionCallback):
         super().__init__()
         self._offer, self._choices = offer, choices
         self._unblocked = {first.tobytes(): first}
-        self._wanted = True
+        self._wanted, self._stopped = True, False
 
     def list_rest(self, model: Model, settings: str) -> None:
         while self._wanted and self._unblocked:
