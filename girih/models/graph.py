@@ -12,15 +12,15 @@ from girih.models.arrays import Floats, Ints
 ANY_SIDE = "side"  # at both ends of an edge that names none
 _FORWARD = ("east", "south", "down")  # as on square and cube grids
 
-Edge = tuple[int, int] | tuple[int, int, str, str]
-"""Two cells, and the side of each that faces the other."""
+Edge = Sequence[int | str]
+"""Two cells and, if it matters, the side of each that faces the other."""
 
 
 class Graph:
     """The edges are dealt into pairs of ports, so that solvers see a grid like any other."""
 
     positions: Floats  # [cell, x and y], for pictures
-    outlines: Sequence[Sequence[Sequence[float]]] | None  # each cell's corners, for pictures
+    outlines: list[Floats] | None  # each cell's corners, for pictures
     side_pairs: tuple[tuple[str, str], ...]  # the sides behind ports 2a and 2a + 1; pairs repeat
     neighbours: Ints  # [cell, port]; -1 where there is none
 
@@ -36,7 +36,11 @@ class Graph:
             raise InputError("each cell's position must be [x, y]")
         if outlines is not None and len(outlines) != len(positions):
             raise InputError(f"there are {len(positions)} cells, but {len(outlines)} outlines")
-        self.positions, self.outlines = np.array(positions, float), outlines
+        self.positions = np.array(positions, float)
+        self.outlines = None if outlines is None else [np.array(ring, float) for ring in outlines]
+        for corners in self.outlines or ():
+            if len(corners) < 3 or not np.isfinite(corners).all():
+                raise InputError("an outline must be three or more corners, each [x, y]")
         by_sides: dict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
         for first, second, near, far in sorted({self._turned(edge) for edge in edges}):
             by_sides[near, far].append((first, second))
@@ -53,10 +57,10 @@ class Graph:
 
     def _turned(self, edge: Edge) -> tuple[int, int, str, str]:
         """The one spelling of an edge, from whichever end it was written."""
-        if len(edge) not in (2, 4):
+        if [isinstance(part, str) for part in edge] not in ([False] * 2, [False] * 2 + [True] * 2):
             raise InputError(f"the edge {list(edge)} must be two cells, or those and their sides")
         first, second = int(edge[0]), int(edge[1])
-        near, far = edge[2:] if len(edge) == 4 else (ANY_SIDE, ANY_SIDE)
+        near, far = map(str, edge[2:]) if len(edge) == 4 else (ANY_SIDE, ANY_SIDE)
         if first == second or not (0 <= first < len(self) and 0 <= second < len(self)):
             raise InputError(
                 f"the edge {list(edge)} must join two of the cells 0 to {len(self) - 1}"

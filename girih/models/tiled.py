@@ -1,13 +1,14 @@
 """Authored rules: tiles with variants, edges and listed neighbours."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
 from girih.errors import InputError, unknown
 from girih.models.arrays import Bools
+from girih.models.graph import ANY_SIDE
 from girih.models.grid import AXES, Axis
 from girih.models.poses import (
     COMPASS,
@@ -23,6 +24,7 @@ from girih.models.relation import Relation, number_labels
 from girih.models.rims import drawn_cells
 from girih.models.rules import Rules
 from girih.models.tiles import Palette, Selector, Tile, canonical_name
+from girih.models.voxels import VoxelTile
 
 Entry = Sequence[Selector]
 """`[a, b]` for every direction and both orders, or such as `[a, "left-of", b]`.
@@ -36,7 +38,7 @@ class Definition:
     """What a user says of one tile, or of all variants of one."""
 
     name: str
-    given: Mapping[str, Any]  # fields of `Tile`: weight, art, edges, exits, tags
+    given: Mapping[str, Any]  # fields of `Tile`: weight, art, edges, exits, tags; or voxels
     rotate: bool = False
     mirror: bool = False
 
@@ -98,6 +100,28 @@ def sides_of(axes: Sequence[Axis]) -> tuple[str, ...]:
     return (*ring, *(side for side in ("up", "down") if side in sides))
 
 
+def fitted_to_graph(rules: Rules, axes: Sequence[Axis]) -> Rules:
+    """Rules that were made for squares or hexagons, on the edges of a graph.
+
+    An edge that names no sides takes every pair that is legal in some direction.
+    """
+    if rules.overlapping or rules.heights is not None or len(rules.window) != 2:
+        raise InputError('a graph takes only flat rules about pairs: use model = "adjacent"')
+    tables = {}
+    for axis in axes:
+        if axis.name in rules.adjacency:
+            tables[axis] = _table(rules, axis)
+        elif axis.forward == axis.backward == ANY_SIDE:
+            legal = np.any([relation.table() for relation in rules.adjacency.values()], axis=0)
+            tables[axis] = legal | legal.T
+        else:
+            raise InputError(
+                f'the rules do not say which tiles meet where a side "{axis.forward}" touches '
+                f'a side "{axis.backward}"'
+            )
+    return _with_tables(rules, tables)
+
+
 def amend_tiles(rules: Rules, definitions: Iterable[Definition], axes: Sequence[Axis]) -> Rules:
     """Add to the tiles that a sample or tileset brought. Edges narrow the rules that there are."""
     tiles = list(rules.palette)
@@ -107,12 +131,18 @@ def amend_tiles(rules: Rules, definitions: Iterable[Definition], axes: Sequence[
         if definition.rotate or definition.mirror:
             raise InputError(f'tile "{name}": only inline tiles can take rotate or mirror')
         edges_given |= "edges" in definition.given
-        for index in np.flatnonzero(rules.palette.select(name)):
+        chosen = np.flatnonzero(rules.palette.select(name))
+        variants = [tiles[index].poses for index in chosen if tiles[index].family == name]
+        if len(set(variants)) < len(variants) and definition.given.keys() & {"edges", "exits"}:
+            raise InputError(
+                f'the variants of "{name}" tip over; give edges or exits to each, as "{name} 0"'
+            )
+        for index in chosen:
             tile = tiles[index]
-            said = Tile(name, **definition.given).posed(tile.poses[0] * (name == tile.family))
+            said = _tile(name, definition.given).posed(tile.poses[0] * (name == tile.family))
             changes = {key: getattr(said, key) for key in definition.given}
             changes["tags"] = tile.tags | said.tags
-            tiles[index] = replace(tile, **changes)
+            tiles[index] = _changed(tile, changes)
     rules = replace(rules, palette=Palette(tiles))
     if edges_given:
         matching = _match_edges(rules.palette, axes)
@@ -165,8 +195,22 @@ def listed_pairs(
     return listed
 
 
+def _tile(name: str, given: Mapping[str, Any]) -> Tile:
+    return _changed(Tile(name), given)
+
+
+def _changed(tile: Tile, changes: Mapping[str, Any]) -> Tile:
+    """A tile with new fields. Flat art and voxels take each other's place."""
+    plain = {part.name: getattr(tile, part.name) for part in fields(Tile)} | dict(changes)
+    if "voxels" in changes:
+        return VoxelTile(**plain)
+    if "art" in changes and isinstance(tile, VoxelTile):
+        return Tile(**plain)
+    return replace(tile, **changes)
+
+
 def _variants(definition: Definition, ring: Ring | None) -> list[Tile]:
-    tile = Tile(canonical_name(definition.name), **definition.given)
+    tile = _tile(canonical_name(definition.name), definition.given)
     if not (definition.rotate or definition.mirror):
         return [tile]
     if ring is None:
