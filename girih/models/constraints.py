@@ -96,7 +96,9 @@ class Pin(_Regional, frozen=True):
         if set(self.region_keys()) - {"at"}:
             raise InputError("a drawing takes no region but `at`, its corner")
         drawing = as_level(self.level if self.rows is None else self.rows)
-        cells = grid.numbers[block(grid, self.at or [0] * len(grid.size), drawing.size)]
+        size = drawing.size + (1,) * (len(grid.size) - len(drawing.size))  # flat is one layer
+        cells = grid.numbers[block(grid, self.at or [0] * len(grid.size), size)]
+        cells = cells.reshape(drawing.tiles.shape)
         sets, which = _drawn_sets(drawing, cells >= 0, palette, self.free)
         yield Allowed(cells[which >= 0], sets, which[which >= 0])
 

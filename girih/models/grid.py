@@ -241,6 +241,8 @@ class Grid:
     def placings(self, drawn: Bools) -> Ints:
         """`[place, drawn cell]`: the cells under a drawing, wherever all its drawn ones exist."""
         self.require_kind(KINDS[:-1], "a block")
+        if drawn.ndim > len(self.size):
+            raise InputError("the block is 3D, but the grid is 2D")
         drawn = drawn.reshape((1,) * (len(self.size) - drawn.ndim) + drawn.shape)
         if self.staggering is not None:
             halves = self.staggering.halves(np.argwhere(drawn))

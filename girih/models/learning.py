@@ -53,16 +53,25 @@ def learn_overlapping(sample: Sample, n: int | Sequence[int]) -> Rules:
 def learn_adjacent(sample: Sample) -> Rules:
     """Rules under which every pair of neighbours is one that the examples have."""
     palette = _palette(sample)
-    tiles = len(palette)
-    barred = seen_pairs(_negative(sample), palette) if sample.negatives else {}
-    adjacency = {}
-    for axis, (first, second) in seen_pairs(sample, palette).items():
-        kept = np.ones(len(first), bool)
-        if axis in barred:
-            kept = ~Relation.from_pairs(*barred[axis], tiles).table()[first, second]
-        adjacency[axis] = Relation.from_pairs(first[kept], second[kept], tiles)
+    adjacency = {
+        axis: Relation.from_pairs(first, second, len(palette))
+        for axis, (first, second) in seen_pairs(sample, palette).items()
+    }
     single = (1,) * sample.examples[0].tiles.ndim
-    return replace(_learn_patterns(sample, palette, single), adjacency=adjacency)
+    rules = replace(_learn_patterns(sample, palette, single), adjacency=adjacency)
+    return without_pairs(rules, sample)
+
+
+def without_pairs(rules: Rules, sample: Sample) -> Rules:
+    """Rules of single tiles, less the pairs of neighbours that the negative examples have."""
+    tiles, adjacency = len(rules.palette), dict(rules.adjacency)
+    _require_known(sample.negatives, rules.palette)
+    for axis, pairs in seen_pairs(_negative(sample), rules.palette).items():
+        legal = adjacency.get(axis, Relation.free(tiles)).table()
+        legal[pairs] = False
+        first, second = np.nonzero(legal)
+        adjacency[axis] = Relation.from_pairs(first, second, tiles)
+    return replace(rules, adjacency=adjacency)
 
 
 def seen_pairs(sample: Sample, palette: Palette) -> dict[str, tuple[Ints, Ints]]:
@@ -108,6 +117,12 @@ def _indices(example: Level, palette: Palette) -> Ints:
     return np.array([*known, -1], np.int32)[example.tiles]
 
 
+def _require_known(negatives: Sequence[Level], palette: Palette) -> None:
+    for negative in negatives:
+        if not (_indices(negative, palette) >= 0).any():
+            raise InputError("a negative example has none of the problem's tiles")
+
+
 def _negative(sample: Sample) -> Sample:
     """Negative examples never wrap: their seams were not drawn."""
     return Sample(sample.negatives, sample.symmetry)
@@ -116,6 +131,7 @@ def _negative(sample: Sample) -> Sample:
 def _in_negatives(rules: Rules, sample: Sample) -> Bools:
     """Which patterns a negative example has; or, if it is smaller, which patterns have it."""
     found = np.zeros(len(rules.patterns), bool)
+    _require_known(sample.negatives, rules.palette)
     for negative in sample.negatives:
         if negative.stagger is not None:
             alone = replace(_negative(sample), examples=[negative])

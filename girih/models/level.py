@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -37,10 +38,17 @@ class Level:
         return Grid(self.size, (wrap,) * len(self.size), None, self.kind, self.stagger, self.graph)
 
     @classmethod
-    def from_rows(cls, rows: Sequence[str | Sequence[str | int]]) -> "Level":
-        """A level from names. An empty name is a cell without a tile."""
+    def from_rows(cls, rows: Sequence[str | Sequence[str | int]], layers: bool = False) -> "Level":
+        """A level from names. An empty name is a cell without a tile.
+
+        With `layers`, empty rows between blocks of one height make it 3D, bottom first.
+        """
         if not rows or not any(rows):
             raise InputError("the level has no cells")
+        heights = [len(list(layer)) for filled, layer in groupby(rows, bool) if filled]
+        if layers and len(heights) > 1 and len(set(heights)) == 1:
+            flat = cls.from_rows([row for row in rows if row])
+            return cls(flat.tiles.reshape(len(heights), heights[0], -1), flat.palette)
         for number, row in enumerate(rows, 1):
             if len(row) != len(rows[0]):
                 raise InputError(f"row {number} has {len(row)} cells, but row 1 has {len(rows[0])}")

@@ -98,7 +98,7 @@ def as_level(drawing: Any) -> Level:
         return Level.from_values(drawing)
     rows = drawing.tolist() if isinstance(drawing, np.ndarray) else drawing
     if isinstance(rows, list | tuple) and all(_is_row(row) for row in rows):
-        return Level.from_rows(rows)
+        return Level.from_rows(rows, layers=True)
     raise InputError("a level must be rows of names, or an array of integers")
 
 
