@@ -14,7 +14,7 @@ import numpy as np
 
 from girih.errors import InputError, unknown
 from girih.models.arrays import Bools, Ints
-from girih.models.graph import Graph
+from girih.models.graph import ANY_SIDE, Graph
 from girih.models.staggered import STAGGERS, Staggering, array_indices
 
 MOST_CELLS = 2**26
@@ -298,7 +298,10 @@ class Grid:
 def _graph_axis(near: str, far: str) -> Axis:
     """Edges between opposite sides of a square or cube follow the rules of its axis."""
     known = {(axis.forward, axis.backward): axis for axis in AXES}
-    return known.get((near, far), Axis(f"{near}/{far}", near, far, "beside", (0, 0, 1)))
+    relation = (
+        "next to" if near == far == ANY_SIDE else f"with its {near} side on the {far} side of"
+    )
+    return known.get((near, far), Axis(f"{near}/{far}", near, far, relation, (0, 0, 1)))
 
 
 def size_text(size: Iterable[int]) -> str:

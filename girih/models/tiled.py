@@ -187,10 +187,9 @@ def listed_pairs(
         if len(entry) == 3 and entry[1] not in words:
             raise unknown("direction", entry[1], words)
         first, second = palette.select(entry[0]), palette.select(entry[-1])
-        word = "beside" if len(entry) == 2 else entry[1]
-        if word in ("beside", axis.relation, axis.loosely, axis.forward):
+        if len(entry) == 2 or entry[1] in (axis.relation, axis.loosely, axis.forward):
             listed[np.ix_(first, second)] = True
-        if word in ("beside", axis.backward):
+        if len(entry) == 2 or entry[1] == axis.backward:
             listed[np.ix_(second, first)] = True
     return listed
 
