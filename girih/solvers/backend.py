@@ -40,6 +40,14 @@ class Run:
         if self.seconds_left <= 0:
             raise OutOfTime
 
+    def note(self, step: str) -> None:
+        """Record in the stats that a method was used."""
+        if step not in self.stats.setdefault("steps", []):
+            self.stats["steps"].append(step)
+
+    def tally(self, name: str, more: int) -> None:
+        self.stats[name] = self.stats.get(name, 0) + more
+
     def report(self, stage: str, done: float | None = None) -> None:
         if self.on_progress is not None:
             self.on_progress(stage, done)

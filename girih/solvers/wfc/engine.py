@@ -1,6 +1,5 @@
 """Runs the kernels: owns their memory, and looks at the clock between their turns."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -8,21 +7,26 @@ import numpy as np
 from girih.errors import Unsupported
 from girih.models.arrays import Bools, Floats, Ints
 from girih.models.domains import BySlot
-from girih.models.problem import Problem
+from girih.models.slots import Slots
 from girih.solvers.backend import Run
-from girih.solvers.native.bits import Words, aligned, pack, unpack
+from girih.solvers.native.bits import Words, aligned, unpack
 from girih.solvers.native.jit import compiled
 from girih.solvers.native.random import generator
 from girih.solvers.wfc import search
+from girih.solvers.wfc.guards import with_scratch
 from girih.solvers.wfc.order import ORDERS, RANKS
-from girih.solvers.wfc.tables import Tables, build_tables, row_length
+from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc.tables import Tables, row_length
 from girih.solvers.wfc.wave import REACH_UNIT, REGISTERS, Wave
 
 Order = Literal["entropy", "fewest", "scanline"]
 Propagator = Literal["ac4", "bitset"]
 
-SHALLOW_REACH = 6  # larger domains seldom narrow their neighbours enough to pay for it
-_TURN = 500_000  # work between looks at the clock: some 10 ms
+TURN = 500_000  # work between looks at the clock: some 10 ms
+COUNTED = ("decisions", "backtracks", "repairs")
+
+_SHALLOW_REACH = 6  # larger domains seldom narrow their neighbours enough to pay for it
+_BAND_ROWS, _BAND_SLOTS = 16, 128 * 128  # a band has at least so many of each
 _FRAMES = 60
 _MOST_COUNTERS = 2**30
 
@@ -32,50 +36,81 @@ class Search:
 
     def __init__(
         self,
-        problem: Problem,
+        prepared: Prepared,
         run: Run,
         start: Words,
         goal: int,
+        *,
         seed: int = 0,
         order: Order = "fewest",
         propagator: Propagator = "bitset",
+        weights: BySlot[np.float64] | None = None,
+        keeping: Ints | None = None,
     ) -> None:
-        self.problem = problem
-        self.run = run
-        self.tables = problem.derived_from_slots(build_tables)
-        self.wave = _new_wave(self.tables, start, problem.weights, seed, propagator)
-        self.registers = self.wave.registers[0]
-        shallow = goal == search.REPAIR and propagator == "bitset"
-        reach = REACH_UNIT * (SHALLOW_REACH if shallow else len(self.wave.options))
-        self.registers["reach"] = self.registers["least_reach"] = reach
-        self.registers["goal"], self.registers["order"] = goal, ORDERS[order]
-        self._answered = False
+        """`keeping` has a pattern or -1 for each slot: the search changes as few as it can."""
+        self.prepared, self.run = prepared, run
+        self.slots = slots = prepared.problem.slots
+        self.weights = weights or prepared.problem.weights
+        self.wave = _new_wave(prepared.tables, start, self.weights, seed, propagator)
+        guarded = prepared.guarded and goal != search.PRUNE
+        self.guards = with_scratch(prepared.guards) if guarded else None
+        reach = len(self.wave.options)
+        if goal == search.REPAIR and propagator == "bitset":
+            reach = min(max(reach // 3, 1), _SHALLOW_REACH)
+        self.registers = registers = self.wave.registers[0]
+        registers["reach"] = registers["least_reach"] = reach * REACH_UNIT
+        registers["goal"], registers["order"] = goal, ORDERS[order]
+        registers["band"] = max(_BAND_ROWS * len(slots) // slots.grid.shape[0], _BAND_SLOTS)
+        if keeping is not None:
+            self.wave.patterns[:], registers["keeping"] = keeping, True
         self._shown = 0
-        compiled(search.begin, run)(self.wave)
+        compiled(search.begin, run)(self.wave, guarded)
+
+    @property
+    def work(self) -> int:
+        return int(self.registers["work"])
 
     def advance(self, work: float = np.inf) -> int:
-        """Go on for that much work; after an answer, to the next one. Says why it stopped."""
-        run, registers = self.run, self.registers
-        limit = registers["work"] + work
-        turn = _TURN if run.on_frame is None else max(len(self.wave.patterns) // _FRAMES, 1)
+        """Go on for at most that much work. Says why it stopped."""
+        run, tables = self.run, self.prepared.tables
+        limit = self.work + work
+        turn = TURN if run.on_frame is None else max(len(self.slots) // _FRAMES, 1)
         while True:
-            until = int(min(registers["work"] + turn, limit))
-            outcome = compiled(search.advance, run)(self.tables, self.wave, until, self._answered)
-            self._answered = outcome == search.DONE
+            until = int(min(self.work + turn, limit))
+            if self.guards is None:
+                outcome = compiled(search.advance, run)(tables, self.wave, until)
+            else:
+                outcome = compiled(search.advance_guarded, run)(
+                    tables, self.wave, self.guards, until
+                )
             if outcome == search.TRAIL_FULL:
-                self._grow_trail()
+                self.grow_trail()
             elif outcome != search.PAUSED or until == limit:
                 return outcome
             run.check_time()
             self._show()
 
+    def reject(self) -> None:
+        """Have the search go back from where it stopped, as from a contradiction."""
+        registers, wave = self.registers, self.wave
+        # The spare slot has no pattern. Its failures are not counted, as it is never repaired.
+        wave.queue[registers["tail"] % len(wave.queue)] = len(self.slots)
+        registers["tail"] += 1
+        registers["stopped"] = False
+
+    def report(self) -> None:
+        """Move the counts of what has been done to the run's stats."""
+        for name in COUNTED:
+            self.run.tally(name, int(self.registers[name]))
+            self.registers[name] = 0
+
     def level(self) -> Ints:
-        return self.problem.slots.tiles(self.wave.patterns)
+        return self.slots.tiles(self.wave.patterns)
 
     def domains(self) -> Bools:
         return unpack(self.wave.domains[:-1], len(self.wave.options))
 
-    def _grow_trail(self) -> None:
+    def grow_trail(self) -> None:
         trail, domains = self.wave.trail, self.wave.trail_domains
         self.wave = self.wave._replace(
             trail=np.concatenate([trail, trail]), trail_domains=np.concatenate([domains, domains])
@@ -85,62 +120,47 @@ class Search:
         run = self.run
         if self.registers["goal"] == search.PRUNE or not (run.on_progress or run.on_frame):
             return
-        done = np.count_nonzero(self.wave.sizes == 1) / len(self.wave.patterns)
+        done = np.count_nonzero(self.wave.sizes == 1) / len(self.slots)
         run.report("solving", done)
         if run.on_frame is not None and done * _FRAMES >= self._shown:
             self._shown = int(done * _FRAMES) + 1
-            run.on_frame(self._tile_odds())
-
-    def _tile_odds(self) -> Floats:
-        slots, weights = self.problem.slots, self.problem.weights
-        domains = self.domains()
-        domains[~domains.any(axis=1)] = True  # a contradiction that is about to be cleared
-        odds = np.zeros((slots.grid.cells, len(self.problem.palette)))
-        cells = slots.grid.existing
-        for offset in np.unique(slots.owner_offset[cells]):
-            own = cells[slots.owner_offset[cells] == offset]
-            owners = slots.owner[own]
-            rows, patterns = np.nonzero(domains[owners])
-            shares = weights.rows[weights.kinds[owners[rows]], patterns]
-            np.add.at(odds, (own[rows], slots.rules.blocks[patterns, offset]), shares)
-        odds[cells] /= odds[cells].sum(axis=1, keepdims=True)
-        return odds
+            domains = self.domains()
+            domains[~domains.any(axis=1)] = True  # a contradiction that is about to be cleared
+            run.on_frame(_tile_odds(self.slots, domains, self.weights))
 
 
-@dataclass
-class _Start:
-    known: bool = False
-    domains: Words | None = None
+def _tile_odds(slots: Slots, domains: Bools, weights: BySlot[np.float64]) -> Floats:
+    """`[cell, tile]`: the share of the weight, among the patterns left, that puts it there."""
+    existing = slots.grid.existing
+    rows, patterns = np.nonzero(domains[slots.owner[existing]])
+    cells = existing[rows]
+    odds = np.zeros((slots.grid.cells, len(slots.rules.palette)))
+    tiles = slots.rules.blocks[patterns, slots.owner_offset[cells]]
+    np.add.at(odds, (cells, tiles), weights.rows[weights.kinds[slots.owner[cells]], patterns])
+    odds[existing] /= odds[existing].sum(axis=1, keepdims=True)
+    return odds
 
 
-def _new_start(_: Problem) -> _Start:
-    return _Start()
-
-
-def start_domains(problem: Problem, run: Run) -> Words | None:
+def start_domains(prepared: Prepared, run: Run) -> Words | None:
     """The arc-consistent domains, worked out once for a problem; None if one is empty."""
-    start = problem.derived(_new_start)
-    if not start.known:
-        start.domains, start.known = arc_consistent(problem, run), True
-    return start.domains
+    if prepared.start is None and not prepared.refuted:
+        prepared.start = arc_consistent(prepared, run, deep_propagator(prepared.tables))
+        prepared.refuted = prepared.start is None
+    return prepared.start
 
 
-def arc_consistent(problem: Problem, run: Run, propagator: Propagator = "bitset") -> Words | None:
-    slots = problem.slots
-    domains = pack(problem.allowed.rows)[problem.allowed.kinds]
-    # Only slots that have lost a pattern propagate, so take out those that no pattern supports.
-    supported = pack(
-        np.array([np.isin(relation.near, relation.pairs[:, 0]) for relation in slots.relations])
-    )
-    if (supported != pack(np.ones(len(problem.rules.patterns), bool))).any():
-        for links, neighbours in zip(slots.links.T, slots.neighbours.T, strict=True):
-            domains[neighbours >= 0] &= supported[links[neighbours >= 0]]
-    pruning = Search(problem, run, domains, search.PRUNE, order="scanline", propagator=propagator)
+def arc_consistent(prepared: Prepared, run: Run, propagator: Propagator) -> Words | None:
+    domains = prepared.first_domains()
+    pruning = Search(prepared, run, domains, search.PRUNE, order="scanline", propagator=propagator)
     return pruning.wave.domains[:-1] if pruning.advance() == search.DONE else None
 
 
-def counters_fit(tables: Tables) -> bool:
-    """Whether AC-4's counters hold their counts, and the memory holds them."""
+def deep_propagator(tables: Tables) -> Propagator:
+    """The better one for full propagation: with no table, AC-4 does least for a small change."""
+    return "ac4" if not len(tables.by_byte) and _counters_fit(tables) else "bitset"
+
+
+def _counters_fit(tables: Tables) -> bool:
     counters = tables.neighbours.size * int(np.diff(tables.far_starts).max())
     return counters <= _MOST_COUNTERS and tables.near.shape[1] < 2**16
 
@@ -152,7 +172,7 @@ def _new_wave(
     patterns = weights.rows.shape[1]
     counters, counted = (0, 0, 0), (0, 0)
     if propagator == "ac4":
-        if not counters_fit(tables):
+        if not _counters_fit(tables):
             raise Unsupported('this problem is too large for "ac4"; use propagator = "bitset"')
         counters, counted = (slots, ports, np.diff(tables.far_starts).max()), (slots + 1, words)
     # What the kernels write before they read it is left unset: untouched pages cost nothing.
@@ -162,7 +182,7 @@ def _new_wave(
         start=start,
         domains=np.zeros((slots + 1, words), np.uint64),
         sizes=np.zeros(slots + 1, np.uint32),
-        weight_rows=weights.kinds.view(np.uint32),
+        weight_rows=weights.kinds.astype(np.int32, copy=False).view(np.uint32),
         weights=weights.rows,
         queue=np.empty(1 << slots.bit_length(), np.uint32),
         queued=np.zeros(slots + 1, np.uint8),
@@ -174,7 +194,7 @@ def _new_wave(
         supports=aligned(row_length(ports, words)),
         counters=np.empty(counters, np.uint16),
         counted=np.zeros(counted, np.uint64),
-        failures=np.zeros(slots, np.uint32),
+        failures=np.zeros(slots + 1, np.uint32),
         ball=np.empty(slots + 1, np.uint32),
         stamps=np.zeros(slots + 1, np.uint32),
         options=np.empty(patterns, np.uint32),

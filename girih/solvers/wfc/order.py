@@ -4,7 +4,7 @@ import numpy as np
 
 from girih.solvers.native.bits import lowest_bit, signed, unsigned
 from girih.solvers.native.jit import inline
-from girih.solvers.native.random import draw_bits, draw_share
+from girih.solvers.native.random import draw_share
 from girih.solvers.wfc.wave import Wave
 
 FEWEST, ENTROPY, SCANLINE = range(3)
@@ -13,6 +13,7 @@ ORDERS = {"fewest": FEWEST, "entropy": ENTROPY, "scanline": SCANLINE}
 RANKS = 256  # 0 and 1 are for slots with no pattern and with one
 _RANKS_PER_BIT = 24
 _NEXT, _PREVIOUS = 0, 1
+_SCRAMBLE = 0x5851F42D4C957F2D
 
 
 @inline
@@ -25,9 +26,11 @@ def clear_ranks(wave: Wave) -> None:
 def rerank(wave: Wave, slot: int, words: int) -> None:
     """Move a slot to the ring of its rank.
 
-    A coin puts it first or last there. Always first or always last leaves a grain in the level.
+    A coin puts it first or last there: always first or always last leaves a grain in the level.
     """
     links = wave.links
+    if slot >= wave.registers[0].horizon:
+        return
     rank = signed(wave.sizes[slot])
     if wave.registers[0].order == ENTROPY and rank > 1:
         rank = 2 + signed(_RANKS_PER_BIT * _entropy(wave, slot, words))
@@ -35,28 +38,63 @@ def rerank(wave: Wave, slot: int, words: int) -> None:
     links[before, _NEXT], links[after, _PREVIOUS] = after, before
     ring = unsigned(len(links) - RANKS + min(rank, RANKS - 1))
     last = links[ring, _PREVIOUS]
-    before = last if draw_bits(wave.random) >> unsigned(63) else ring
+    coin = ((unsigned(slot) ^ wave.random[0]) * unsigned(_SCRAMBLE)) >> unsigned(63)
+    before = last if coin else ring
     after = links[before, _NEXT]
     links[slot, _PREVIOUS], links[slot, _NEXT] = before, after
     links[before, _NEXT] = links[after, _PREVIOUS] = slot
 
 
 @inline
-def next_slot(wave: Wave) -> int:
-    """The undecided slot of the lowest rank, or else the first one; -1 if there is none."""
+def lowest_ranked(wave: Wave) -> int:
+    """The undecided slot of the lowest rank; -1 if none has a rank."""
+    for ring in range(unsigned(len(wave.links) - RANKS + 2), unsigned(len(wave.links))):
+        if wave.links[ring, _NEXT] != ring:
+            return signed(wave.links[ring, _NEXT])
+    return -1
+
+
+@inline
+def next_slot(wave: Wave, words: int) -> int:
+    """The slot to decide next; -1 if all are decided.
+
+    A large grid is filled band by band. Otherwise the front runs far ahead of the holes that
+    it leaves, and a hole that nothing fits can be mended only from a long way off.
+    """
     registers = wave.registers[0]
+    while True:
+        if registers.order != SCANLINE:
+            slot = lowest_ranked(wave)
+            if slot >= 0:
+                return slot
+        while wave.sizes[unsigned(registers.cursor)] == 1:
+            registers.cursor += 1
+        if registers.cursor < registers.horizon:
+            return signed(registers.cursor)
+        if registers.horizon == len(wave.patterns):
+            return -1
+        open_band(wave, words)
+
+
+@inline
+def open_band(wave: Wave, words: int) -> None:
+    """Move the horizon on. A slot that still has every pattern needs no rank until it changes."""
+    registers = wave.registers[0]
+    first = registers.horizon
+    registers.horizon = min(first + registers.band, len(wave.patterns))
     if registers.order != SCANLINE:
-        for ring in range(unsigned(len(wave.links) - RANKS + 2), unsigned(len(wave.links))):
-            if wave.links[ring, _NEXT] != ring:
-                return signed(wave.links[ring, _NEXT])
-    while wave.sizes[unsigned(registers.cursor)] == 1:
-        registers.cursor += 1
-    return -1 if registers.cursor == len(wave.patterns) else int(registers.cursor)
+        for slot in range(unsigned(first), unsigned(registers.horizon)):
+            if wave.sizes[slot] < len(wave.options) or registers.order == ENTROPY:
+                rerank(wave, slot, words)
 
 
 @inline
 def draw_pattern(wave: Wave, slot: int, words: int) -> int:
     """One of a slot's patterns, in proportion to their weights."""
+    if wave.registers[0].keeping:
+        last = signed(wave.patterns[slot])
+        if last >= 0 and (wave.domains[slot, last >> 6] >> unsigned(last & 63)) & unsigned(1):
+            return last
     row = wave.weight_rows[slot]
     total = 0.0
     count = unsigned(0)

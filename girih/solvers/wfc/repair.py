@@ -1,46 +1,43 @@
 """Local repair: clear the slots round a contradiction, and go on from there."""
 
 from girih.solvers.native.bits import lowest_bit, signed, unsigned
-from girih.solvers.native.jit import inline
-from girih.solvers.wfc.tables import Tables
+from girih.solvers.native.jit import inline, routine
+from girih.solvers.wfc.tables import Indices, Tables
 from girih.solvers.wfc.wave import Wave, enqueue, forget_counts, restore, touch
 
-RADIUS = 3
-GROWTH = 1.6
+_RADIUS = 3
 
 
 @inline
-def repair(tables: Tables, wave: Wave, slot: int, margin: int, words: int) -> None:
+def repair(tables: Tables, wave: Wave, slot: int, margin: int) -> None:
     """Clear a ball round a slot.
 
-    Its radius grows with the number of times that the count of failures here can be halved:
-    3, 5, 3, 8, 3, 5, 3, 12, ... So any size is reached, but most repairs stay small. A radius that
-    only ever grew would feed on the contradictions that refilling a large ball meets.
+    As the same slot fails again, the radius goes 3, 6, 3, 12, 3, 6, 3, 24, ... So any size is
+    reached, but most repairs stay small. A radius that only ever grew would feed on the
+    contradictions that refilling a large ball meets.
     """
     wave.registers[0].repairs += 1
-    failures = wave.failures[slot] = wave.failures[slot] + 1
-    radius = RADIUS * 1.0
-    for _ in range(lowest_bit(unsigned(failures))):
-        radius *= GROWTH
-    clear_ball(tables, wave, slot, int(radius + 0.5), margin, words)
+    wave.failures[slot] += 1
+    wave.ball[0] = slot
+    radius = _RADIUS << signed(lowest_bit(unsigned(wave.failures[slot])))
+    clear_ball(tables, wave, 1, radius, margin)
 
 
-@inline
-def clear_ball(
-    tables: Tables, wave: Wave, centre: int, radius: int, margin: int, words: int
-) -> int:
-    """Reset the slots within `radius` steps, and have those in a margin round them speak again.
+@routine
+def clear_ball(tables: Tables, wave: Wave, centres: int, radius: int, margin: int) -> int:
+    """Reset the slots within `radius` steps of the first few in `wave.ball`, which must differ.
 
-    Returns how many were reset; they are the first in `wave.ball`.
+    Those within `margin` more steps are made to state their demands again. Returns how many
+    were reset; they are the first in `wave.ball`.
     """
-    registers = wave.registers[0]
+    registers, words = wave.registers[0], wave.domains.shape[1]
     registers.stamp += 1
-    wave.stamps[centre] = wave.stamps[len(wave.patterns)] = registers.stamp
-    wave.ball[0] = centre
-    first, end, cleared = 0, 1, 0
+    wave.stamps[len(wave.patterns)] = registers.stamp
+    for index in range(centres):
+        wave.stamps[wave.ball[index]] = registers.stamp
+    first, end, cleared = 0, centres, 0
     for steps in range(radius + margin + 1):
-        last = end
-        for index in range(first, last):
+        for index in range(first, end):
             slot = wave.ball[unsigned(index)]
             if steps <= radius:
                 restore(wave, slot, wave.start, slot, words)
@@ -51,13 +48,25 @@ def clear_ball(
                 enqueue(wave, slot, wave.sizes[slot] < len(wave.options))
             if steps <= radius or margin > 1:
                 touch(wave, slot, words)
-            for port in range(tables.neighbours.shape[1]):
-                neighbour = tables.neighbours[slot, port]
-                wave.ball[unsigned(end)] = neighbour
-                end += wave.stamps[neighbour] != registers.stamp
-                wave.stamps[neighbour] = registers.stamp
-        first = last
-        if first == end:
+        if first == end or steps == radius + margin:
             break
+        first, end = (
+            end,
+            widen(tables.neighbours, wave.ball, wave.stamps, registers.stamp, first, end),
+        )
     registers.work += end
     return cleared
+
+
+@inline
+def widen(
+    neighbours: Indices, ball: Indices, seen: Indices, stamp: int, first: int, end: int
+) -> int:
+    """Add to a ball the unseen neighbours of `ball[first:end]`. Returns its new end."""
+    for index in range(first, end):
+        for port in range(neighbours.shape[1]):
+            neighbour = neighbours[ball[unsigned(index)], port]
+            ball[unsigned(end)] = neighbour
+            end += seen[neighbour] != stamp
+            seen[neighbour] = stamp
+    return end

@@ -4,112 +4,118 @@ The search can pause after any step, so that Python can look at the clock, and w
 pauses changes nothing.
 """
 
-from girih.solvers.native.bits import lowest_bit, signed, unsigned
-from girih.solvers.native.jit import inline, kernel
+from girih.solvers.native.bits import signed, unsigned
+from girih.solvers.native.jit import inline, kernel, routine
 from girih.solvers.native.random import draw_below
+from girih.solvers.wfc.guards import Guards, enforce
 from girih.solvers.wfc.order import (
-    ENTROPY,
     SCANLINE,
     clear_ranks,
     draw_pattern,
+    lowest_ranked,
     next_slot,
+    open_band,
     rerank,
 )
 from girih.solvers.wfc.repair import repair
 from girih.solvers.wfc.supports import find_supports
 from girih.solvers.wfc.tables import Tables
-from girih.solvers.wfc.wave import REACH_UNIT, Wave, assign, dequeue, enqueue, narrow, restore
+from girih.solvers.wfc.wave import (
+    REACH_UNIT,
+    Wave,
+    assign,
+    dequeue,
+    enqueue,
+    narrow,
+    only_pattern,
+    restore,
+    restore_pattern,
+    touch,
+)
 
 # What a search is for.
 PRUNE = 0  # propagate, and decide nothing
-BACKTRACK = 1  # keep every decision on the trail: complete
-REPAIR = 2  # keep just the last one, and clear a ball when taking it back is not enough
+REPAIR = 1  # keep just the last decision, and clear a ball when taking it back is not enough
+BACKTRACK = 2  # keep every decision on the trail: complete
+STEP = 3  # the same, but stop before each decision
+REFILL = 4  # backtrack within a ball that was cleared in a whole level
 
 # Why it returned.
-PAUSED, DONE, EXHAUSTED, TRAIL_FULL = range(4)
-
-_NONE = -1
-KEEP = 1
-UP = 10
+PAUSED, DONE, EXHAUSTED, TRAIL_FULL, SETTLED = range(5)
 
 
 @kernel
-def begin(wave: Wave) -> None:
-    """Start from `wave.start`. Unless the goal is to prune it, it must be arc consistent."""
+def begin(wave: Wave, guarded: bool) -> None:
+    """Start from `wave.start`, which must be arc consistent unless the goal is to prune it.
+
+    A search that is `keeping` starts from the patterns that it is given.
+    """
     registers = wave.registers[0]
     slots, words = wave.start.shape
-    clear_ranks(wave)
-    origin = draw_below(wave.random, slots)
     for slot in range(slots):
         restore(wave, slot, wave.start, slot, words)
-        narrowed = wave.sizes[slot] < len(wave.options)
-        if registers.goal == PRUNE:
-            enqueue(wave, slot, narrowed)
-        elif registers.order != SCANLINE and (
-            narrowed or slot == origin or registers.order == ENTROPY
-        ):
-            rerank(wave, slot, words)
+        if registers.keeping and wave.patterns[slot] >= 0:
+            restore_pattern(wave, slot, words)
+        if registers.keeping or registers.goal == PRUNE:
+            enqueue(wave, slot, wave.sizes[slot] < len(wave.options))
+        if guarded:
+            touch(wave, slot, words)
+    if registers.goal != PRUNE:
+        clear_ranks(wave)
+        open_band(wave, words)
+        if registers.order != SCANLINE:  # growth from a corner would show
+            rerank(wave, unsigned(draw_below(wave.random, registers.horizon)), words)
 
 
 @kernel
-def advance(tables: Tables, wave: Wave, until: int, reject: bool) -> int:
-    """Search until the work done reaches `until`; first go back from an answer if `reject`."""
+def advance(tables: Tables, wave: Wave, until: int) -> int:
+    """Search until the work done reaches `until`."""
     ports, words = tables.neighbours.shape[1], wave.domains.shape[1]
-    if reject and not _backtrack(wave, words):
-        return EXHAUSTED
     # The common sizes get a copy of the loop in which they are constants.
     if ports == 4 and words == 1:
-        outcome = search(tables, wave, until, 4, 1)
-    elif ports == 4 and words == 2:
-        outcome = search(tables, wave, until, 4, 2)
-    else:
-        outcome = search(tables, wave, until, ports, words)
-    if outcome == DONE:
-        for slot in range(len(wave.patterns)):
-            wave.patterns[slot] = only_pattern(wave, slot, words)
-    return outcome
+        return _search(tables, wave, None, until, 4, 1)
+    if ports == 4 and words == 2:
+        return _search(tables, wave, None, until, 4, 2)
+    return _search(tables, wave, None, until, ports, words)
+
+
+@kernel
+def advance_guarded(tables: Tables, wave: Wave, guards: Guards, until: int) -> int:
+    return _search(tables, wave, guards, until, tables.neighbours.shape[1], wave.domains.shape[1])
 
 
 @inline
-def search(tables: Tables, wave: Wave, until: int, ports: int, words: int) -> int:
+def _search(
+    tables: Tables, wave: Wave, guards: Guards | None, until: int, ports: int, words: int
+) -> int:
     registers = wave.registers[0]
     while registers.work < until:
         if registers.head != registers.tail:
             slot = dequeue(wave)
             if wave.sizes[slot]:
                 _revise(tables, wave, slot, ports, words)
-                continue
-            if registers.goal == REPAIR:
-                registers.reach += (
-                    registers.reach * UP // 100 * min(signed(wave.failures[slot]) + 1, 8)
-                )
-                registers.reach = min(registers.reach, 64 * words * REACH_UNIT)
-            if not _backtrack(wave, words):
-                if registers.goal != REPAIR:
-                    return EXHAUSTED
-                repair(tables, wave, slot, 1, words)
+            elif not _recover(tables, wave, slot, 1 if guards is None else guards.margin):
+                return EXHAUSTED
             continue
-        _settle(wave, words)
-        if registers.goal != BACKTRACK and registers.depth >= KEEP:
-            registers.depth = registers.trail_size = registers.settled = 0
-        elif registers.depth == 0:
-            registers.trail_size = registers.settled = 0
         if len(wave.trail) - registers.trail_size <= len(wave.patterns):
             return TRAIL_FULL
-        chosen = _NONE if registers.goal == PRUNE else next_slot(wave)
-        if chosen == _NONE:
+        if not _settle(wave, guards, words):
+            continue
+        if registers.goal == REPAIR or registers.depth == 0:
+            registers.depth = registers.trail_size = registers.settled = 0
+        if registers.goal == PRUNE:
             return DONE
+        chosen = lowest_ranked(wave) if registers.goal == REFILL else next_slot(wave, words)
+        if chosen < 0:
+            for slot in range(0 if registers.goal == REFILL else len(wave.patterns)):
+                wave.patterns[slot] = only_pattern(wave, slot, words)
+            return DONE
+        if registers.goal == STEP:
+            registers.stopped = not registers.stopped
+            if registers.stopped:
+                return SETTLED
         _decide(wave, unsigned(chosen), words)
     return PAUSED
-
-
-@inline
-def only_pattern(wave: Wave, slot: int, words: int) -> int:
-    pattern = 0
-    for word in range(words):
-        bits = wave.domains[slot, word]
-        pattern += (64 * word + signed(lowest_bit(bits))) * (bits != 0)
-    return pattern
 
 
 @inline
@@ -123,15 +129,19 @@ def _revise(tables: Tables, wave: Wave, slot: int, ports: int, words: int) -> No
 
 
 @inline
-def _settle(wave: Wave, words: int) -> None:
-    """Rank the slots that have changed."""
+def _settle(wave: Wave, guards: Guards | None, words: int) -> bool:
+    """Rank the slots that have changed and show them to the guards; False if those change more."""
     registers = wave.registers[0]
-    for entry in range(unsigned(registers.settled), unsigned(registers.trail_size)):
+    end = registers.trail_size
+    for entry in range(unsigned(registers.settled), unsigned(end)):
         slot = wave.trail[entry]
         wave.trailed[slot] = False
         if registers.order != SCANLINE:
             rerank(wave, slot, words)
-    registers.settled = registers.trail_size
+        if guards is not None:
+            enforce(guards, wave, slot, words)
+    registers.settled = end
+    return bool(registers.trail_size == end and registers.head == registers.tail)
 
 
 @inline
@@ -143,28 +153,37 @@ def _decide(wave: Wave, slot: int, words: int) -> None:
     wave.decisions[depth, 2] = registers.trail_size
     registers.depth += 1
     registers.decisions += 1
-    registers.reach = max(registers.reach - (registers.reach >> 8), registers.least_reach)
+    registers.reach = max(registers.reach - (registers.reach >> 7), registers.least_reach)
     assign(wave, slot, pattern, True, words)
 
 
-@inline
-def _backtrack(wave: Wave, words: int) -> bool:
-    """Take back the last decision and ban its pattern; False if there is none."""
+@routine
+def _recover(tables: Tables, wave: Wave, slot: int, margin: int) -> bool:
+    """Go on after a slot has lost its last pattern; False if there is no way to.
+
+    Each contradiction makes propagation reach further, and each decision a little less far.
+    So loose rules pay for little of it, and stiff ones get what they need.
+    """
     registers = wave.registers[0]
-    if registers.depth == 0:
+    further = registers.reach // 25 * min(signed(wave.failures[slot]) + 1, 8)
+    registers.reach = min(registers.reach + further, len(wave.options) * REACH_UNIT)
+    if registers.depth:
+        registers.depth -= 1
+        registers.backtracks += 1
+        decision = wave.decisions[registers.depth]
+        undo(wave, signed(decision[2]))
+        assign(wave, decision[0], signed(decision[1]), False, wave.domains.shape[1])
+    elif registers.goal == REPAIR:
+        repair(tables, wave, slot, margin)
+    else:
         return False
-    registers.depth -= 1
-    registers.backtracks += 1
-    depth = unsigned(registers.depth)
-    undo(wave, signed(wave.decisions[depth, 2]), words)
-    assign(wave, wave.decisions[depth, 0], signed(wave.decisions[depth, 1]), False, words)
     return True
 
 
-@inline
-def undo(wave: Wave, trail_size: int, words: int) -> None:
+@routine
+def undo(wave: Wave, trail_size: int) -> None:
     """Go back to when the trail had that size and nothing was left to propagate."""
-    registers = wave.registers[0]
+    registers, words = wave.registers[0], wave.domains.shape[1]
     while registers.head != registers.tail:
         dequeue(wave)
     while registers.trail_size > trail_size:

@@ -13,7 +13,7 @@ from girih.solvers.native.bits import (
     unsigned,
 )
 from girih.solvers.native.jit import inline
-from girih.solvers.wfc.tables import Tables
+from girih.solvers.wfc.tables import BYTE_ROWS, Tables
 from girih.solvers.wfc.wave import Wave
 
 
@@ -29,7 +29,9 @@ def by_table(tables: Tables, wave: Wave, slot: int, ports: int, words: int) -> i
                 continue
             for byte in range(8):
                 value = signed((bits >> unsigned(8 * byte)) & unsigned(255))
-                union = unite(union, tables.by_byte, ((8 * word + byte) * 256 + value) * row + part)
+                union = unite(
+                    union, tables.by_byte, ((8 * word + byte) * BYTE_ROWS + value) * row + part
+                )
         store(union, wave.supports, part)
     return 1 + words // 4
 

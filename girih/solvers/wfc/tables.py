@@ -9,9 +9,11 @@ from girih.models.arrays import Ints
 from girih.models.relation import Relation
 from girih.models.slots import Slots
 from girih.solvers.native.bits import LANES, Words, aligned, pack
+from girih.solvers.wfc.mirrors import MirroredSlots
 
 Indices = NDArray[np.uint32]
 
+BYTE_ROWS = 257  # with 256, the rows for an empty byte would all fight for one cache set
 _LARGEST_BYTE_TABLE = 2**24  # bytes; it grows with the square of the number of patterns
 
 
@@ -31,10 +33,10 @@ class Tables(NamedTuple):
     member_bits: Words  # and which bits of it
 
 
-def build_tables(slots: Slots) -> Tables:
+def build_tables(slots: Slots | MirroredSlots) -> Tables:
     relations = slots.relations
-    patterns, ports = len(slots.rules.patterns), slots.neighbours.shape[1]
-    near_starts, far_starts = _starts(np.array([part.label_counts for part in relations])).T
+    patterns, (spare, ports) = len(relations[0].near), slots.neighbours.shape
+    near_starts, far_starts = starts_of(np.array([part.label_counts for part in relations])).T
     pairs = np.concatenate(
         [
             part.pairs + first
@@ -50,16 +52,18 @@ def build_tables(slots: Slots) -> Tables:
     np.bitwise_or.at(member_bits, member, np.uint64(1) << bit.astype(np.uint64))
     by_byte = _byte_table(relations[:ports], patterns, words)
     return Tables(
-        neighbours=_indices(np.where(slots.neighbours < 0, len(slots), slots.neighbours)),
-        links=_indices(slots.links),
+        neighbours=as_indices(np.where(slots.neighbours < 0, spare, slots.neighbours)),
+        links=as_indices(slots.links),
         by_byte=by_byte,
         tabled=(slots.links == np.arange(ports)).all(axis=1) & (len(by_byte) > 0),
-        near=_indices(np.array([part.near for part in relations]) + near_starts[:-1, None]),
-        partner_starts=_indices(_starts(np.bincount(pairs[:, 0], minlength=near_starts[-1]))),
-        partners=_indices(pairs[:, 1]),
-        far_starts=_indices(far_starts),
-        member_starts=_indices(_starts(np.bincount(members // words, minlength=far_starts[-1]))),
-        member_words=_indices(members % words),
+        near=as_indices(np.array([part.near for part in relations]) + near_starts[:-1, None]),
+        partner_starts=as_indices(starts_of(np.bincount(pairs[:, 0], minlength=near_starts[-1]))),
+        partners=as_indices(pairs[:, 1]),
+        far_starts=as_indices(far_starts),
+        member_starts=as_indices(
+            starts_of(np.bincount(members // words, minlength=far_starts[-1]))
+        ),
+        member_words=as_indices(members % words),
         member_bits=member_bits,
     )
 
@@ -70,7 +74,7 @@ def row_length(ports: int, words: int) -> int:
 
 
 def _byte_table(relations: list[Relation], patterns: int, words: int) -> Words:
-    shape = (8 * words, 256, row_length(len(relations), words))
+    shape = (8 * words, BYTE_ROWS, row_length(len(relations), words))
     if 8 * np.prod(shape) > _LARGEST_BYTE_TABLE:
         return aligned(0)
     supports = np.zeros((64 * words, shape[2]), np.uint64)
@@ -83,10 +87,11 @@ def _byte_table(relations: list[Relation], patterns: int, words: int) -> Words:
     return table.ravel()
 
 
-def _starts(lengths: Ints) -> Ints:
+def starts_of(lengths: Ints) -> Ints:
+    """Where each of some runs starts if they are laid end to end, and where the last one ends."""
     return np.insert(np.cumsum(lengths, axis=0), 0, 0, axis=0)
 
 
-def _indices(values: Ints) -> Indices:
-    # Unsigned, so that numba does not test each index for counting from the end.
+def as_indices(values: Ints) -> Indices:
+    """Unsigned, so that numba does not test each index for counting from the end."""
     return np.ascontiguousarray(values, np.uint32)

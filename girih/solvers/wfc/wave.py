@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girih.models.arrays import Floats
-from girih.solvers.native.bits import Words, count_bits, signed, unsigned
+from girih.solvers.native.bits import Words, count_bits, lowest_bit, signed, unsigned
 from girih.solvers.native.jit import inline
 from girih.solvers.wfc.tables import Indices
 
@@ -24,6 +24,10 @@ REGISTERS = np.dtype(
             "settled",  # the slots on the trail up to here have their rank
             "depth",  # decisions that can be taken back
             "cursor",  # all slots before this one are decided or ranked
+            "horizon",  # slots from here on wait until those before are decided,
+            "band",  # and then it moves on by so many
+            "keeping",  # whether a slot takes its last pattern again where it can
+            "stopped",  # whether a search that goes step by step has shown this state
             "reach",  # slots with at most reach / REACH_UNIT patterns propagate
             "least_reach",
             "stamp",  # the number of the latest ball
@@ -60,12 +64,12 @@ class Wave(NamedTuple):
     supports: Words  # [port, word], flat: what the slot being revised allows its neighbours
     counters: NDArray[np.uint16]  # AC-4: [slot, port, far label]; empty for the bitset propagator
     counted: Words  # AC-4: the domain that a slot's counters stand for; empty if they are stale
-    failures: Indices  # contradictions at or beside each slot
+    failures: Indices  # contradictions in each slot
     ball: Indices  # the slots round a contradiction, nearest first
     stamps: Indices  # the latest ball that each slot was in
     options: Indices  # the patterns that a decision chooses from,
     totals: Floats  # and their running weight
-    patterns: NDArray[np.int32]  # the answer: each slot's pattern
+    patterns: NDArray[np.int32]  # each slot's pattern in the last answer
 
 
 @inline
@@ -93,7 +97,7 @@ def narrow(wave: Wave, slot: int, allowed: Words, first: int, reach: int, words:
 def assign(wave: Wave, slot: int, pattern: int, keep: bool, words: int) -> None:
     """Leave a slot with just one of its patterns, or with all but that one."""
     for word in range(words):
-        bit = unsigned(pattern >> 6 == word) << unsigned(pattern & 63)
+        bit = _bit(pattern, word)
         wave.supports[word] = bit if keep else ~bit
     narrow(wave, slot, wave.supports, 0, 64 * words, words)
 
@@ -107,6 +111,25 @@ def restore(wave: Wave, slot: int, domains: Words, row: int, words: int) -> None
         size += signed(count_bits(domains[row, word]))
     wave.sizes[slot] = size
     forget_counts(wave, slot)
+
+
+@inline
+def restore_pattern(wave: Wave, slot: int, words: int) -> None:
+    """Give a slot its pattern of the last answer."""
+    for word in range(words):
+        wave.domains[slot, word] = _bit(wave.patterns[slot], word)
+    wave.sizes[slot] = 1
+    forget_counts(wave, slot)
+
+
+@inline
+def only_pattern(wave: Wave, slot: int, words: int) -> int:
+    """The pattern of a decided slot."""
+    pattern = 0
+    for word in range(words):
+        bits = wave.domains[slot, word]
+        pattern += (64 * word + signed(lowest_bit(bits))) * (bits != 0)
+    return pattern
 
 
 @inline
@@ -141,6 +164,11 @@ def dequeue(wave: Wave) -> int:
     registers.head += 1
     wave.queued[slot] = False
     return slot
+
+
+@inline
+def _bit(pattern: int, word: int) -> int:
+    return unsigned(pattern >> 6 == word) << unsigned(pattern & 63)
 
 
 @inline

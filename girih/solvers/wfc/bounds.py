@@ -1,0 +1,90 @@
+"""Proofs that counts or routes cannot hold, from what the cells may and must hold so far."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from girih.models.arrays import Bools
+from girih.models.network import Need, Network
+from girih.models.primitives import Primitive, Sum
+from girih.models.routes import Acyclic, Connected, End, Route, components
+from girih.models.slots import Slots
+from girih.solvers.native.bits import Words, pack
+
+Holds = Callable[[Bools], Bools]
+"""From a set of tiles to the cells that hold one of them."""
+
+
+def is_hopeless(slots: Slots, domains: Words, primitives: Sequence[Primitive]) -> bool:
+    """Whether some primitive fails in every level that the domains still allow."""
+    exists = slots.grid.numbers.ravel() >= 0
+    owned = domains[slots.owner]
+    known: dict[bytes, Bools] = {}
+
+    def may(tiles: Bools) -> Bools:
+        if (key := tiles.tobytes()) not in known:
+            patterns = pack(tiles[slots.rules.blocks.T])
+            known[key] = (owned & patterns[slots.owner_offset]).any(axis=1) & exists
+        return known[key]
+
+    def must(tiles: Bools) -> Bools:
+        return ~may(~tiles) & exists
+
+    return any(_fails(primitive, may, must) for primitive in primitives)
+
+
+def counts_clash(sums: Sequence[Sum]) -> bool:
+    """Whether counts of tiles that exclude each other ask for more cells than there are."""
+    needs = [(total.low, total.cells, total.tiles) for total in sums]
+    needs += [(len(total.cells) - total.high, total.cells, ~total.tiles) for total in sums]
+    needs = sorted((need for need in needs if need[0] > 0), key=lambda need: -need[0])
+    for wanted, cells, tiles in needs:
+        for more, more_cells, more_tiles in needs:
+            if (tiles & more_tiles).any():
+                continue
+            joint = np.union1d(cells, more_cells)
+            if more >= len(joint) - len(cells):  # or it could be met in its own cells alone
+                wanted, cells, tiles = wanted + more, joint, tiles | more_tiles
+            if wanted > len(cells):
+                return True
+    return False
+
+
+def _fails(primitive: Primitive, may: Holds, must: Holds) -> bool:
+    match primitive:
+        case Sum(cells, tiles, low, high):
+            return max(low, must(tiles)[cells].sum()) > min(high, may(tiles)[cells].sum())
+        case Connected(network):
+            widest, cells = _where(network, may), np.arange(network.grid.cells)
+            labels = components(widest, cells)[_where(network, must).nodes(cells)]
+            return not widest.nodes(cells).any() or bool((labels != labels[:1]).any())
+        case Acyclic(network):
+            return any(Acyclic(_where(network, must)).faults(np.arange(network.grid.cells)))
+        case Route(_, _, _, low, high, reachable):
+            if not reachable:
+                return _length(primitive, must) < np.inf
+            shortest = _length(primitive, may)
+            too_long = shortest == np.inf or (high is not None and shortest > high)
+            return too_long or (low > 0 and _length(primitive, must) < low)
+    return False
+
+
+def _length(route: Route, holds: Holds) -> float:
+    start, goal = (End(end.cells, holds(end.tiles)) for end in (route.start, route.goal))
+    network = _where(route.network, holds)
+    cells = Route(network, start, goal).shortest(np.arange(network.grid.cells))
+    return np.inf if cells is None else len(cells) - 1
+
+
+def _where(network: Network, holds: Holds) -> Network:
+    """The network for a level in which each cell is a tile of its own, in the sets that hold."""
+    moves = [
+        move._replace(
+            here=holds(move.here),
+            there=holds(move.there),
+            need=move.need and Need(move.need.cells, holds(move.need.tiles)),
+        )
+        for move in network.moves
+    ]
+    return replace(network, present=np.array(list(map(holds, network.present))), moves=moves)

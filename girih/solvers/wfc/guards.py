@@ -1,0 +1,174 @@
+"""Constraints on nearby cells, propagated during the search: nogoods and separation."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from girih.models.arrays import Bools, Ints, group
+from girih.models.primitives import Apart, Nogoods
+from girih.models.slots import Slots
+from girih.solvers.native.bits import Words, pack, signed, unsigned
+from girih.solvers.native.jit import inline
+from girih.solvers.wfc.repair import widen
+from girih.solvers.wfc.tables import Indices, as_indices, starts_of
+from girih.solvers.wfc.wave import Wave, narrow
+
+_FALSE, _OPEN, _TRUE = range(3)
+
+
+class Cells(NamedTuple):
+    """How to ask a slot about the tile in a cell."""
+
+    owner: Indices  # [cell]
+    offset: Indices  # [cell]: its place in the owner's window
+    owned_starts: Indices  # [slot + 1], into `owned`
+    owned: Indices
+    neighbours: Indices  # [cell, port]; a missing one is the spare cell after the last
+
+
+class Guards(NamedTuple):
+    """A literal says that a cell holds a tile of a set. Set s ^ 1 is all that set s is not."""
+
+    cells: Cells
+    area: int  # cells in a window
+    sets: Words  # [set, offset, word], flat: the patterns with such a tile at that offset
+    nogood_starts: Indices  # [nogood + 1], into the next two
+    literal_cells: Indices
+    literal_sets: Indices
+    watch_starts: Indices  # [cell + 1], into `watches`
+    watches: Indices  # the nogoods that each cell is in
+    separations: Indices  # [separation]: a set, the set that it keeps off, and for how many steps
+    margin: int  # how far from a slot its cells can be affected
+    ball: Indices  # scratch: the cells round one,
+    seen: Indices  # the latest ball that each was in,
+    stamp: Indices  # and that ball's number
+
+
+def build_cells(slots: Slots) -> Cells:
+    grid = slots.grid
+    starts, members = group(slots.owner[grid.existing], len(slots))
+    neighbours = np.where(grid.neighbours < 0, grid.cells, grid.neighbours)
+    parts = slots.owner, slots.owner_offset, starts, grid.existing[members], neighbours
+    return Cells(*map(as_indices, parts))
+
+
+def pattern_sets(slots: Slots, sets: Sequence[Bools]) -> Words:
+    """`Guards.sets`, in which set 2k is `sets[k]`."""
+    holds = np.reshape(sets, (-1, len(slots.rules.palette))).astype(bool)[:, slots.rules.blocks.T]
+    return pack(np.stack([holds, ~holds], axis=1)).ravel()
+
+
+def build_guards(
+    slots: Slots, cells: Cells, nogoods: Sequence[Nogoods], aparts: Sequence[Apart]
+) -> Guards:
+    """The guards of a problem, without their scratch arrays; see `with_scratch`."""
+    sets: list[Bools] = []
+
+    def number(tiles: Bools) -> int:
+        sets.append(tiles)
+        return 2 * len(sets) - 2
+
+    none: list[Ints] = [np.zeros(0, np.intp)]
+    lengths = np.concatenate(none + [np.full(len(n.cells), len(n.tiles)) for n in nogoods])
+    literal_cells = np.concatenate(none + [batch.cells.ravel() for batch in nogoods])
+    literal_sets = [np.tile(list(map(number, n.tiles)), len(n.cells)) for n in nogoods]
+    watch_starts, literals = group(literal_cells, slots.grid.cells)
+    separations = []
+    for apart in aparts:
+        first, second = number(apart.first), number(apart.second)
+        steps = min(apart.distance - 1, slots.grid.cells)
+        separations.append((first, second, steps))
+        if not np.array_equal(apart.first, apart.second):
+            separations.append((second, first, steps))
+    slack = sum(slots.rules.window)
+    return Guards(
+        cells=cells,
+        area=slots.rules.blocks.shape[1],
+        sets=pattern_sets(slots, sets),
+        nogood_starts=as_indices(starts_of(lengths)),
+        literal_cells=as_indices(literal_cells),
+        literal_sets=as_indices(np.concatenate(none + literal_sets)),
+        watch_starts=as_indices(watch_starts),
+        watches=as_indices(np.repeat(np.arange(len(lengths)), lengths)[literals]),
+        separations=as_indices(np.reshape(separations, (-1, 3))),
+        margin=max((steps + slack for *_, steps in separations), default=1),
+        ball=as_indices(none[0]),
+        seen=as_indices(none[0]),
+        stamp=as_indices(none[0]),
+    )
+
+
+def with_scratch(guards: Guards) -> Guards:
+    """The guards for one search to use."""
+    cells = len(guards.cells.owner) + 1 if len(guards.separations) else 0
+    ball, seen, stamp = (np.zeros(length, np.uint32) for length in (cells, cells, 1))
+    return guards._replace(ball=ball, seen=seen, stamp=stamp)
+
+
+@inline
+def enforce(guards: Guards, wave: Wave, slot: int, words: int) -> None:
+    """Draw the consequences of what is known of a slot's cells."""
+    for index in range(guards.cells.owned_starts[slot], guards.cells.owned_starts[slot + 1]):
+        cell = guards.cells.owned[index]
+        for watch in range(guards.watch_starts[cell], guards.watch_starts[cell + 1]):
+            _check_nogood(guards, wave, guards.watches[watch], words)
+        wave.registers[0].work += (
+            signed(guards.watch_starts[cell + 1] - guards.watch_starts[cell]) // 4
+        )
+        for separation in range(len(guards.separations)):
+            if _truth(guards, wave, cell, guards.separations[separation, 0], words) == _TRUE:
+                _keep_off(guards, wave, cell, separation, words)
+
+
+@inline
+def require(guards: Guards, wave: Wave, sets: Words, cell: int, tiles: int, words: int) -> None:
+    """Make a literal true, given one of some `pattern_sets`."""
+    first = (tiles * guards.area + guards.cells.offset[cell]) * words
+    narrow(wave, guards.cells.owner[cell], sets, first, 64 * words, words)
+
+
+@inline
+def _truth(guards: Guards, wave: Wave, cell: int, tiles: int, words: int) -> int:
+    slot = guards.cells.owner[cell]
+    first = (tiles * guards.area + guards.cells.offset[cell]) * words
+    inside = outside = unsigned(0)
+    for word in range(words):
+        bits = guards.sets[unsigned(first + word)]
+        inside |= wave.domains[slot, word] & bits
+        outside |= wave.domains[slot, word] & ~bits
+    return _FALSE if not inside else _OPEN if outside else _TRUE
+
+
+@inline
+def _check_nogood(guards: Guards, wave: Wave, nogood: int, words: int) -> None:
+    """When all its literals but one are true, that one is false."""
+    last = first = guards.nogood_starts[nogood]
+    undecided = 0
+    for literal in range(first, guards.nogood_starts[nogood + 1]):
+        cell, tiles = guards.literal_cells[literal], guards.literal_sets[literal]
+        truth = _truth(guards, wave, cell, tiles, words)
+        if truth == _OPEN:
+            undecided += 1
+            last = literal
+        if truth == _FALSE or undecided == 2:
+            return
+    tiles = signed(guards.literal_sets[last]) ^ 1
+    require(guards, wave, guards.sets, guards.literal_cells[last], tiles, words)
+
+
+@inline
+def _keep_off(guards: Guards, wave: Wave, centre: int, separation: int, words: int) -> None:
+    ball, seen = guards.ball, guards.seen
+    stamp = guards.stamp[0] = guards.stamp[0] + 1
+    ball[0] = centre
+    seen[centre] = seen[len(seen) - 1] = stamp
+    first, end = 0, 1
+    for _ in range(guards.separations[separation, 2]):
+        if first == end:
+            break
+        first, end = end, widen(guards.cells.neighbours, ball, seen, stamp, first, end)
+    others = signed(guards.separations[separation, 1]) ^ 1
+    for index in range(1, end):
+        require(guards, wave, guards.sets, ball[index], others, words)
+    wave.registers[0].work += end // 2

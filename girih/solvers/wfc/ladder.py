@@ -1,0 +1,148 @@
+"""The order in which the native searches take turns, so that users need not choose."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from girih.models.arrays import Ints
+from girih.models.primitives import Predicate
+from girih.solvers.backend import Run
+from girih.solvers.native.bits import Words
+from girih.solvers.wfc.bounds import is_hopeless
+from girih.solvers.wfc.calibration import calibrated
+from girih.solvers.wfc.engine import Order, Propagator, Search, deep_propagator
+from girih.solvers.wfc.mending import Mender
+from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc.search import BACKTRACK, DONE, EXHAUSTED, PAUSED, REPAIR, STEP
+
+_LEAST_WORK = 100_000
+_MENDING_SHARE = 8  # mending gets so many times the work of a draft
+_PYTHON_WORK = 4_000  # what a look at a level from Python costs, besides its cells
+
+
+class Ladder:
+    """Rounds of searches; each round has twice the work of the last.
+
+    A draft by local repair, mended if there are counts or routes, nearly always ends the first
+    round. That proves nothing, so complete backtracking has a turn in each round as well.
+    Scanline order suits some rules that defeat the others, but leaves a grain, so it comes last.
+    """
+
+    level: Ints | None = None
+    refuted = False
+
+    def __init__(
+        self,
+        prepared: Prepared,
+        run: Run,
+        start: Words,
+        propagator: Propagator | None = None,
+        order: Order | None = None,
+        repair: bool = True,
+        match_frequencies: bool = False,
+    ) -> None:
+        self.prepared, self.run, self.start = prepared, run, start
+        self.propagator, self.order, self.repair = propagator, order, repair
+        self.weights = calibrated(prepared, run, start, match_frequencies)
+        self.work = max(len(start) * (200 + len(prepared.problem.rules.patterns)), _LEAST_WORK)
+        self.rounds = 0
+        self.stuck: Mender | None = None  # the mending that did not end in the last round
+        self._draft: Search | None = None
+        self._seeds = ((run.seed + turn * 0xD1B54A32D192ED03) % 2**64 for turn in count())
+        self._checks = [part for part in prepared.unguarded if isinstance(part, Predicate)]
+
+    def climb(self) -> bool:
+        """Play one round; True if that gave a level or a refutation."""
+        if self.repair:
+            self._improve(self.work)
+        if self.level is None:
+            self._backtrack(self.work // 2)
+        if self.level is None and self.repair and self.order is None and self.rounds:
+            self._draft_by_scanline(self.work // 4)
+        self.rounds, self.work = self.rounds + 1, 2 * self.work
+        return self.level is not None or self.refuted
+
+    def levels(self, search: Search, work: float) -> Iterator[Ints]:
+        """The levels that a complete search comes to, within that much work."""
+        unguarded, slots = self.prepared.unguarded, search.slots
+        limit = search.work + work
+        while (outcome := search.advance(limit - search.work)) not in (PAUSED, EXHAUSTED):
+            self.run.check_time()
+            if unguarded:
+                search.registers["work"] += self._look_work()
+            if outcome == DONE:
+                level = search.level()
+                if not any(any(part.faults(level.ravel())) for part in unguarded):
+                    yield level
+            if outcome == DONE or is_hopeless(slots, search.wave.domains, unguarded):
+                search.reject()
+        self.refuted = outcome == EXHAUSTED
+
+    def complete_search(self) -> Search:
+        goal = STEP if len(self.prepared.unguarded) > len(self._checks) else BACKTRACK
+        return self._new(goal, self.order, self.propagator or deep_propagator(self.prepared.tables))
+
+    def _improve(self, work: int) -> None:
+        """Go on with the draft and its mending; start anew when they lead nowhere."""
+        while work > 0 and self.level is None:
+            search = self._draft = self._draft or self._new(REPAIR, self.order, self.propagator)
+            before = search.work
+            if self.stuck is None and not self._finished(search, work):
+                return
+            if self.prepared.mendable and not self._mended(search, _MENDING_SHARE * work):
+                return
+            self._offer(search.level())
+            self._draft = None
+            work -= search.work - before + self._look_work()
+            self.run.check_time()
+
+    def _finished(self, search: Search, work: int) -> bool:
+        try:
+            return search.advance(work) == DONE
+        finally:
+            search.report()
+
+    def _mended(self, search: Search, work: int) -> bool:
+        mender = self.stuck = self.stuck or Mender(search)
+        nearest = mender.nearest
+        if mender.advance(work):
+            self.stuck = None
+            return True
+        if mender.nearest >= nearest:
+            self._draft = self.stuck = None
+        return False
+
+    def _backtrack(self, work: int) -> None:
+        search = self.complete_search()
+        try:
+            self.level = next(self.levels(search, work), None)
+        finally:
+            search.report()
+
+    def _draft_by_scanline(self, work: int) -> None:
+        if self.stuck is None and self._draft is not None and not self.refuted:
+            search = self._new(REPAIR, "scanline", self.propagator)
+            if self._finished(search, work):
+                self._draft = search
+                self._improve(work)
+
+    def _offer(self, level: Ints) -> None:
+        if not any(any(check.faults(level.ravel())) for check in self._checks):
+            self.level = level
+
+    def _look_work(self) -> int:
+        return (_PYTHON_WORK + 4 * len(self.start)) * len(self.prepared.unguarded)
+
+    def _new(self, goal: int, order: Order | None, propagator: Propagator | None) -> Search:
+        order, propagator = order or "fewest", propagator or "bitset"
+        step = f"{'repair' if goal == REPAIR else 'backtracking'} ({order}, {propagator})"
+        self.run.note(step)
+        return Search(
+            self.prepared,
+            self.run,
+            self.start,
+            goal,
+            seed=next(self._seeds),
+            order=order,
+            propagator=propagator,
+            weights=self.weights,
+        )

@@ -1,0 +1,58 @@
+"""Meets counts and routes by changing a level that already keeps every local rule."""
+
+import numpy as np
+
+from girih.solvers.native.jit import compiled
+from girih.solvers.wfc.engine import TURN, Search
+from girih.solvers.wfc.guards import with_scratch
+from girih.solvers.wfc.mending.bench import new_bench
+from girih.solvers.wfc.mending.loop import mend
+from girih.solvers.wfc.mending.plan import build_plan
+from girih.solvers.wfc.order import FEWEST
+from girih.solvers.wfc.search import DONE, PAUSED, REFILL, TRAIL_FULL
+from girih.solvers.wfc.wave import REACH_UNIT
+
+_LEAST_REACH = 16  # a ball is closed in on all sides, so it needs more foresight than open space
+
+
+class Mender:
+    """Takes over a search that has found a level. It can be paused and resumed."""
+
+    def __init__(self, search: Search, gentle: bool = False) -> None:
+        """If `gentle`, each change is as small as it can be."""
+        self.search = search
+        self.plan = search.prepared.problem.derived(build_plan)
+        self.guards = search.guards or with_scratch(search.prepared.guards)
+        self.bench = new_bench(self.plan, search.level().ravel())
+        self.registers = self.bench.registers[0]
+        self.registers["gentle"] = gentle
+        registers = search.registers
+        registers["goal"], registers["order"] = REFILL, FEWEST
+        registers["depth"] = registers["trail_size"] = registers["settled"] = 0
+        reach = max(registers["reach"], _LEAST_REACH * REACH_UNIT)
+        registers["reach"] = registers["least_reach"] = reach
+
+    @property
+    def nearest(self) -> int:
+        """The sum of each goal's lowest penalty so far."""
+        return int(self.bench.goals["best"].sum())
+
+    def advance(self, work: float = np.inf) -> bool:
+        """Go on for at most that much work; True once every count and route holds."""
+        search, run = self.search, self.search.run
+        run.note("mending")
+        limit, outcome = search.work + work, PAUSED
+        while outcome != DONE and search.work < limit:
+            until = int(min(search.work + TURN, limit))
+            outcome = compiled(mend, run)(
+                search.prepared.tables, search.wave, self.guards, self.plan, self.bench, until
+            )
+            run.tally("windows_tried", int(self.registers["attempts"]))
+            run.tally("windows_kept", int(self.registers["mends"]))
+            self.registers["attempts"] = self.registers["mends"] = 0
+            if outcome == TRAIL_FULL:
+                search.grow_trail()
+            if outcome != DONE:
+                run.check_time()
+                run.report("mending")
+        return outcome == DONE

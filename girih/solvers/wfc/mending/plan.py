@@ -1,0 +1,166 @@
+"""Counts and routes as the flat arrays that the mending kernels read."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from girih.models.arrays import Bools, Ints
+from girih.models.network import Network
+from girih.models.primitives import Primitive, Sum
+from girih.models.problem import Problem
+from girih.models.routes import Acyclic, Connected, Route
+from girih.solvers.native.bits import Words
+from girih.solvers.wfc.guards import pattern_sets
+from girih.solvers.wfc.tables import Indices, as_indices
+
+SUM, CONNECTED, ACYCLIC, ROUTE, BLOCKED = range(5)
+
+GOAL = np.dtype(
+    [
+        (name, np.int64)
+        for name in (
+            "kind",
+            "low",  # the bounds of a count or of a route's length
+            "high",
+            "tiles",  # a count's set,
+            "region",  # and its row of `regions`
+            "first_state",  # a network's states in `present` and `move_starts`
+            "states",
+            "resting",
+            "shift",  # a node is `cell << shift | state`
+            "start_tiles",  # a route's ends: their sets,
+            "goal_tiles",
+            "start",  # the cells where they were last seen,
+            "goal",
+            "start_moves",  # and whether they can be anywhere
+            "goal_moves",
+            "value",  # the count, or the number of components or of cycles
+            "trial",  # the same after the change that is being tried
+            "penalty",  # how far the goal is from being met
+            "trial_penalty",
+            "weight",  # grows while it stays unmet
+            "best",  # its lowest penalty so far,
+            "stalls",  # and the sweeps since then
+        )
+    ]
+)
+MOVE = np.dtype(
+    [(name, np.uint32) for name in ("step", "target", "need_step", "here", "there", "need")]
+)
+HERE, THERE, NEED = 1, 2, 4
+
+
+class Plan(NamedTuple):
+    """Cell `cells` is a spare one, and so is the tile after the last: they stand for none."""
+
+    goals: NDArray[Any]  # records of GOAL, as they are before any level is seen
+    members: Bools  # [set, tile]; set s ^ 1 is all that set s is not
+    sets: Words  # the same sets as patterns; see `Guards.sets`
+    regions: Bools  # [region, cell]
+    present: Indices  # [state]: the set of tiles on which it exists
+    move_starts: Indices  # [state + 1], into `moves`
+    moves: NDArray[Any]  # records of MOVE: rows of `steps`, the state reached, and sets
+    fits: NDArray[np.uint8]  # [move, tile]: HERE, THERE and NEED, where the tile is in that set
+    steps: Indices  # [step, cell]: the cell that it leads to; step 0 leads nowhere
+    blocks: NDArray[np.int32]  # [pattern, offset]: its tiles
+    centres: Indices  # [cell]: the slot in whose middle it lies
+    least_radius: int  # of a ball round such a slot that holds every slot over the cell
+
+
+def can_mend(primitive: Primitive) -> bool:
+    return isinstance(primitive, Sum | Connected | Acyclic | Route)
+
+
+def build_plan(problem: Problem) -> Plan:
+    slots, grid = problem.slots, problem.grid
+    builder = _Builder(grid.cells, len(problem.palette))
+    for primitive in filter(can_mend, problem.global_primitives):
+        builder.add(primitive)
+    goals = np.zeros(len(builder.goals), GOAL)
+    for goal, fields in zip(
+        goals, sorted(builder.goals, key=lambda goal: goal["kind"]), strict=True
+    ):
+        for name, value in fields.items():
+            goal[name] = value
+    sets = np.array(builder.sets)
+    members = np.pad(np.stack([sets, ~sets], axis=1).reshape(2 * len(sets), -1), ((0, 0), (0, 1)))
+    moves = np.array(builder.moves, MOVE)
+    fits = HERE * members[moves["here"]] + THERE * members[moves["there"]]
+    fits += NEED * members[moves["need"]]
+    fits[:, -1] = NEED
+    window = slots.rules.window
+    middle = slots.offsets[np.ravel_multi_index(tuple(extent // 2 for extent in window), window)]
+    centres = np.append(slots.owner, 0)
+    centres[slots.frame[slots.anchors + middle]] = np.arange(len(slots))
+    return Plan(
+        goals=goals,
+        members=members,
+        sets=pattern_sets(slots, builder.sets),
+        regions=np.array(builder.regions, bool).reshape(-1, grid.cells),
+        present=as_indices(np.array(builder.present)),
+        move_starts=as_indices(np.array(builder.move_starts)),
+        moves=moves,
+        fits=fits.astype(np.uint8),
+        steps=as_indices(np.array(builder.steps)),
+        blocks=slots.rules.blocks.astype(np.int32),
+        centres=as_indices(centres),
+        least_radius=sum(extent // 2 for extent in window),
+    )
+
+
+class _Builder:
+    def __init__(self, cells: int, tiles: int) -> None:
+        self.goals: list[dict[str, int]] = []
+        self.sets: list[Bools] = [np.ones(tiles, bool)]
+        self.regions: list[Bools] = []
+        self.present: list[int] = []
+        self.move_starts = [0]
+        self.moves: list[tuple[int, ...]] = []
+        self.steps: list[Ints] = [np.full(cells + 1, cells, np.int32)]
+        self._cells = cells
+        self._set_numbers = {self.sets[0].tobytes(): 0}
+        self._step_numbers: dict[int, int] = {}
+
+    def add(self, primitive: Primitive) -> None:
+        match primitive:
+            case Sum(cells, tiles, low, high):
+                self.regions.append(np.zeros(self._cells, bool))
+                self.regions[-1][cells] = True
+                goal = {"kind": SUM, "tiles": self._set(tiles), "region": len(self.regions) - 1}
+                goal |= {"low": low, "high": high}
+            case Connected(network):
+                goal = {"kind": CONNECTED, "low": 1, "high": 1, **self._network(network)}
+            case Acyclic(network):
+                goal = {"kind": ACYCLIC, **self._network(network)}
+            case Route(network, start, end, low, longest, reachable):
+                goal = {"kind": ROUTE if reachable else BLOCKED, **self._network(network)}
+                goal |= {"low": low, "high": 2**40 if longest is None else longest}
+                for name, (cells, tiles) in (("start", start), ("goal", end)):
+                    goal |= {name: cells[0], f"{name}_tiles": self._set(tiles)}
+                    goal[f"{name}_moves"] = len(cells) > 1
+        self.goals.append(goal | {"weight": 1, "best": 2**40})
+
+    def _network(self, network: Network) -> dict[str, int]:
+        first = len(self.present)
+        for state, tiles in enumerate(network.present):
+            self.present.append(self._set(tiles))
+            for move in (move for move in network.moves if move.source == state):
+                cells, tiles = move.need or (None, self.sets[0])
+                steps = self._step(move.to), move.target, 0 if cells is None else self._step(cells)
+                self.moves.append((*steps, *map(self._set, (move.here, move.there, tiles))))
+            self.move_starts.append(len(self.moves))
+        states, shift = network.states, (network.states - 1).bit_length()
+        return {"first_state": first, "states": states, "resting": network.resting, "shift": shift}
+
+    def _set(self, tiles: Bools) -> int:
+        number = self._set_numbers.setdefault(tiles.tobytes(), len(self.sets))
+        if number == len(self.sets):
+            self.sets.append(tiles)
+        return 2 * number
+
+    def _step(self, to: Ints) -> int:
+        number = self._step_numbers.setdefault(id(to), len(self.steps))
+        if number == len(self.steps):
+            self.steps.append(np.append(np.where(to < 0, self._cells, to), self._cells))
+        return number

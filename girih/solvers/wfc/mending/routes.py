@@ -1,0 +1,98 @@
+"""How far a level is from having, or from lacking, a route."""
+
+from girih.solvers.native.bits import signed, unsigned
+from girih.solvers.native.jit import inline, routine
+from girih.solvers.wfc.guards import Cells
+from girih.solvers.wfc.mending.bench import (
+    SPARE_BANK,
+    Bench,
+    cell_of,
+    exists,
+    head_of,
+    is_open,
+    moves_from,
+    new_search,
+    node_at,
+)
+from girih.solvers.wfc.mending.plan import BLOCKED, Plan
+from girih.solvers.wfc.repair import widen
+
+NO_ROUTE = 2**28  # the penalty for that, to which the gap that is left is added
+
+
+@routine
+def route_penalty(plan: Plan, bench: Bench, number: int, bank: int) -> int:
+    """Search from a route's start, and leave what was found in a bank and the trial registers.
+
+    A search in the spare bank stops at the goal, and does not measure the gap to it.
+    """
+    goal, registers = bench.goals[number], bench.registers[0]
+    registers.trial_end, registers.trial_reached = -1, 0
+    stamp = new_search(bench, bank)
+    start = _find_end(plan, bench, goal.start, goal.start_tiles)
+    finish = _find_end(plan, bench, goal.goal, goal.goal_tiles)
+    if start < 0 or finish < 0:
+        return 0 if goal.kind == BLOCKED else 2 * NO_ROUTE
+    goal.start, goal.goal = start, finish
+    seen, queue = bench.seen[bank], bench.queue[bank]
+    previous, distances = bench.previous[bank], bench.marks[bank]
+    head = tail = 0
+    for state in range(goal.resting):
+        node = node_at(goal, start, state)
+        if exists(plan, goal, bench.tiles, node):
+            seen[node], queue[tail], previous[node], distances[node] = stamp, node, node, 0
+            tail += 1
+    end = -1
+    while head < tail:
+        node = unsigned(queue[unsigned(head)])
+        cell = cell_of(goal, node)
+        head += 1
+        if cell == finish and end < 0 and signed(node) - (finish << goal.shift) < goal.resting:
+            end = signed(node)
+            if bank == SPARE_BANK or not goal.goal_moves:
+                break
+        for move in moves_from(plan, goal, node):
+            other = head_of(plan, goal, cell, move)
+            if is_open(plan, bench.tiles, cell, move) & (seen[other] != stamp):
+                seen[other], queue[unsigned(tail)] = stamp, other
+                previous[other], distances[other] = node, distances[node] + 1
+                tail += 1
+    registers.trial_end, registers.trial_reached = end, tail
+    if goal.kind == BLOCKED:
+        return signed(end >= 0)
+    if end >= 0:
+        return int(max(goal.low - distances[end], signed(distances[end]) - goal.high, 0))
+    if bank == SPARE_BANK or bench.gaps[finish]:
+        return 2 * NO_ROUTE
+    gap = signed(bench.gaps[start]) + 1
+    for position in range(tail):
+        cell = cell_of(goal, queue[position])
+        if bench.gaps[cell] < gap and signed(queue[position]) - (cell << goal.shift) < goal.resting:
+            gap, registers.trial_end = signed(bench.gaps[cell]), queue[position]
+    return NO_ROUTE + gap
+
+
+@routine
+def measure_gaps(bench: Bench, cells: Cells, origin: int) -> None:
+    """Fill `bench.gaps` with the grid steps from a cell."""
+    seen, ball = bench.seen[SPARE_BANK], bench.queue[SPARE_BANK]
+    stamp = new_search(bench, SPARE_BANK)
+    for cell in range(len(bench.gaps)):
+        bench.gaps[cell] = len(bench.gaps)
+    ball[0] = origin
+    seen[origin] = seen[len(bench.gaps) - 1] = stamp
+    first, end, steps = 0, 1, 0
+    while first < end:
+        for position in range(first, end):
+            bench.gaps[ball[position]] = steps
+        first, end, steps = end, widen(cells.neighbours, ball, seen, stamp, first, end), steps + 1
+
+
+@inline
+def _find_end(plan: Plan, bench: Bench, last: int, tiles: int) -> int:
+    if plan.members[tiles, bench.tiles[last]]:
+        return last
+    for cell in range(len(bench.tiles)):
+        if plan.members[tiles, bench.tiles[cell]]:
+            return cell
+    return -1

@@ -1,0 +1,79 @@
+"""What all searches of one problem share."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from girih.models.domains import BySlot
+from girih.models.primitives import Apart, Nogoods, Paired, Predicate, Primitive, Sum
+from girih.models.problem import Problem
+from girih.models.routes import Acyclic
+from girih.solvers.native.bits import Words, pack
+from girih.solvers.wfc.bounds import counts_clash
+from girih.solvers.wfc.guards import Guards, build_cells, build_guards
+from girih.solvers.wfc.mirrors import MirroredSlots, Reflection, beside_own_image, reflect
+from girih.solvers.wfc.nogoods import smallest_cycles, split_by_window
+from girih.solvers.wfc.tables import build_tables
+
+
+class Prepared:
+    """A problem's tables and guards. Get it with `problem.derived(Prepared)`."""
+
+    start: Words | None = None  # the arc-consistent domains, once a search has needed them
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        slots, primitives = problem.slots, problem.global_primitives
+        self.unguarded = [p for p in primitives if not isinstance(p, Paired | Nogoods | Apart)]
+        """The constraints that a search does not keep by itself."""
+        self.mendable = any(not isinstance(part, Predicate) for part in self.unguarded)
+        self.refuted = counts_clash([part for part in primitives if isinstance(part, Sum)])
+        """Whether it is known that there is no level."""
+        self.calibrated: dict[bool, BySlot[np.float64]] = {}
+
+        reflections = [reflect(slots, part) for part in primitives if isinstance(part, Paired)]
+        self._linked = MirroredSlots.of(slots, reflections) if reflections else slots
+        self.tables = (
+            build_tables(self._linked) if reflections else problem.derived_from_slots(build_tables)
+        )
+        self._limits = [limit for part in reflections for limit in beside_own_image(slots, part)]
+        self._nogoods = []
+        for nogoods in _all_nogoods(primitives, reflections):
+            limits, rest = split_by_window(slots, nogoods)
+            self._limits += limits
+            self._nogoods += [rest] if len(rest.cells) else []
+        self._aparts = [part for part in primitives if isinstance(part, Apart)]
+        self.guarded = bool(self._nogoods or self._aparts)
+
+    @cached_property
+    def guards(self) -> Guards:
+        cells = self.problem.derived_from_slots(build_cells)
+        return build_guards(self.problem.slots, cells, self._nogoods, self._aparts)
+
+    def first_domains(self) -> Words:
+        """The allowed patterns, less those that lack a neighbour where they need one.
+
+        Only slots that have lost a pattern propagate, so nothing else would find those.
+        """
+        allowed, linked = self.problem.allowed, self._linked
+        domains = pack(allowed.rows)[allowed.kinds]
+        supported = np.array([np.isin(part.near, part.pairs[:, 0]) for part in linked.relations])
+        if not supported.all():
+            for links, neighbours in zip(linked.links.T, linked.neighbours.T, strict=True):
+                domains[neighbours >= 0] &= pack(supported)[links[neighbours >= 0]]
+        for slots, patterns in self._limits:
+            domains[slots] &= pack(patterns)
+        return domains
+
+
+def _all_nogoods(
+    primitives: Iterable[Primitive], reflections: list[Reflection]
+) -> Iterator[Nogoods]:
+    for part in primitives:
+        if isinstance(part, Nogoods):
+            yield part
+        elif isinstance(part, Acyclic):
+            yield from smallest_cycles(part.network)
+    for reflection in reflections:
+        yield from reflection.rest.nogoods()
