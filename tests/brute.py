@@ -6,6 +6,7 @@ It reads a problem as the dictionary of its file. A level is a dictionary from (
 import math
 from fractions import Fraction
 from itertools import product
+from types import MappingProxyType
 
 STEPS = {"east": (1, 0), "south": (0, 1), "west": (-1, 0), "north": (0, -1)}
 OPPOSITE = {"east": "west", "west": "east", "north": "south", "south": "north"}
@@ -26,21 +27,30 @@ def poses(rows, symmetry):
 
 
 class Brute:
+    """On a square grid. Those of `brute_spaces` change just where the cells are."""
+
+    compass = COMPASS
+    axes = MappingProxyType({"x": "east", "y": "south"})
+
     def __init__(self, spec):
         self.spec = spec
-        self.width, self.height = spec["grid"]["size"]
+        self.size = spec["grid"]["size"]
+        self.width, self.height = self.size[:2]
         wrap = spec["grid"].get("wrap", False)
-        self.wrap = [wrap, wrap] if isinstance(wrap, bool) else wrap
+        self.wrap = [wrap] * len(self.size) if isinstance(wrap, bool) else wrap
         mask = spec["grid"].get("mask")
-        places = [(x, y) for y in range(self.height) for x in range(self.width)]
-        self.cells = [(x, y) for x, y in places if not mask or mask[y][x] != "."]
+        places = [place[::-1] for place in product(*map(range, self.size[::-1]))]
+        self.cells = [cell for cell in places if not mask or self.drawn(mask)[cell] != "."]
+        self.around = {cell: self.links(cell) for cell in self.cells}
         self.sample = spec.get("sample", {})
         self.tiles = spec.get("tiles", {})
         self.names = sorted(set("".join(self.sample["rows"])) if self.sample else self.tiles)
         self.constraints = spec.get("constraint", [])
         self.pairs = {
-            side: {(a, b) for a, b in product(self.names, repeat=2) if self.may_touch(a, side, b)}
-            for side in ("east", "south")
+            sides: {
+                (a, b) for a, b in product(self.names, repeat=2) if self.may_touch(a, *sides, b)
+            }
+            for sides in {(side, back) for cell in places for side, _, back in self.links(cell)}
         }
         self.windows = list(self.place_windows()) if self.sample else []
 
@@ -60,10 +70,10 @@ class Brute:
         return [rule for rule in self.constraints if not getattr(self, rule["kind"])(level, rule)]
 
     def keeps_rules(self, level):
-        for cell, side in product(level, self.pairs):
-            other = self.at(cell, *STEPS[side])
-            if other in level and (level[cell], level[other]) not in self.pairs[side]:
-                return False
+        for cell in level:
+            for side, other, back in self.around[cell]:
+                if other in level and (level[cell], level[other]) not in self.pairs[side, back]:
+                    return False
         for cells, patterns in self.windows:
             drawn = [(i, level[cell]) for i, cell in enumerate(cells) if cell in level]
             if drawn and not any(all(p[i] == name for i, name in drawn) for p in patterns):
@@ -76,8 +86,21 @@ class Brute:
         x, y = cell[0] + dx, cell[1] + dy
         return (x % self.width if self.wrap[0] else x, y % self.height if self.wrap[1] else y)
 
+    def links(self, cell):
+        """Each side of a cell, the place beyond it, and the side of that one that faces back."""
+        return [(side, self.at(cell, *step), OPPOSITE[side]) for side, step in STEPS.items()]
+
+    def drawn(self, rows):
+        """The character of some rows at each place. An empty row starts the next layer."""
+        return {
+            (x, y, z)[: len(self.size)]: name
+            for z, layer in enumerate("/".join(rows).split("//"))
+            for y, row in enumerate(layer.split("/"))
+            for x, name in enumerate(row)
+        }
+
     def position(self, place):
-        return place[0] % self.width, place[1] % self.height
+        return tuple(at % length for at, length in zip(place, self.size, strict=False))
 
     def region(self, rule):
         if "at" in rule:
@@ -88,7 +111,7 @@ class Brute:
         if "sides" in rule:
             return [cell for cell in self.cells if self.sides(cell) & set(listed(rule["sides"]))]
         if "mask" in rule:
-            return [(x, y) for x, y in self.cells if rule["mask"][y][x] != "."]
+            return [cell for cell in self.cells if self.drawn(rule["mask"])[cell] != "."]
         return self.cells
 
     def sides(self, cell):
@@ -110,15 +133,24 @@ class Brute:
                     block = tuple(rows[(y + j) % height][(x + i) % width] for j, i in offsets)
                     yield block, height - h - y if pose < 2 else None, y == 0
 
-    def may_touch(self, a, side, b):
+    def seen_pair(self, a, side, b):
+        size = (2, 1) if side in ("east", "west") else (1, 2)
+        pair = (a, b) if side in ("east", "south") else (b, a)
+        return any(block == pair for block, _, _ in self.seen(*size))
+
+    def words(self, side):
+        """How an entry says that a tile touches another with this side."""
+        return [side, *{"east": ["left-of"], "south": ["above"]}.get(side, [])]
+
+    def may_touch(self, a, side, back, b):
         legal = True
         if self.sample.get("model") == "adjacent":
-            size = (2, 1) if side == "east" else (1, 2)
-            legal = any(block == (a, b) for block, _, _ in self.seen(*size))
+            legal = self.seen_pair(a, side, b)
         elif "edges" in self.tiles.get(a, {}):
-            legal = self.edges(a)[side] == self.edges(b)[OPPOSITE[side]]
+            legal = self.edges(a)[side] == self.edges(b)[back]
         table = self.spec.get("adjacency", {})
-        forms = [[a, b], [b, a], [a, "left-of" if side == "east" else "above", b]]
+        forms = [[a, b], [b, a], *([a, word, b] for word in self.words(side))]
+        forms += [[b, word, a] for word in self.words(back)]
         named = {key: any(form in entries for form in forms) for key, entries in table.items()}
         legal = legal and named.get("only", True)
         return (legal or named.get("allow")) and not named.get("forbid")
@@ -147,13 +179,13 @@ class Brute:
     def keeps_pairs(self, block, w):
         across = {(block[i - 1], block[i]) for i in range(len(block)) if i % w}
         down = {(block[i - w], block[i]) for i in range(w, len(block))}
-        return across <= self.pairs["east"] and down <= self.pairs["south"]
+        return across <= self.pairs["east", "west"] and down <= self.pairs["south", "north"]
 
     def edges(self, name):
-        return dict(zip(COMPASS, self.tiles.get(name, {}).get("edges", ()), strict=False))
+        return dict(zip(self.compass, self.tiles.get(name, {}).get("edges", ()), strict=False))
 
     def lanes(self, name):
-        exits = self.tiles.get(name, {}).get("exits", COMPASS)
+        exits = self.tiles.get(name, {}).get("exits", self.compass)
         return exits if exits and isinstance(exits[0], list) else [exits]
 
     # The constraints, one method for each kind
@@ -161,9 +193,8 @@ class Brute:
     def pin(self, level, rule):
         if "rows" in rule:
             wanted = {
-                self.at(self.position(rule.get("at", (0, 0))), x, y): [name]
-                for y, row in enumerate(rule["rows"])
-                for x, name in enumerate(row)
+                self.at(self.position(rule.get("at", (0, 0, 0))), *place): [name]
+                for place, name in self.drawn(rule["rows"]).items()
                 if name != "?"
             }
         else:
@@ -216,8 +247,7 @@ class Brute:
         return bool(lengths) and low <= min(lengths) <= high
 
     def separation(self, level, rule):
-        around = {cell: [self.at(cell, *step) for step in STEPS.values()] for cell in level}
-        graph = {cell: [other for other in around[cell] if other in level] for cell in level}
+        graph = {cell: [to for _, to, _ in self.around[cell] if to in level] for cell in level}
         return not any(
             0 < steps < rule["distance"] and level[b] in listed(rule.get("other", rule["tiles"]))
             for a in level
@@ -226,18 +256,18 @@ class Brute:
         )
 
     def max_run(self, level, rule):
-        for cell, axis in product(level, rule.get("axes", "xy")):
+        for cell, axis in product(level, rule.get("axes", self.axes)):
             run = []
             while level.get(cell) in listed(rule["tiles"]) and cell not in run:
                 run.append(cell)
-                cell = self.at(cell, axis == "x", axis == "y")
+                cell = next(to for side, to, _ in self.around[cell] if side == self.axes[axis])
             if len(run) > rule["length"]:
                 return False
         return True
 
     def mirror(self, level, rule):
-        for (x, y), name in level.items():
-            other = (self.width - 1 - x, y) if rule["axis"] == "x" else (x, self.height - 1 - y)
+        for cell, name in level.items():
+            other = self.opposite(cell, rule["axis"])
             if other in level and level[other] != self.mirrored(name, rule["axis"]):
                 return False
         return True
@@ -255,12 +285,17 @@ class Brute:
             for corner in product(across, down)
         )
 
+    def opposite(self, cell, axis):
+        x, y, *z = cell
+        return (self.width - 1 - x, y, *z) if axis == "x" else (x, self.height - 1 - y, *z)
+
     def mirrored(self, name, axis):
         """The tile whose edges and exits are this one's mirrored: itself, or the only one."""
-        swapped = {"x": ("east", "west"), "y": ("north", "south")}[axis]
+        one, two = {"x": ("east", "west"), "y": ("north", "south")}[axis]
+        images = {s: s.replace(one, two) if one in s else s.replace(two, one) for s in self.compass}
 
         def joints(tile, flip):
-            to = {side: OPPOSITE[side] if flip and side in swapped else side for side in COMPASS}
+            to = images if flip else {side: side for side in self.compass}
             lanes = {frozenset(to[side] for side in lane) for lane in self.lanes(tile)}
             return {to[side]: edge for side, edge in self.edges(tile).items()}, lanes
 
@@ -278,9 +313,9 @@ class Brute:
         return {
             node: [
                 other
-                for side in lane
+                for side, to, back in self.around[node[0]]
                 for other in nodes
-                if other[0] == self.at(node[0], *STEPS[side]) and OPPOSITE[side] in nodes[other]
+                if other[0] == to and side in lane and back in nodes[other]
             ]
             for node, lane in nodes.items()
         }

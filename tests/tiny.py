@@ -19,10 +19,14 @@ MOST_LEVELS = 800  # before any rule
 @cache
 def tiny(seed):
     """A problem and its twin. The seed's remainder picks the kind of its first constraint."""
+    return made(seed, Maker)
+
+
+def made(seed, maker):
     rng = random.Random(seed)
     while True:
-        spec = Maker(rng).problem(KINDS[seed % len(KINDS)])
-        twin = Brute(spec)
+        spec = maker(rng).problem(maker.kinds[seed % len(maker.kinds)])
+        twin = maker.twin(spec)
         no_pattern = twin.sample and not any(patterns for _, patterns in twin.windows)
         # Most random rules are contradictory, which tests little: keep one such problem in five.
         if not no_pattern and (rng.random() < 0.2 or twin.levels()):
@@ -38,12 +42,17 @@ def all_levels(seed):
 
 def as_array(problem, level):
     tiles = np.full(problem.grid.shape, -1, np.int32)
-    for (x, y), name in level.items():
-        tiles[y, x] = problem.tile_names.index(name)
+    for cell, name in level.items():
+        tiles[cell[::-1]] = problem.tile_names.index(name)
     return tiles
 
 
 class Maker:
+    compass = COMPASS
+    directions = ("left-of", "above")
+    kinds = KINDS
+    twin = Brute
+
     def __init__(self, rng):
         self.rng = rng
         self.names = "ABC"[: rng.choice([2, 2, 3])]
@@ -54,15 +63,11 @@ class Maker:
 
     def problem(self, kind):
         rng = self.rng
-        grid = {"size": [self.width, self.height], "wrap": [self.chance(0.3), self.chance(0.3)]}
-        if self.chance(0.3):
-            grid["mask"] = self.mask()
-            self.cells = [(x, y) for x, y in self.cells if grid["mask"][y][x] != "."]
-        spec = {"grid": grid, "tiles": {name: self.tile() for name in self.names}}
+        spec = {"grid": self.grid(), "tiles": {name: self.tile() for name in self.names}}
         model = rng.choice(["free", "free", "edges", "overlapping", "overlapping", "adjacent"])
         if model == "edges":
             for tile in spec["tiles"].values():
-                tile["edges"] = rng.choices("aaab", k=4)
+                tile["edges"] = rng.choices("aaab", k=len(self.compass))
         elif model != "free":
             spec["sample"] = self.sample(model)
         if self.chance(0.4):
@@ -71,8 +76,15 @@ class Maker:
                 key: [self.pair() for _ in range(5 if key == "only" else 1)]
                 for key in rng.sample(keys, rng.randint(1, 2))
             }
-        kinds = [kind, *rng.choices(KINDS, k=rng.choice([0, 0, 1, 2]))]
+        kinds = [kind, *rng.choices(self.kinds, k=rng.choice([0, 0, 1, 2]))]
         return spec | {"constraint": [getattr(self, kind)() for kind in kinds]}
+
+    def grid(self):
+        grid = {"size": [self.width, self.height], "wrap": [self.chance(0.3), self.chance(0.3)]}
+        if self.chance(0.3):
+            grid["mask"] = self.mask()
+            self.cells = [(x, y) for x, y in self.cells if grid["mask"][y][x] != "."]
+        return grid
 
     def chance(self, odds):
         return self.rng.random() < odds
@@ -89,7 +101,7 @@ class Maker:
         return rows if any(rows[y][x] == "#" for x, y in self.cells) else self.mask()
 
     def tile(self):
-        sides = self.rng.sample(COMPASS, 4)
+        sides = self.rng.sample(self.compass, len(self.compass))
         exits = self.rng.choice([sides[:2], sides[:3], [sides[:2], sides[2:]]])
         return self.some(weight=[0, 0.5, 3]) | ({"exits": exits} if self.chance(0.25) else {})
 
@@ -107,7 +119,7 @@ class Maker:
 
     def pair(self):
         first, second = self.rng.choices(self.names, k=2)
-        return [first, *self.rng.choice([[], ["left-of"], ["above"]]), second]
+        return [first, *self.rng.choice([[], *([word] for word in self.directions)]), second]
 
     def tiles(self):
         chosen = self.rng.sample(self.names, len(self.names) - 1)

@@ -55,6 +55,8 @@ def violations(problem: Problem, tiles: Ints) -> list[Violation]:
 
 def level_violations(problem: Problem, level: Level) -> list[Violation]:
     """All that a level breaks, at its own size and with its tiles matched by name."""
+    if level.tiles.ndim == 2 and problem.grid.kind == "cube":  # files keep one layer as flat
+        level = replace(level, tiles=level.tiles[None])
     if level.stagger is not None and level.stagger != problem.grid.stagger:
         if (level.kind, level.stagger[0]) != (problem.grid.kind, (problem.grid.stagger or " ")[0]):
             raise InputError(f"the level's {level.kind} cells are not those of the problem's grid")
