@@ -47,7 +47,13 @@ _PROBLEM_FLAGS = {
     "wrap_input": option(bool, None, "The sample wraps round.", "--wrap-input/--no-wrap-input"),
     "ground": option(bool, None, "Keep the sample's bottom and top.", "--ground/--no-ground"),
     "by_row": option(bool, None, "Keep patterns at their heights.", "--by-row/--no-by-row"),
-    "subset": option(str, "NAME", "A subset of the tileset."),
+    "tile_size": option(str, "PIXELS", "Cut the image into tiles of this side, or WxH."),
+    "layers": option(str, "NAMES", "The layers to learn from, between commas."),
+    "levels": option(str, "NAMES", "The levels of an LDtk project to learn from."),
+    "legend": option(Path, "FILE", "A VGLC legend, whose words become tags."),
+    "match_edges": option(bool, None, "Tiles touch where their pixels agree.", "--match-edges"),
+    "tolerance": option(float, "T", "How far those pixels may differ, from 0 to 255."),
+    "subset": option(str, "NAME", "A subset of the tileset, or one of its Wang sets."),
     "connected": option(str, "TILES", "Tiles or tags, between commas, that must be connected."),
     "complete": option(Path, "LEVEL", "A partly drawn level to fill in. It sets the size."),
     "free": option(str, "TILE", "What marks its undrawn cells.  [default: ?, clear or empty]"),
@@ -116,16 +122,18 @@ def backend_options(pairs: list[str] | None) -> dict[str, Any]:
 
 
 def _parse(flag: str, text: Any) -> Any:
-    if flag in ("size", "n"):
+    if flag in ("size", "n", "tile_size"):
         if not re.fullmatch(r"[0-9]{1,9}(\s*[xX×,]\s*[0-9]{1,9}){0,2}", text):
-            example = "64 or 64x48" if flag == "size" else "3 or 3x2"
-            raise InputError(f'--{flag} must be such as {example}, not "{text}"')
+            example = (
+                "64 or 64x48" if flag == "size" else "3 or 3x2" if flag == "n" else "16 or 16x8"
+            )
+            raise InputError(f'--{flag.replace("_", "-")} must be such as {example}, not "{text}"')
         numbers = [int(number) for number in re.findall("[0-9]+", text)]
         if len(numbers) > 1:
             return numbers
         return numbers * 2 if flag == "size" else numbers[0]
     if flag == "symmetry" and text.isdecimal():
         return int(text)
-    if flag == "connected" and len(text) > 1:
+    if flag in ("connected", "layers", "levels") and len(text) > 1:
         return [name.strip() or name for name in text.split(",")]
     return text

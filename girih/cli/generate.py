@@ -1,5 +1,6 @@
 """`girih generate`."""
 
+import warnings
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -21,7 +22,10 @@ def generate(
     outputs: Annotated[
         list[Path] | None,
         typer.Option(
-            "-o", "--output", metavar="OUT", help="A .png, .txt, .csv, .json or .npy; may repeat."
+            "-o",
+            "--output",
+            metavar="OUT",
+            help="A .png, .txt, .csv, .json, .npy, .tmx, .tmj or .ldtk; may repeat.",
         ),
     ] = None,
     seed: Seed = None,
@@ -46,6 +50,7 @@ def generate(
       girih generate Knots.xml --subset Standard --size 32x16 --animate knots.gif
       girih generate level.txt --complete sketch.txt -o finished.txt
       girih generate dungeon.toml -o level.png --explain why.png
+      girih generate terrain.tsx --complete sketch.tmx -o finished.tmx
       girih generate samples.xml -o folder
 
     Without -o, a level with art goes to a new PNG file and any other is printed.
@@ -56,6 +61,7 @@ def generate(
     from girih.formats.gumin_jobs import read_entries
     from girih.formats.levels import encode, require_outputs
     from girih.formats.pictures import require_drawable
+    from girih.formats.saved import Notice
 
     outputs = outputs or []
     settings: dict[str, Any] = {"backend": backend, "seed": seed, "time_limit": time_limit}
@@ -92,10 +98,14 @@ def generate(
     if result.tiles is not None:
         if not outputs and not animate:
             outputs, extra = _without_output(result, source.path, as_json)
-        contents = encode(result.saved(scale), outputs)
+        with warnings.catch_warnings(record=True, action="always", category=Notice) as notices:
+            contents = encode(result.saved(scale), outputs)
+        extra |= {"notices": [str(notice.message) for notice in notices]} if notices else {}
         if animate and animation:
             contents[animate] = animation.finish(result.level)
     write_files(contents)
+    for notice in extra.get("notices", ()):
+        tell(notice)
     if as_json:
         print_json(report_of(result, contents) | extra)
     else:

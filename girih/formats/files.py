@@ -1,6 +1,7 @@
 """Reading with errors that name the file, and writing that is all or nothing."""
 
 import errno
+import json
 import os
 import secrets
 from collections.abc import Iterator, Mapping
@@ -41,6 +42,22 @@ def read_text(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig")
 
 
+def read_json(path: Path) -> Any:
+    with naming(path):
+        try:
+            return json.loads(read_text(path))
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise InputError(f"cannot read the JSON: {error}") from None
+
+
+def link_from(file: Path, target: Path) -> str:
+    """How one file refers to another: by a relative path, unless it is on another drive."""
+    try:
+        return Path(os.path.relpath(target, file.parent.resolve())).as_posix()
+    except ValueError:
+        return target.as_posix()
+
+
 def by_ending(table: Mapping[str, Handler], path: Path, verb: str) -> Handler:
     """The entry of a table for the ending of a file's name."""
     for ending, handler in table.items():
@@ -62,10 +79,17 @@ def require_writable(path: Path) -> None:
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Write all files in full before any takes the place of an older one."""
+    """Write all files in full before any takes the place of an older one.
+
+    A file may bring others in a folder of its own name, which is then made.
+    """
     drafts = {}
+    own_folders = {path.with_suffix("") for path in contents}
     try:
         for path, content in contents.items():
+            if path.parent in own_folders:
+                with naming(path.parent):
+                    path.parent.mkdir(exist_ok=True)
             require_writable(path)
             drafts[path] = draft = path.resolve().with_name(f".girih-{secrets.token_hex(8)}.tmp")
             with naming(path):

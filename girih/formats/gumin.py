@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml import DefusedXmlException, ElementTree
+from xml.etree.ElementTree import Element
 
 from girih.errors import InputError, unknown
 from girih.formats.files import naming
 from girih.formats.images import pixels_of
+from girih.formats.xml_files import attribute, read_xml, truth
 from girih.models.poses import POSES
 from girih.models.rules import Rules
 from girih.models.tiled import family, rules_from_neighbours
@@ -23,29 +22,6 @@ _VARIANT_IN_POSE = {
     "F": (0, 1, 2, 3, 4, 5, 6, 7),
     "P": (0, 1, 2, 3, 4, 7, 6, 5),  # fast-wfc's letter for F, which it mirrors before turning
 }
-
-
-def read_xml(path: Path) -> Element:
-    with naming(path):
-        try:
-            root: Element = ElementTree.fromstring(path.read_bytes())
-        except (ParseError, DefusedXmlException, LookupError, ValueError) as error:
-            raise InputError(f"cannot read the XML: {error}") from None
-    return root
-
-
-def attribute(element: Element, name: str) -> str:
-    if name not in element.attrib:
-        raise InputError(f"a <{element.tag}> has no {name}")
-    return element.attrib[name]
-
-
-def truth(text: str) -> bool:
-    """A boolean attribute. Older files have numbers."""
-    word = text.strip().lower()
-    if word not in ("true", "false") and not word.lstrip("-").isdecimal():
-        raise InputError(f'"{text}" must be True or False')
-    return word == "true" or (word != "false" and int(word) != 0)
 
 
 def read_tileset(path: Path, subset: str | None = None) -> Rules:

@@ -6,8 +6,8 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from girih.errors import InputError, unknown
-from girih.formats.gumin import attribute, read_xml, truth
 from girih.formats.problem_file import SAMPLE_SIDE, TILESET_SIDE
+from girih.formats.xml_files import attribute, read_xml, truth
 
 _ORDERS = {"Entropy": "entropy", "MRV": "fewest", "Scanline": "scanline"}
 _SIDES = {"overlapping": SAMPLE_SIDE, "simpletiled": TILESET_SIDE}

@@ -35,6 +35,14 @@ def is_picture(source: Any) -> bool:
     return isinstance(source, Image.Image)
 
 
+def is_jpeg(source: Any) -> bool:
+    """Whether an image file or a picture is a JPEG, whatever it is called."""
+    if not isinstance(source, Path):
+        return getattr(source, "format", None) == "JPEG"
+    with source.open("rb") as file:
+        return file.read(3) == b"\xff\xd8\xff"
+
+
 def pixels_of(source: Any) -> Pixels:
     """The pixels of an image file or a picture. All that are transparent are equal."""
     if not isinstance(source, Path) and not is_picture(source):

@@ -9,7 +9,13 @@ import numpy as np
 from girih.errors import InputError
 from girih.formats import images, json_level, npy, png, text
 from girih.formats.files import by_ending, naming, require_writable
+from girih.formats.ldtk import reading as ldtk_reading
+from girih.formats.ldtk import writing as ldtk_writing
 from girih.formats.saved import Saved
+from girih.formats.stacks import EMPTY
+from girih.formats.tiled import reading as tiled_reading
+from girih.formats.tiled import writing as tiled_writing
+from girih.formats.tiled.documents import MAP_ENDINGS, kind_of
 from girih.models.arrays import Bools
 from girih.models.level import Level
 from girih.models.regions import as_level, as_mask
@@ -21,14 +27,26 @@ READERS: dict[str, Callable[[Path, Palette | None], Level]] = {
     ".csv": text.read_csv,
     ".json": json_level.read,
     ".npy": npy.read,
+    **dict.fromkeys(MAP_ENDINGS, tiled_reading.read),
+    ".ldtk": ldtk_reading.read,
 }
 
-WRITERS: dict[str, Callable[[Saved], bytes]] = {
-    ".png": png.write,
-    ".txt": text.write_txt,
-    ".csv": text.write_csv,
-    ".json": json_level.write,
-    ".npy": npy.write,
+Writer = Callable[[Saved, Path], dict[Path, bytes]]
+"""Gives the content of the file at a path, and of those that must lie beside it."""
+
+
+def _alone(write: Callable[[Saved], bytes]) -> Writer:
+    return lambda saved, path: {path: write(saved)}
+
+
+WRITERS: dict[str, Writer] = {
+    ".png": _alone(png.write),
+    ".txt": _alone(text.write_txt),
+    ".csv": _alone(text.write_csv),
+    ".json": _alone(json_level.write),
+    ".npy": _alone(npy.write),
+    **dict.fromkeys(MAP_ENDINGS, tiled_writing.write),
+    ".ldtk": ldtk_writing.write,
 }
 
 
@@ -39,36 +57,61 @@ def read_level(source: Any, palette: Palette | None = None) -> Level:
     """
     if isinstance(source, Path):
         with naming(source):
-            return by_ending(READERS, source, "read")(source, palette)
+            read = (
+                tiled_reading.read if is_tiled_map(source) else by_ending(READERS, source, "read")
+            )
+            return read(source, palette)
     if images.is_picture(source):
         return png.from_picture(images.pixels_of(source), palette)
     return npy.from_array(source, palette) if isinstance(source, np.ndarray) else as_level(source)
 
 
 def read_drawing(source: Any, palette: Palette, free: str | int | None) -> Level:
-    """A partly drawn level. In a picture, a clear cell must not be open to two readings."""
-    level = read_level(source, palette)
-    if free is None and _is_image(source):
-        for index, tile in enumerate(palette):
-            if tile.is_clear and (level.tiles == index).any():
-                with naming(source if isinstance(source, Path) else None):
-                    raise InputError(
-                        f'a clear cell may be free or the tile "{tile.name}"; '
-                        "name the marker with `free`"
-                    )
+    """A partly drawn level."""
+    return _unambiguous(read_level(source, palette), source, palette, free)
+
+
+def read_to_complete(
+    source: Any, palette: Palette, free: str | int | None
+) -> tuple[Level, Palette]:
+    """A partly drawn level, and a palette whose levels are saved with the rest of its file."""
+    if not is_tiled_map(source):
+        return read_drawing(source, palette, free), palette
+    with naming(source):
+        level, palette = tiled_reading.read_drawing(source, palette)
+    return _unambiguous(level, source, palette, free), palette
+
+
+def _unambiguous(level: Level, source: Any, palette: Palette, free: str | int | None) -> Level:
+    """In a picture or a map, a blank cell must not be open to two readings."""
+    if free is not None:
+        return level
+    blanks = [EMPTY] if is_tiled_map(source) else []
+    blanks += [tile.name for tile in palette if tile.is_clear] if is_image(source) else []
+    for name in blanks:
+        if name in level.tile_names and level.holds(name).any():
+            with naming(source if isinstance(source, Path) else None):
+                raise InputError(
+                    f'a clear cell may be free or the tile "{name}"; name the marker with `free`'
+                )
     return level
 
 
-def _is_image(source: Any) -> bool:
+def is_image(source: Any) -> bool:
     return images.is_picture(source) or (
         isinstance(source, Path) and source.suffix.lower() in images.ENDINGS
     )
 
 
+def is_tiled_map(source: Any) -> bool:
+    return isinstance(source, Path) and kind_of(source) == "map"
+
+
 def read_mask(source: Any) -> Bools:
-    if _is_image(source):
+    if is_image(source):
         return images.mask_of(images.pixels_of(source))
-    return as_mask(read_level(source))
+    level = read_level(source)
+    return np.asarray(level.names != EMPTY) if is_tiled_map(source) else as_mask(level)
 
 
 def require_outputs(paths: Iterable[Path]) -> None:
@@ -79,8 +122,8 @@ def require_outputs(paths: Iterable[Path]) -> None:
 
 def encode(saved: Saved, paths: Iterable[Path]) -> dict[Path, bytes]:
     """The content of each file, for `write_files`."""
-    contents = {}
+    contents: dict[Path, bytes] = {}
     for path in paths:
         with naming(path):
-            contents[path] = by_ending(WRITERS, path, "write")(saved)
+            contents |= by_ending(WRITERS, path, "write")(saved, path)
     return contents

@@ -8,6 +8,9 @@ import numpy as np
 from PIL import Image
 
 from girih.errors import InputError
+from girih.formats.stacks import origins
+from girih.formats.tiled.drawing import draw_layers
+from girih.formats.tiled.tiles import Home, Origin
 from girih.models.arrays import Pixels
 from girih.models.level import Level
 from girih.models.tiles import Palette, Tile, colour_art, is_colour
@@ -49,11 +52,23 @@ def require_drawable(palette: Palette, cells: int, scale: int) -> None:
 def draw(level: Level, scale: int = 1) -> Image.Image:
     """A picture of a level. The layers of a 3D one lie one below another."""
     require_drawable(level.palette, level.tiles.size, scale)
+    if (found := origins(level.palette, Origin)) and not _fills_cells(level.palette, found[0].home):
+        home, stacks = found[0].home, [origin.stack for origin in found]
+        stagger = level.stagger or home.stagger
+        return enlarged(draw_layers(home.map, home.layers, stacks, level.tiles, stagger), scale)
     tiles = level.tiles.reshape(-1, level.tiles.shape[-1])
     art = tile_art(level.palette)
     lines = np.arange(art.shape[1])[:, None]
     pixels = art[tiles[:, None, :], lines].reshape(len(tiles) * len(lines), -1, 4)
     return enlarged(Image.fromarray(pixels), scale)
+
+
+def _fills_cells(palette: Palette, home: Home) -> bool:
+    """Whether a Tiled map's picture is just its tiles' art side by side, or its art is missing."""
+    shapes = {None if tile.art is None else tile.art.shape[1::-1] for tile in palette}
+    return None in shapes or (
+        home.map.orientation == "orthogonal" and shapes == {home.map.cell_size}
+    )
 
 
 def enlarged(image: Image.Image, scale: int) -> Image.Image:

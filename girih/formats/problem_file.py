@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,10 @@ from girih.errors import InputError, unknown
 from girih.formats.constraint_tables import build_constraint
 from girih.formats.field_tables import with_potentials
 from girih.formats.files import by_ending, located, naming, read_text
-from girih.formats.levels import READERS, read_drawing, read_level, read_mask
+from girih.formats.levels import READERS, is_tiled_map, read_level, read_mask, read_to_complete
 from girih.formats.rule_tables import TILESET_READERS, build_rules
 from girih.formats.schema import GridTable, ProblemTables, convert
+from girih.formats.tiled.documents import kind_of
 from girih.models.constraints import Connected, Pin
 from girih.models.grid import Grid, size_text
 from girih.models.level import Level
@@ -22,14 +24,16 @@ from girih.models.rules import Rules
 
 TABLE_OF_FLAG = {
     **dict.fromkeys(["model", "n", "symmetry", "wrap_input", "ground", "by_row"], "sample"),
+    **dict.fromkeys(["tile_size", "layers", "levels", "legend"], "sample"),
+    **dict.fromkeys(["match_edges", "tolerance"], "adjacency"),
     **dict.fromkeys(["size", "wrap", "kind", "mask"], "grid"),
     "subset": "tileset",
 }
 _OTHER_FLAGS = ("connected", "complete", "free", "constraints", "size_of")
 _TABLE_OF_ENDING = {
     ".toml": None,
-    **dict.fromkeys(READERS, "sample"),
     **dict.fromkeys(TILESET_READERS, "tileset"),
+    **dict.fromkeys(READERS, "sample"),
 }
 _PATH_SETTINGS = ("rules", "start")  # options of backends that name files
 
@@ -45,17 +49,20 @@ def load_problem(source: Any, flags: Mapping[str, Any]) -> Problem:
     source = located(source)
     path = source if isinstance(source, Path) else None
     with naming(path):
-        tables = _overridden(convert(_tables_of(source), ProblemTables), flags)
+        tables = _overridden(convert(_tables_of(source, flags), ProblemTables), flags)
         return _build(tables, flags, Path() if path is None else path.parent)
 
 
-def _tables_of(source: Any) -> Mapping[str, Any]:
+def _tables_of(source: Any, flags: Mapping[str, Any]) -> Mapping[str, Any]:
     if isinstance(source, Mapping):
         return source
     if not isinstance(source, Path):
         return {"sample": {"rows" if _is_rows(source) else "path": source}}
     if source.is_dir():
         raise InputError("this is a folder; name a problem file, a sample or a tileset")
+    kind = kind_of(source)
+    if kind == "tileset" or (kind == "map" and "subset" in flags):  # a Wang set of a map
+        return {"tileset": {"path": source}}
     if (table := by_ending(_TABLE_OF_ENDING, source, "read")) is not None:
         return {table: {"path": source}}
     try:
@@ -77,9 +84,10 @@ def _overridden(tables: ProblemTables, flags: Mapping[str, Any]) -> ProblemTable
     for flag, value in flags.items():
         if (name := TABLE_OF_FLAG.get(flag)) is None:
             continue
-        if (table := getattr(tables, name)) is None:
+        table = getattr(tables, name)
+        if table is None and name != "adjacency":
             raise InputError(f"{flag} applies only to a {name}, and there is none")
-        table = table | {flag: located(value) if flag == "mask" else value}
+        table = (table or {}) | {flag: located(value) if flag in ("mask", "legend") else value}
         if flag == "model" and str(value) in ("adjacent", "field"):
             table["n"] = flags.get("n")
         tables = msgspec.structs.replace(tables, **{name: table})
@@ -92,17 +100,21 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
         mask = None if table.mask is None else read_mask(located(table.mask, folder))
     size = table.size if table.size is not None or mask is None else mask.shape[::-1]
     kind = table.kind or ("cube" if size is not None and len(size) == 3 else "square")
-    rules = build_rules(tables, folder, 3 if kind == "cube" else 2)
+    rules, like = build_rules(tables, folder, 3 if kind == "cube" else 2)
 
     drawing = None
     if "complete" in flags:
-        drawing = read_drawing(located(flags["complete"]), rules.palette, flags.get("free"))
+        source = located(flags["complete"])
+        drawing, palette = read_to_complete(source, rules.palette, flags.get("free"))
+        rules = replace(rules, palette=palette)
+        like = _grid_for(drawing, like, source)
         if "size" in flags and tuple(size or ()) != drawing.size:
             found, wanted = size_text(drawing.size), size_text(size or ())
             raise InputError(f"the level is {found}, so the size cannot be {wanted}")
         size = drawing.size
     elif "size_of" in flags:
-        size = read_level(located(flags["size_of"]), rules.palette).size
+        level = read_level(source := located(flags["size_of"]), rules.palette)
+        size, like = level.size, _grid_for(level, like, source)
     if size is None:
         size = _default_size(rules, learnt=tables.sample is not None)
     if table.kind is not None and len(size) != (3 if kind == "cube" else 2):
@@ -115,11 +127,20 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
     for number, (entry, base) in enumerate(entries, 1):
         with naming(f"constraint {number}"):
             constraints.append(build_constraint(entry, rules.palette, base))
-    grid = Grid(tuple(size), wrap, mask)
+    grid = Grid(tuple(size), wrap, mask, like.kind if like.stagger else "square", like.stagger)
     problem = Problem(rules, grid, tuple(constraints), _settings(tables.solve, folder))
     problem = with_potentials(problem, tables, folder)
     _ = problem.requirements  # checks the constraints while the file can still be named
     return problem
+
+
+def _grid_for(level: Level, like: Grid, source: Any) -> Grid:
+    """A grid of the kind that a level is on, if its file says; the rules must fit it."""
+    if not is_tiled_map(source):
+        return like
+    if (grid := level.grid()).axes != like.axes:
+        raise InputError(f"{source}: its {grid.kind} cells are not those that the rules are for")
+    return grid
 
 
 def _default_size(rules: Rules, learnt: bool) -> list[int]:

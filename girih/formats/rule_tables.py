@@ -1,6 +1,5 @@
 """Rules from the tables `[sample]`, `[tileset]`, `[tiles]`, `[tags]` and `[adjacency]`."""
 
-import glob
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +10,10 @@ import numpy as np
 
 from girih.errors import InputError, unknown
 from girih.formats import gumin
+from girih.formats.examples import are_pixels, read_examples
 from girih.formats.files import by_ending, located, naming
 from girih.formats.images import pixels_of
-from girih.formats.levels import read_level
+from girih.formats.legends import with_legend
 from girih.formats.schema import (
     AdjacencyTable,
     ProblemTables,
@@ -22,25 +22,36 @@ from girih.formats.schema import (
     TileTable,
     convert,
 )
+from girih.formats.sheets import with_matched_edges
+from girih.formats.stacks import origins
+from girih.formats.tiled import wang
+from girih.formats.tiled.documents import MAP_ENDINGS, TILESET_ENDINGS
+from girih.formats.tiled.tiles import Origin
 from girih.models import tiled
-from girih.models.grid import AXES
+from girih.models.grid import Grid
 from girih.models.learning import Sample, learn_adjacent, learn_overlapping
 from girih.models.level import Level
-from girih.models.poses import COMPASS
 from girih.models.potentials import learn_field
 from girih.models.rules import Rules
 from girih.models.tiles import Selector, colour_art
 
-TILESET_READERS: dict[str, Callable[[Path, str | None], Rules]] = {".xml": gumin.read_tileset}
+TILESET_READERS: dict[str, Callable[[Path, str | None], Rules]] = {
+    ".xml": gumin.read_tileset,
+    **dict.fromkeys([*TILESET_ENDINGS, *MAP_ENDINGS, ".json"], wang.read_tileset),
+}
 
 DEFAULT_N = 3
 
 
-def build_rules(tables: ProblemTables, folder: Path, dimensions: int) -> Rules:
-    """`dimensions` serves inline tiles; samples and tilesets have their own."""
-    rules = _brought(tables, folder)
-    axes = AXES[: dimensions if rules is None else len(rules.window)]
-    sides = (*COMPASS, "up", "down")[: 2 * len(axes)]
+def build_rules(tables: ProblemTables, folder: Path, dimensions: int) -> tuple[Rules, Grid]:
+    """The rules, and a grid of the kind that they are for.
+
+    `dimensions` serves inline tiles; samples and tilesets have their own.
+    """
+    with naming("[adjacency]"):
+        adjacency = convert(tables.adjacency or {}, AdjacencyTable)
+    rules, grid = _brought(tables, folder, adjacency.match_edges) or (None, _cell(dimensions))
+    axes, sides = grid.axes, tiled.sides_of(grid.axes)
     definitions = []
     for name, table in tables.tiles.items():
         with naming(f"[tiles.{name}]"):
@@ -55,54 +66,69 @@ def build_rules(tables: ProblemTables, folder: Path, dimensions: int) -> Rules:
             rules = replace(rules, palette=rules.palette.tagged({tag: _selector(selector)}))
     if tables.adjacency is not None:
         with naming("[adjacency]"):
-            entries = msgspec.structs.asdict(convert(tables.adjacency, AdjacencyTable))
-            rules = tiled.amend_adjacency(rules, axes, **entries)
-    return rules
+            rules = _amended(rules, adjacency, grid)
+    return rules, grid
 
 
-def _brought(tables: ProblemTables, folder: Path) -> Rules | None:
+def _cell(dimensions: int, kind: str = "square", stagger: str | None = None) -> Grid:
+    return Grid((1,) * dimensions, (False,) * dimensions, None, kind, stagger)
+
+
+def _amended(rules: Rules, table: AdjacencyTable, grid: Grid) -> Rules:
+    if table.match_edges:
+        grid.require_kind(["square"], "match_edges")
+        rules = with_matched_edges(rules, table.tolerance)
+    elif table.tolerance:
+        raise InputError("tolerance applies only with match_edges")
+    return tiled.amend_adjacency(
+        rules, grid.axes, only=table.only, allow=table.allow, forbid=table.forbid
+    )
+
+
+def _brought(tables: ProblemTables, folder: Path, by_pixels: bool) -> tuple[Rules, Grid] | None:
     """The rules of the sample or the tileset, if there is one."""
     if tables.sample is not None and tables.tileset is not None:
         raise InputError("rules come from [sample] or from [tileset], not from both")
     if tables.sample is not None:
         with naming("[sample]"):
-            sample = convert(tables.sample, SampleTable)
-        return _learn(sample, _examples(sample, folder))
+            defaults = {"model": "adjacent"} if by_pixels else {}
+            sample = convert(defaults | tables.sample, SampleTable)
+        examples = read_examples(sample, folder)
+        rules = _learn(sample, examples)
+        if sample.legend is not None:
+            legend = _file(sample.legend, folder, "[sample] legend")
+            rules = replace(rules, palette=with_legend(rules.palette, legend))
+        return rules, examples[0].grid()
     if tables.tileset is not None:
         with naming("[tileset]"):
             tileset = convert(tables.tileset, TilesetTable)
-            if not isinstance(path := located(tileset.path, folder), Path):
-                raise InputError("path must be that of a file")
-        return by_ending(TILESET_READERS, path, "read tilesets from")(path, tileset.subset)
+        return _read_tileset(
+            _file(tileset.path, folder, "[tileset] path"), tileset.subset, by_pixels
+        )
     if not tables.tiles:
         raise InputError("there are no rules: give [sample], [tileset] or [tiles]")
     return None
 
 
-def _examples(table: SampleTable, folder: Path) -> list[Level]:
-    if (table.path is None) == (table.rows is None):
-        raise InputError("[sample] needs either path or rows")
-    if table.rows is not None:
-        with naming("[sample] rows"):
-            return [Level.from_rows(table.rows)]
-    sources = table.path if isinstance(table.path, list | tuple) else [table.path]
-    return [read_level(match) for source in sources for match in _matches(source, folder)]
+def _file(given: Any, folder: Path, key: str) -> Path:
+    if not isinstance(path := located(given, folder), Path):
+        raise InputError(f"{key} must be that of a file")
+    return path
 
 
-def _matches(source: Any, folder: Path) -> list[Any]:
-    """The files that a glob stands for; anything else stands for itself."""
-    path = located(source, folder)
-    if not isinstance(path, Path) or path.exists() or not glob.has_magic(str(source)):
-        return [path]
-    root = folder if isinstance(source, str) else Path()
-    names = glob.glob(str(source), root_dir=root, recursive=True)  # noqa: PTH207 (may be absolute)
-    if not names:
-        raise InputError(f"{path}: no file matches")
-    return [root / name for name in sorted(names)]
+def _read_tileset(path: Path, subset: str | None, by_pixels: bool) -> tuple[Rules, Grid]:
+    read = by_ending(TILESET_READERS, path, "read tilesets from")
+    if by_pixels and subset is None and read is wang.read_tileset:
+        rules = Rules.of_tiles(wang.read_all_tiles(path), {})
+    else:
+        rules = read(path, subset)
+    if found := origins(rules.palette, Origin):
+        return rules, _cell(2, found[0].home.map.kind, found[0].home.stagger)
+    return rules, _cell(len(rules.window))
 
 
 def _learn(table: SampleTable, examples: list[Level]) -> Rules:
-    pixels = all(tile.art is not None for example in examples for tile in example.palette)
+    pixels = are_pixels(table, examples)
     symmetry = table.symmetry
     if symmetry is None:
         symmetry = ("mirror" if table.ground or table.by_row else "all") if pixels else "none"

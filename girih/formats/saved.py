@@ -7,6 +7,10 @@ from typing import Any
 from girih.models.level import Level
 
 
+class Notice(UserWarning):
+    """What a user has yet to do with a file that was written."""
+
+
 @dataclass(frozen=True)
 class Saved:
     level: Level

@@ -31,6 +31,11 @@ class SampleTable(Table, frozen=True):
     wrap_input: bool | None = None
     ground: bool = False
     by_row: bool = False
+    tile_size: Positive | list[Positive] | None = None
+    layers: str | list[str] | None = None
+    levels: str | list[str] | None = None
+    free: str | int | None = None
+    legend: Any = None
 
 
 class TilesetTable(Table, frozen=True):
@@ -50,6 +55,8 @@ class TileTable(Table, frozen=True):
 
 
 class AdjacencyTable(Table, frozen=True):
+    match_edges: bool = False
+    tolerance: Annotated[float, Meta(ge=0, le=255)] = 0
     only: list[list[Selector]] | None = None
     allow: list[list[Selector]] = []
     forbid: list[list[Selector]] = []

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -41,6 +42,37 @@ def colour_art(colour: str) -> Pixels:
     return np.frombuffer(bytes.fromhex(colour[1:].ljust(8, "f")), np.uint8).reshape(1, 1, 4)
 
 
+@dataclass(frozen=True)
+class WangSet:
+    """Colours that an editor paints on the corners of tiles, on their edges, or on both."""
+
+    name: str
+    kind: Literal["corner", "edge", "mixed"]
+    colours: tuple[str, ...]  # colour 1 comes first; 0 is no colour
+
+    @property
+    def places(self) -> range:
+        """The indices of a Wang id that count."""
+        return {"corner": range(1, 8, 2), "edge": range(0, 8, 2), "mixed": range(8)}[self.kind]
+
+
+@dataclass(frozen=True)
+class WangLabel:
+    """A tile's colours in a Wang set."""
+
+    wang_set: WangSet
+    id: tuple[int, ...]  # eight colours, clockwise from the top edge
+
+    @property
+    def edges(self) -> dict[str, Edge]:
+        reading = {"north": (7, 0, 1), "east": (1, 2, 3), "south": (5, 4, 3), "west": (7, 6, 5)}
+        return {side: tuple(str(self.id[at]) for at in places) for side, places in reading.items()}
+
+    def posed(self, pose: int) -> "WangLabel":
+        sign = -1 if pose >= 4 else 1
+        return replace(self, id=tuple(self.id[(sign * at + 2 * pose) % 8] for at in range(8)))
+
+
 @dataclass(frozen=True, eq=False)
 class Tile:
     """What a user sees in one cell."""
@@ -53,6 +85,8 @@ class Tile:
     tags: frozenset[str] = frozenset()
     family: str | None = None  # the name of a variant without its number
     poses: tuple[int, ...] = (0,)  # the poses of the family's first tile that look like this one
+    wang: WangLabel | None = None  # if the rules come from a Wang set
+    origin: object = None  # its place in an editor's file; only that file's format reads this
 
     def __post_init__(self) -> None:
         if not 0 <= self.weight < np.inf:
@@ -69,6 +103,7 @@ class Tile:
             },
             exits=self.exits
             and tuple(frozenset(posed_side(side, pose) for side in lane) for lane in self.exits),
+            wang=self.wang and self.wang.posed(pose),
         )
 
     @property

@@ -34,6 +34,10 @@ def test_every_format_reads_back_what_it_wrote(tmp_path, tiles, grid):
     exists = result.tiles >= 0
     for ending in WRITERS:
         path = tmp_path / f"level{ending}"
+        if (grid, ending) == ("cube", ".ldtk"):
+            with pytest.raises(girih.InputError, match="only flat levels"):
+                result.save(path)
+            continue
         result.save(path, scale=3)
         names = read_level(path, problem.palette).names
         assert names[exists].tolist() == result.level.names[exists].tolist(), ending

@@ -1,0 +1,95 @@
+"""An LDtk project as its JSON, with the levels that lie in files of their own read in."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from girih.errors import InputError
+from girih.formats.files import link_from, naming, read_json
+
+Json = dict[str, Any]
+
+_LINKS = ("relPath", "__tilesetRelPath", "bgRelPath", "externalRelPath")
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    table: Json
+    folder: Path  # the paths in the table start here
+
+    @classmethod
+    def read(cls, path: Path) -> "Project":
+        with understood(path):
+            project = cls(read_json(path), path.parent.resolve())
+            for level in project.levels:
+                if level["layerInstances"] is None:
+                    whole = read_json(project.folder / level["externalRelPath"])
+                    level["layerInstances"] = whole["layerInstances"]
+        return project
+
+    @property
+    def worlds(self) -> list[Json]:
+        """What holds the levels and their layout: each world, or else the project itself."""
+        return self.table.get("worlds") or [self.table]
+
+    @property
+    def levels(self) -> list[Json]:
+        return [level for world in self.worlds for level in world["levels"]]
+
+    def definition(self, kind: str, uid: int) -> Json:
+        """One of the "layers" or "tilesets"."""
+        definitions: dict[int, Json] = {entry["uid"]: entry for entry in self.table["defs"][kind]}
+        return definitions[uid]
+
+    def files(self, path: Path) -> dict[Path, bytes]:
+        """The project saved at a path. This changes its table."""
+        if path.parent.resolve() != self.folder:
+            self._relink(self.table, path)
+        files = {}
+        for level in self.levels if self.table["externalLevels"] else ():
+            name = f"{path.stem}/{Path(level['identifier']).name}.ldtkl"
+            header = {key: self.table[key] for key in self.table.keys() & {"__header__"}}
+            files[path.parent / name] = _encoded(header | level | {"externalRelPath": None})
+            level |= {"externalRelPath": name, "layerInstances": None}
+        return {path: _encoded(self.table), **files}
+
+    def _relink(self, node: Any, path: Path) -> None:
+        """Make each path within a part of the table start from the new file."""
+
+        def moved(link: Any) -> Any:
+            if isinstance(link, list):
+                return [moved(item) for item in link]
+            return link and link_from(path, self.folder / link)
+
+        if isinstance(node, list):
+            for item in node if node and not isinstance(node[0], int) else ():
+                self._relink(item, path)
+        elif isinstance(node, dict):
+            if node.get("__type") in ("FilePath", "Array<FilePath>") and "__value" in node:
+                node["__value"] = moved(node["__value"])
+                for value in filter(None, node["realEditorValues"]):
+                    value["params"] = moved(value["params"])
+            for key, value in node.items():
+                if key in _LINKS:
+                    node[key] = moved(value)
+                else:
+                    self._relink(value, path)
+
+
+@contextmanager
+def understood(path: Path) -> Iterator[None]:
+    """Name the file whose JSON does not have the form that the code within relies on."""
+    with naming(path):
+        try:
+            yield
+        except InputError:
+            raise
+        except (AttributeError, LookupError, TypeError, ValueError, ZeroDivisionError) as error:
+            raise InputError(f"this is not a project as LDtk 1 saves it: {error!r}") from None
+
+
+def _encoded(table: Json) -> bytes:
+    return json.dumps(table, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"

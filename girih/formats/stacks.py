@@ -1,0 +1,54 @@
+"""What editors have in common: all that their layers hold in one cell is one tile."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from girih.errors import unknown
+from girih.models.arrays import Ints, number_rows
+from girih.models.tiles import Palette, Tile, canonical_name
+
+EMPTY = "empty"  # the tile of a cell with nothing on any layer
+
+Origin = TypeVar("Origin")
+
+
+def stack_name(parts: Iterable[str]) -> str:
+    """Such as "9+31", from the name on each layer, bottom first. A blank layer has no name."""
+    names = list(parts)
+    while names and not names[-1]:
+        names.pop()
+    return canonical_name("+".join(names)) or EMPTY
+
+
+def distinct_stacks(layers: Ints) -> tuple[list[list[int]], Ints]:
+    """The distinct columns of `[layer, y, x]`, in order, and which of them each cell has."""
+    flat = layers.reshape(len(layers), -1)
+    values, codes = np.unique(flat, return_inverse=True)
+    firsts, numbers = number_rows(iter(codes.reshape(flat.shape)), len(values))
+    return flat[:, firsts].T.tolist(), numbers.reshape(layers.shape[1:]).astype(np.int32)
+
+
+def editor_palette(tiles: Sequence[Tile]) -> Palette:
+    """A palette whose tags come from an editor, where one may well be a tile's name too."""
+    names = {name for tile in tiles for name in (tile.name, tile.family)}
+    return Palette(
+        replace(tile, tags=frozenset(f"tag {tag}" if tag in names else tag for tag in tile.tags))
+        for tile in tiles
+    )
+
+
+def origins(palette: Palette, kind: type[Origin]) -> list[Origin]:
+    """Each tile's origin, if all come from one kind of editor; else nothing."""
+    found = [tile.origin for tile in palette if isinstance(tile.origin, kind)]
+    return found if len(found) == len(palette) else []
+
+
+def chosen(what: str, names: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """The places of the wanted names among those of a file's layers or levels."""
+    for name in wanted:
+        if name not in names:
+            raise unknown(what, name, names)
+    return [place for place, name in enumerate(names) if name in wanted]

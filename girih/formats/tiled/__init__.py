@@ -1,0 +1,1 @@
+"""Maps and tilesets of the Tiled editor, in XML and in JSON."""

@@ -1,0 +1,147 @@
+"""Tile layers as Tiled draws them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from girih.formats.tiled import flips
+from girih.formats.tiled.maps import Cell, Layer, Map
+from girih.formats.xml_files import number, truth, whole
+from girih.models.arrays import Floats, Ints, Pixels
+from girih.models.tiles import colour_art
+
+
+class Sprite(NamedTuple):
+    """A picture, and where its corner lies from the top left of its cell's box."""
+
+    image: Image.Image
+    x: int
+    y: int
+
+
+class Layout(NamedTuple):
+    """Where a map's cells lie in its picture."""
+
+    size: tuple[int, int]
+    x: Ints  # [y, x]: the left of each cell's box
+    y: Ints
+    order: Ints  # cell numbers, from the back to the front
+
+
+def sprite(map_: Map, layer: Layer, cell: Cell) -> Sprite | None:
+    """A cell as it shows on a layer. Nothing if the tileset's picture is missing."""
+    tileset, hexagonal = map_.tileset(cell), map_.kind == "hex"
+    if (pixels := tileset.picture(cell.id)) is None:
+        return None
+    x, y = tileset.offset
+    if tileset.element.get("tilerendersize") == "grid":
+        fit = tileset.element.get("fillmode") == "preserve-aspect-fit"
+        image, nearest = Image.fromarray(pixels), Image.Resampling.NEAREST
+        size = map_.cell_size
+        pixels = np.asarray(
+            ImageOps.pad(image, size, nearest) if fit else image.resize(size, nearest)
+        )
+    turned = flips.flipped(pixels, cell.flips, hexagonal)
+    y += map_.cell_size[1] - len(turned)  # tiles stand on the bottom left of their cell
+    if hexagonal:  # they turn about their middle
+        x -= (turned.shape[1] - pixels.shape[1]) // 2
+        y += (len(turned) - len(pixels) + 1) // 2
+    left, top = _offset(layer)
+    return Sprite(
+        Image.fromarray((turned * _tint(layer)).round().astype(np.uint8)), x + left, y + top
+    )
+
+
+def stacked(sprites: Sequence[Sprite], cell_size: tuple[int, int]) -> Pixels:
+    """One picture of a cell's sprites, bottom first, as large as they need."""
+    left, top = min([0, *(x for _, x, _ in sprites)]), min([0, *(y for _, _, y in sprites)])
+    right = max([cell_size[0], *(x + image.width for image, x, _ in sprites)])
+    bottom = max([cell_size[1], *(y + image.height for image, _, y in sprites)])
+    canvas = Image.new("RGBA", (right - left, bottom - top))
+    for image, x, y in sprites:
+        canvas.alpha_composite(image, (x - left, y - top))
+    pixels = np.array(canvas)
+    pixels[pixels[..., 3] == 0] = 0
+    return pixels
+
+
+def draw_layers(
+    map_: Map,
+    layers: Sequence[Layer],
+    stacks: Sequence[Sequence[Cell | None]],
+    tiles: Ints,
+    stagger: str | None,
+) -> Image.Image:
+    """A picture of `[y, x]` indices into stacks, each of which has a cell for each layer."""
+    layout = _layout(map_, tiles.shape, stagger)
+    offsets = np.array([(0, 0), *map(_offset, layers)])
+    corner = offsets.min(axis=0)
+    canvas = Image.new("RGBA", tuple((layout.size + offsets.max(axis=0) - corner).tolist()))
+    places = np.stack([layout.x - corner[0], layout.y - corner[1], tiles], axis=2)
+    in_order = places.reshape(-1, 3)[layout.order].tolist()
+    for depth, layer in enumerate(layers):
+        cells = [stack[depth] for stack in stacks]
+        of_cell = {cell: sprite(map_, layer, cell) for cell in set(cells) if cell}
+        sprites = [*(cell and of_cell[cell] for cell in cells), None]
+        for x, y, tile in in_order:
+            if shown := sprites[tile]:
+                canvas.alpha_composite(shown.image, (x + shown.x, y + shown.y))
+    return canvas
+
+
+def _layout(map_: Map, shape: Iterable[int], stagger: str | None) -> Layout:
+    rows, columns = shape
+    width, height = map_.cell_size
+    row, column = np.indices((rows, columns))
+    if map_.orientation == "isometric":
+        x, y = (column - row + rows - 1) * width // 2, (column + row) * height // 2
+        size = (rows + columns) * width // 2, (rows + columns) * height // 2
+    elif stagger is None:
+        order = map_.root.get("renderorder", "right-down")
+        numbers = (row * columns + column)[
+            :: -1 if order.endswith("up") else 1, :: -1 if order.startswith("left") else 1
+        ]
+        return Layout(
+            (columns * width, rows * height), column * width, row * height, numbers.ravel()
+        )
+    else:
+        side = whole(map_.root, "hexsidelength", 0) if map_.kind == "hex" else 0
+        width, height, even = width & ~1, height & ~1, stagger.endswith("even")
+        if stagger.startswith("y"):
+            y, x, size = _staggered(row, column, height, width, side, even)
+            size = size[::-1]
+        else:
+            x, y, size = _staggered(column, row, width, height, side, even)
+    return Layout(size, x, y, np.lexsort((x.ravel(), y.ravel())))
+
+
+def _staggered(
+    line: Ints, place: Ints, depth: int, length: int, side: int, even: bool
+) -> tuple[Ints, Ints, tuple[int, int]]:
+    """Positions across the shifted lines and along them, and the picture's size likewise."""
+    tip = (depth - side) // 2
+    lines, places = int(line.max()) + 1, int(place.max()) + 1
+    size = lines * (tip + side) + tip, places * length + (lines > 1) * length // 2
+    return line * (tip + side), place * length + (line % 2 != even) * (length // 2), size
+
+
+def _offset(layer: Layer) -> tuple[int, int]:
+    x, y = (
+        round(sum(number(element, key, 0) for element in (*layer.groups, layer.element)))
+        for key in ("offsetx", "offsety")
+    )
+    return x, y
+
+
+def _tint(layer: Layer) -> Floats:
+    """A factor for each of red, green, blue and alpha."""
+    factors = []
+    for element in (*layer.groups, layer.element):
+        digits = element.get("tintcolor", "#ffffff").lstrip("#")  # alpha comes first, if at all
+        factors.append(colour_art(f"#{digits[-6:]}{digits[:-6]}") / 255)
+        opacity = number(element, "opacity", 1) * truth(element.get("visible", "1"))
+        factors.append(np.array([1, 1, 1, min(max(opacity, 0), 1)]))
+    return np.asarray(math.prod(factors))

@@ -1,0 +1,199 @@
+"""A Tiled map: its grid, tilesets and tile layers, and the rest as it was found."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
+
+from girih.errors import InputError, unknown
+from girih.formats.files import naming
+from girih.formats.tiled import flips
+from girih.formats.tiled.documents import read_document
+from girih.formats.tiled.json_form import LAYER_TAGS
+from girih.formats.tiled.layer_data import Bounds, bounds_of, checked, read_layer
+from girih.formats.tiled.tilesets import Tileset
+from girih.formats.xml_files import truth, whole
+from girih.models.arrays import Ints
+
+_KINDS = {
+    **dict.fromkeys(["orthogonal", "isometric", "oblique"], "square"),
+    "staggered": "staggered",
+    "hexagonal": "hex",
+}
+
+
+class Cell(NamedTuple):
+    """What a gid means, in any map."""
+
+    tileset: tuple[Any, ...]  # its key
+    id: int
+    flips: int = 0
+
+
+class Layer(NamedTuple):
+    element: Element
+    groups: tuple[Element, ...]  # those that it lies in
+
+    @property
+    def name(self) -> str:
+        return self.element.get("name", "")
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    root: Element
+    tilesets: tuple[Tileset, ...]  # one for each <tileset> of the root
+
+    def __post_init__(self) -> None:
+        if self.orientation not in _KINDS:
+            raise unknown("orientation", self.orientation, _KINDS)
+
+    @classmethod
+    def read(cls, path: Path) -> "Map":
+        root = read_document(path, "map")
+        tilesets = []
+        with naming(path):
+            for entry in root.iterfind("tileset"):
+                source = entry.get("source")
+                with naming(source and Path(source)):
+                    tilesets.append(Tileset.read(Path(source)) if source else Tileset(entry))
+            return cls(root, tuple(tilesets))
+
+    @classmethod
+    def blank(cls, tileset: Tileset, **attributes: object) -> "Map":
+        """A map with one empty layer, on the grid that the tileset asks for unless told."""
+        grid = tileset.element.find("grid[@orientation='isometric']")
+        size = tileset.tile_size if grid is None else (whole(grid, "width"), whole(grid, "height"))
+        given = {
+            "orientation": "orthogonal" if grid is None else "isometric",
+            "width": 1,
+            "height": 1,
+            "tilewidth": size[0],
+            "tileheight": size[1],
+            **attributes,
+        }
+        root = Element("map", {key: str(value) for key, value in given.items()})
+        return cls(root, ()).including([tileset], [Element("layer", name="Level")])
+
+    @property
+    def orientation(self) -> str:
+        return self.root.get("orientation", "orthogonal")
+
+    @property
+    def kind(self) -> str:
+        """The kind of grid, in girih's words."""
+        return _KINDS[self.orientation]
+
+    @property
+    def infinite(self) -> bool:
+        return truth(self.root.get("infinite", "0"))
+
+    @cached_property
+    def cell_size(self) -> tuple[int, int]:
+        return whole(self.root, "tilewidth", least=1), whole(self.root, "tileheight", least=1)
+
+    @cached_property
+    def layers(self) -> list[Layer]:
+        """The tile layers, bottom first."""
+
+        def within(parent: Element, groups: tuple[Element, ...]) -> Iterator[Layer]:
+            for child in parent:
+                if child.tag == "layer":
+                    yield Layer(child, groups)
+                elif child.tag == "group":
+                    yield from within(child, (*groups, child))
+
+        return list(within(self.root, ()))
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        """The map's size or, if it is infinite, what its chunks cover."""
+        chunks = [bounds_of(chunk) for chunk in self.root.iterfind(".//layer/data/chunk")]
+        if not chunks:
+            return bounds_of(self.root)
+        left, top = (min(chunk[axis] for chunk in chunks) for axis in (0, 1))
+        right, bottom = (max(chunk[axis] + chunk[axis + 2] for chunk in chunks) for axis in (0, 1))
+        return checked((left, top, right - left, bottom - top))
+
+    def stagger(self, x: int = 0, y: int = 0) -> str | None:
+        """Which lines are shifted, for a level whose corner is at `[x, y]` within the bounds."""
+        if self.kind == "square":
+            return None
+        axis = "x" if self.root.get("staggeraxis") == "x" else "y"
+        start = self.bounds[0] + x if axis == "x" else self.bounds[1] + y
+        even = (self.root.get("staggerindex") == "even") ^ start % 2
+        return f"{axis}-{'even' if even else 'odd'}"
+
+    def gids(self, layer: int) -> Ints:
+        with naming(f'layer "{self.layers[layer].name}"'):
+            return read_layer(self.layers[layer].element, self.bounds)
+
+    def cell(self, gid: int) -> Cell | None:
+        """What a canonical gid stands for."""
+        if not (number := gid & flips.ID_BITS):
+            return None
+        if place := bisect_right(self._owners, number, key=lambda owner: owner[0]):
+            first, tileset = self._owners[place - 1]
+            if number - first in tileset.ids or not tileset.ids:
+                return Cell(tileset.key, number - first, gid >> flips.SHIFT)
+        raise InputError(f"no tileset has the tile with gid {number}")
+
+    def gid(self, cell: Cell | None) -> int:
+        if cell is None:
+            return 0
+        return self._by_key[cell.tileset][0] + cell.id | cell.flips << flips.SHIFT
+
+    def tileset(self, cell: Cell) -> Tileset:
+        return self._by_key[cell.tileset][1]
+
+    def including(
+        self, tilesets: Iterable[Tileset], layers: Sequence[Element] = (), below: bool = False
+    ) -> "Map":
+        """A copy with the tilesets that it lacks, and with empty layers like these.
+
+        They lie just above the tile layers that it has, or else below everything.
+        """
+        root = deepcopy(self.root)
+        added = {tileset.key: tileset for tileset in tilesets if tileset.key not in self._by_key}
+        first = max((start + _span(tileset) for start, tileset in self._owners), default=1)
+        place = next((at for at, child in enumerate(root) if child.tag in LAYER_TAGS), len(root))
+        for tileset in added.values():
+            root.insert(place, tileset_entry(tileset, first))
+            first, place = first + _span(tileset), place + 1
+        if not below:
+            tiled = (at + 1 for at, child in enumerate(root) if list(child.iter("layer")))
+            place = max(tiled, default=place)
+        root[place:place] = [_empty_like(layer) for layer in layers]
+        return Map(root, (*self.tilesets, *added.values()))
+
+    @cached_property
+    def _owners(self) -> list[tuple[int, Tileset]]:
+        firsts = (whole(entry, "firstgid", least=1) for entry in self.root.iterfind("tileset"))
+        return sorted(zip(firsts, self.tilesets, strict=True), key=lambda owner: owner[0])
+
+    @cached_property
+    def _by_key(self) -> dict[tuple[Any, ...], tuple[int, Tileset]]:
+        return {tileset.key: (first, tileset) for first, tileset in reversed(self._owners)}
+
+
+def tileset_entry(tileset: Tileset, first: int) -> Element:
+    """How a map refers to a tileset. One too old for today's readers is embedded, and complete."""
+    if tileset.path is not None and not tileset.is_dated:
+        return Element("tileset", firstgid=str(first), source=str(tileset.path))
+    entry = deepcopy(tileset.element)
+    entry.set("firstgid", str(first))
+    return entry
+
+
+def _empty_like(layer: Element) -> Element:
+    empty = Element("layer", {key: value for key, value in layer.attrib.items() if key != "id"})
+    empty.extend(deepcopy(layer.findall("properties")))
+    return empty
+
+
+def _span(tileset: Tileset) -> int:
+    return tileset.ids[-1] + 1 if tileset.ids else 1

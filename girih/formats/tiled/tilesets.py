@@ -1,0 +1,125 @@
+"""A Tiled tileset: its tiles' pictures, and what the designer said of them."""
+
+import zlib
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from girih.errors import InputError
+from girih.formats.images import pixels_of
+from girih.formats.tiled.documents import read_document
+from girih.formats.tiled.terrains import Terrains, read_terrains
+from girih.formats.xml_files import number, whole
+from girih.models.arrays import Pixels
+from girih.models.tiles import colour_art
+
+NAME_PROPERTY = "girih_name"  # holds a tile's name in the tilesets that girih makes
+
+
+class Tileset:
+    """`element` is the tileset itself, and `path` its file unless it lies in a map."""
+
+    def __init__(self, element: Element, path: Path | None = None) -> None:
+        self.element, self.path = element, path
+        self.name = element.get("name", "")
+        self.tile_size = whole(element, "tilewidth", least=1), whole(element, "tileheight", least=1)
+        self._tiles = {whole(tile, "id"): tile for tile in element.iterfind("tile")}
+        sources = dict.fromkeys(image.get("source", "") for image in element.iter("image"))
+        # Like Tiled, do without a picture that is not there.
+        self._images = {name: pixels_of(Path(name)) for name in sources if Path(name).is_file()}
+        self.is_dated = not {"columns", "tilecount"} <= element.attrib.keys()
+        self._sheet = element.find("image")
+        self._margin, self._spacing = whole(element, "margin", 0), whole(element, "spacing", 0)
+        self._measure()
+
+    @classmethod
+    def read(cls, path: Path) -> "Tileset":
+        return cls(read_document(path, "tileset"), path.resolve())
+
+    @cached_property
+    def key(self) -> tuple[Any, ...]:
+        """Equal for the same tileset, whether it is shared, embedded or copied."""
+        return self.name, self.tile_size, *(zlib.crc32(art.data) for art in self._images.values())
+
+    @cached_property
+    def ids(self) -> range | list[int]:
+        if self._sheet is None and self.element.find("tile/image") is not None:
+            return sorted(self._tiles)
+        return range(whole(self.element, "tilecount"))
+
+    @cached_property
+    def offset(self) -> tuple[int, int]:
+        offset = next(self.element.iterfind("tileoffset"), Element("tileoffset"))
+        return round(number(offset, "x", 0)), round(number(offset, "y", 0))
+
+    @cached_property
+    def terrains(self) -> list[Terrains]:
+        return read_terrains(self.element)
+
+    def probability(self, tile: int) -> float:
+        return number(self._tile(tile), "probability", 1)
+
+    def given_name(self, tile: int) -> str | None:
+        found = self._tile(tile).find(f"properties/property[@name='{NAME_PROPERTY}']")
+        return None if found is None else found.get("value")
+
+    def class_of(self, tile: int) -> str | None:
+        return self._tile(tile).get("type") or self._tile(tile).get("class")
+
+    def tags(self, tile: int, only: Terrains | None = None) -> set[str]:
+        """Its class, its properties that are true, and each Wang colour that it is wholly of."""
+        element = self._tile(tile)
+        true = element.iterfind("properties/property[@value='true']")
+        tags = [self.class_of(tile), *(entry.get("name") for entry in true)]
+        tags += [
+            terrains.sole_colours.get(tile) for terrains in ([only] if only else self.terrains)
+        ]
+        return {tag for tag in tags if tag}
+
+    def picture(self, tile: int) -> Pixels | None:
+        """A tile's picture or, if it is animated, its first frame."""
+        if (frame := self._tile(tile).find("animation/frame")) is not None:
+            tile = whole(frame, "tileid")
+        element = self._tile(tile)
+        image = element.find("image") if self._sheet is None else self._sheet
+        if image is None or (pixels := self._images.get(image.get("source", ""))) is None:
+            return None
+        if self._sheet is None:
+            x, y = whole(element, "x", 0), whole(element, "y", 0)
+            width = whole(element, "width", pixels.shape[1])
+            height = whole(element, "height", len(pixels))
+        else:
+            width, height = self.tile_size
+            row, column = divmod(tile, max(whole(self.element, "columns"), 1))
+            x = self._margin + column * (width + self._spacing)
+            y = self._margin + row * (height + self._spacing)
+        pixels = pixels[y : y + height, x : x + width]
+        if not pixels.size:
+            raise InputError(f'tile {tile} lies outside the picture of the tileset "{self.name}"')
+        if trans := image.get("trans"):
+            keyed = (pixels == colour_art("#" + trans.lstrip("#"))).all(axis=2, keepdims=True)
+            pixels = np.where(keyed, 0, pixels)
+        return pixels
+
+    def _tile(self, tile: int) -> Element:
+        return self._tiles.get(tile, Element("tile"))
+
+    def _measure(self) -> None:
+        """Count the tiles as Tiled does: by the picture, which may have grown since."""
+        counts = {"columns": 0, "tilecount": max(self._tiles, default=-1) + 1}
+        if self._sheet is not None:
+            if (pixels := self._images.get(self._sheet.get("source", ""))) is not None:
+                self._sheet.attrib |= {"width": str(pixels.shape[1]), "height": str(len(pixels))}
+            columns, rows = (
+                (whole(self._sheet, key, 0) - self._margin + self._spacing)
+                // (side + self._spacing)
+                for key, side in zip(("width", "height"), self.tile_size, strict=True)
+            )
+            if columns > 0 and rows > 0:
+                counts = {"columns": columns, "tilecount": columns * rows}
+                self.element.attrib |= {key: str(count) for key, count in counts.items()}
+        for key, count in counts.items():
+            self.element.attrib.setdefault(key, str(count))

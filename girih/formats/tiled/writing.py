@@ -1,0 +1,168 @@
+"""Levels as Tiled maps."""
+
+import io
+import math
+from collections.abc import Mapping
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from girih.errors import InputError
+from girih.formats.pictures import enlarged, require_drawable, tile_art
+from girih.formats.saved import Saved
+from girih.formats.stacks import origins
+from girih.formats.tiled import flips
+from girih.formats.tiled.documents import document_bytes
+from girih.formats.tiled.json_form import LAYER_TAGS
+from girih.formats.tiled.layer_data import write_layer
+from girih.formats.tiled.maps import Cell, Map, tileset_entry
+from girih.formats.tiled.tiles import HEIGHT_LAYER, Home, Origin
+from girih.formats.tiled.tilesets import NAME_PROPERTY, Tileset
+from girih.formats.xml_files import whole
+from girih.models.arrays import Bools, Ints
+from girih.models.level import Level
+from girih.models.tiles import Palette
+
+COLOUR_SIDE = 16  # pixels, for tiles that are one colour; the editor needs some to work with
+_VERSIONS = {"version": "1.8", "tiledversion": "1.8.0"}  # the oldest that has all that we write
+
+
+def write(saved: Saved, path: Path) -> dict[Path, bytes]:
+    """The map and, for tiles that came from no Tiled file, a picture of them beside it."""
+    level, files = saved.level, {}
+    if level.kind == "graph":
+        raise InputError("a Tiled map cannot hold a graph")
+    found = origins(level.palette, Origin)
+    if not found:
+        sheet = path.resolve().with_name(f"{path.stem}.tiles.png")
+        found, files[sheet] = _made_tileset(level, saved.scale, sheet)
+    home = found[0].home
+    table = np.array([[home.map.gid(cell) for cell in origin.stack] for origin in found])
+    gids = np.moveaxis(np.pad(table, [(0, 1), (0, 0)])[level.tiles], -1, 0)
+    if home.is_drawing and level.size == home.map.bounds[2:]:
+        root = _completed(home, gids, level.tiles < 0)
+    else:
+        root = _new_map(home, gids, level.stagger or home.stagger)
+        _record(root, saved.origin)
+    _number_layers(root)
+    return {path: document_bytes(root, path), **files}
+
+
+def _completed(home: Home, gids: Ints, holes: Bools) -> Element:
+    """The drawing with its blanks filled. All else, down to unused flags, stays as it is."""
+    copy = home.map.including([])
+    corner = copy.bounds[:2] if copy.infinite else None
+    for place, new in zip(home.places, gids, strict=True):
+        old = home.map.gids(place)
+        same = (flips.canonical(old, copy.kind == "hex") == new) | holes
+        write_layer(copy.layers[place].element, np.where(same, old, new), corner)
+    return copy.root
+
+
+def _new_map(home: Home, gids: Ints, stagger: str | None) -> Element:
+    """A map with the settings, tilesets and learnt layers of an example, but not its objects."""
+    copy = home.map.including([])
+    root, layers = copy.root, [copy.layers[place] for place in home.places]
+    kept = {element for layer in layers for element in (layer.element, *layer.groups)}
+    for parent in (root, *root.iter("group")):
+        for child in list(parent):
+            if child.tag in (*LAYER_TAGS, "editorsettings") and child not in kept:
+                parent.remove(child)
+    for entry, tileset in zip(root.findall("tileset"), copy.tilesets, strict=True):
+        root[list(root).index(entry)] = tileset_entry(tileset, whole(entry, "firstgid"))
+    if gids.ndim == 4:
+        root.extend([deepcopy(layers[0].element) for _ in gids[0, 1:]])
+        elements, gids = root.findall("layer"), gids[0]
+        for height, element in enumerate(elements):
+            element.set("name", HEIGHT_LAYER.format(height))
+    else:
+        elements = [layer.element for layer in layers]
+    for element, cells in zip(elements, gids, strict=True):
+        write_layer(element, cells, None)
+    height, width = gids.shape[1:]
+    root.attrib = {**_VERSIONS, "renderorder": "right-down", **root.attrib}
+    root.attrib |= {
+        "width": str(width),
+        "height": str(height),
+        "infinite": "0",
+        "nextobjectid": "1",
+    }
+    if stagger is not None:
+        root.attrib |= dict(zip(("staggeraxis", "staggerindex"), stagger.split("-"), strict=True))
+    return root
+
+
+def _record(root: Element, origin: Mapping[str, Any]) -> None:
+    """Note the version, backend and seed as properties. They are text: a seed has 64 bits."""
+    properties = root.find("properties")
+    if properties is None:
+        root.insert(0, properties := Element("properties"))
+    notes = {f"girih_{key.removeprefix('girih_')}": str(value) for key, value in origin.items()}
+    properties[:] = [entry for entry in properties if entry.get("name") not in notes]
+    properties.extend([Element("property", name=name, value=notes[name]) for name in notes])
+
+
+def _number_layers(root: Element) -> None:
+    """Give an id to each layer that is new, or too old to have one."""
+    layers = [
+        child
+        for parent in (root, *root.iter("group"))
+        for child in parent
+        if child.tag in LAYER_TAGS
+    ]
+    free = max([whole(root, "nextlayerid", 1), *(whole(layer, "id", 0) + 1 for layer in layers)])
+    for layer in layers:
+        if not whole(layer, "id", 0):
+            layer.set("id", str(free))
+            free += 1
+    root.set("nextlayerid", str(free))
+
+
+def _made_tileset(level: Level, scale: int, sheet: Path) -> tuple[list[Origin], bytes]:
+    """A home for tiles from elsewhere, and the picture that its tileset needs."""
+    pictures = _pictures(level.palette, scale)
+    width, height = pictures[0].size
+    grid: dict[str, object] = {}
+    if level.stagger is not None:
+        upright, hexagonal = level.stagger.startswith("y"), level.kind == "hex"
+        side = (height if upright else width) // 2 * hexagonal
+        grid = {"orientation": "hexagonal" if hexagonal else "staggered", "hexsidelength": side}
+        if tile_art(level.palette)[0].size == 4:
+            pictures = [_cut_to_cell(picture, side, upright) for picture in pictures]
+    columns = math.ceil(math.sqrt(len(pictures)))
+    image = Image.new("RGBA", (columns * width, math.ceil(len(pictures) / columns) * height))
+    element = Element("tileset", name=sheet.stem, tilewidth=str(width), tileheight=str(height))
+    # The picture is not there yet, and an older one must not be measured in its place.
+    entry = SubElement(element, "image", width=str(image.width), height=str(image.height))
+    for index, (picture, name) in enumerate(zip(pictures, level.tile_names, strict=True)):
+        image.paste(picture, (index % columns * width, index // columns * height))
+        properties = SubElement(SubElement(element, "tile", id=str(index)), "properties")
+        SubElement(properties, "property", name=NAME_PROPERTY, value=name)
+    tileset = Tileset(element)
+    entry.set("source", str(sheet))
+    home, file = Home(Map.blank(tileset, **grid), (0,)), io.BytesIO()
+    image.save(file, "PNG")
+    return [Origin(home, (Cell(tileset.key, at),)) for at in range(len(pictures))], file.getvalue()
+
+
+def _pictures(palette: Palette, scale: int) -> list[Image.Image]:
+    art = tile_art(palette)[:-1]
+    scale = COLOUR_SIDE if art[0].size == 4 and scale == 1 else scale
+    require_drawable(palette, len(palette), scale)
+    return [enlarged(Image.fromarray(pixels), scale) for pixels in art]
+
+
+def _cut_to_cell(picture: Image.Image, side: int, upright: bool) -> Image.Image:
+    """The hexagon in a square of one colour; the diamond if its side has no length."""
+    length = picture.width
+    tip = (length - side) / 2
+    corners = [(length / 2, 0), (length, tip), (length, length - tip)]
+    corners += [(length - x, length - y) for x, y in corners]
+    cut = Image.new("RGBA", picture.size)
+    outline = [(x, y) if upright else (y, x) for x, y in corners]
+    ImageDraw.Draw(cut).polygon(outline, picture.getpixel((0, 0)))
+    return cut

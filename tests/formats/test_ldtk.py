@@ -1,0 +1,118 @@
+import json
+import pickle
+import shutil
+
+import jsonschema
+import numpy as np
+import pytest
+
+import girih
+from girih.formats.ldtk.projects import Project
+from girih.formats.saved import Notice
+
+pytestmark = pytest.mark.filterwarnings("ignore::girih.formats.saved.Notice")
+
+
+def read(path):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def values(node, keys):
+    if isinstance(node, dict):
+        for key, value in node.items():
+            yield from [value] if key in keys else values(value, keys)
+    elif isinstance(node, list):
+        for item in node:
+            yield from values(item, keys)
+
+
+@pytest.fixture
+def folder(corpus):
+    return corpus / "ldtk"
+
+
+@pytest.fixture
+def validate(folder):
+    return jsonschema.Draft7Validator(read(folder / "JSON_SCHEMA.json")).validate
+
+
+@pytest.fixture
+def own(tmp_path):
+    """A project made from the level 10/02."""
+    (tmp_path / "a.csv").write_text("1,0\n0,2\n")
+    girih.solve(girih.load(tmp_path / "a.csv", size=(2, 2))).save(tmp_path / "own.ldtk")
+    return tmp_path / "own.ldtk"
+
+
+def test_integers_become_an_int_grid(own):
+    [level] = read(own)["levels"]
+    assert level["layerInstances"][0]["intGridCsv"] == [1, 0, 0, 2]
+    assert girih.solve(girih.load(own, size=(2, 2))).values.tolist() == [[1, 0], [0, 2]]
+
+
+def test_a_new_project_fits_the_schema(own, validate):
+    validate(read(own))
+
+
+def test_levels_are_added_beside_those_of_a_world(own):
+    table = read(own)
+    world = {"levels": table["levels"], "worldLayout": "Free", "worldGridWidth": 256}
+    own.write_text(json.dumps(table | {"levels": [], "worlds": [world]}))
+    for _ in range(2):
+        girih.solve(girih.load(own, size=(2, 2)), seed=1).save(own)
+    levels = read(own)["worlds"][0]["levels"]
+    assert [level["identifier"] for level in levels[1:]] == ["Generated_1", "Generated_1_2"]
+    assert all(np.diff([level["worldX"] for level in levels]) > 32)
+
+
+def test_every_project_gains_a_valid_level(folder, validate, tmp_path):
+    paths = sorted(folder.glob("*.ldtk"))
+    assert paths
+    for path in paths:
+        problem = girih.load(path, size=(11, 9))
+        result = pickle.loads(pickle.dumps(girih.solve(problem, seed=1)))
+        result.save(out := tmp_path / f"new {path.name}")
+        assert girih.verify(problem, path) == girih.verify(problem, out) == []
+        validate(read(out))
+        project = Project.read(out)
+        assert len(project.levels) == len(Project.read(path).levels) + 1
+        for ids in ([*values(project.levels, ["iid"])], [level["uid"] for level in project.levels]):
+            assert len(set(ids)) == len(ids)
+        links = values(project.table, ["relPath", "__tilesetRelPath"])
+        moved = {(tmp_path / link).resolve() for link in links if link}
+        links = values(read(path), ["relPath"])
+        assert moved == {(folder / link).resolve() for link in links if link}
+
+
+def test_all_else_stays_and_no_auto_tile_is_stale(folder, tmp_path):
+    path = tmp_path / "game.ldtk"
+    before = read(shutil.copyfile(folder / "AutoLayers_1_basic.ldtk", path))
+    result = girih.solve(girih.load(path, size=(8, 6)), seed=1)
+    with pytest.warns(Notice, match="no auto tiles yet. In LDtk"):
+        result.save(tmp_path / "a.ldtk", tmp_path / "b.ldtk")
+    assert (tmp_path / "a.ldtk").read_bytes() == (tmp_path / "b.ldtk").read_bytes()
+    after = read(tmp_path / "a.ldtk")
+    [layer] = after["levels"].pop()["layerInstances"]
+    assert after == before | {"nextUid": before["nextUid"] + 1}
+    assert (layer["autoLayerTiles"], layer["levelId"]) == ([], before["nextUid"])
+    assert layer["intGridCsv"] == result.values.ravel().tolist()
+    assert result.level.holds("walls").sum() == sum(layer["intGridCsv"])
+
+
+def test_tiles_are_written_as_the_editor_writes_them(folder, tmp_path):
+    path = folder / "Test_file_for_API_showing_all_features.ldtk"
+    [model] = [level for level in read(path)["levels"] if level["identifier"] == "Everything"]
+    tiles = model["layerInstances"][-1]
+    size = tiles["__cWid"], tiles["__cHei"]
+    problem = girih.load(path, layers="Tiles", levels="Everything", size=size, n=size)
+    girih.solve(problem).save(tmp_path / "a.ldtk")
+    written = read(tmp_path / "a.ldtk")["levels"][-1]["layerInstances"][-1]["gridTiles"]
+    assert written == sorted(tiles["gridTiles"], key=lambda tile: tile["d"])
+
+
+def test_refusals(own):
+    with pytest.raises(girih.InputError, match='layer "Levl"; did you mean "Level"'):
+        girih.load(own, layers="Levl")
+    own.write_text("[]")
+    with pytest.raises(girih.InputError, match=r"own\.ldtk: this is not a project"):
+        girih.load(own)
