@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from PIL import Image
+
 DOCS = Path(__file__).resolve().parent
 
 page = (DOCS / "gallery.md").read_text(encoding="utf-8")
@@ -18,4 +20,6 @@ for command, name in re.findall(r"^(girih generate .*) -o (\S+)$", page, re.MULT
         level = output.read_text(encoding="utf-8")
         page = f"{before}```text\n{level}{rest[rest.index('```') :]}"
         output.unlink()
+    else:  # the same pixels in a smaller file
+        Image.open(output).convert("RGB").save(output, optimize=True)
 (DOCS / "gallery.md").write_text(page, encoding="utf-8", newline="\n")

@@ -9,8 +9,7 @@ import pytest
 import girih
 
 ROOT = Path(__file__).parent.parent
-TOO_SLOW = ("kingdom", "platformer", "quest")  # only the exact backends solve these
-SAMPLES = [path for path in sorted(ROOT.glob("samples/*/*.toml")) if path.stem not in TOO_SLOW]
+SAMPLES = sorted(ROOT.glob("samples/*/*.toml"))
 each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
 
 
