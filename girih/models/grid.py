@@ -215,12 +215,16 @@ class Grid:
         padded = [count + extent - 1 for count, extent in zip(places, shape, strict=True)]
         frame = self._block([0] * len(padded), padded)
         positions = np.arange(frame.size, dtype=np.int32).reshape(frame.shape)
-        return Windows(
-            frame.ravel(),
-            positions[tuple(map(slice, places))].ravel(),
-            positions[tuple(map(slice, shape))].ravel(),
-            Grid(tuple(places[::-1]), self.wrap).neighbours,
-        )
+        anchors = positions[tuple(map(slice, places))].ravel()
+        stands = Grid(tuple(places[::-1]), self.wrap)
+        neighbours = stands.neighbours
+        if self.kind == "cube":
+            # Column by column: a search that lays a whole floor first often cannot build on it.
+            order = np.moveaxis(stands.numbers, 0, -1).ravel()
+            renumbered = np.append(np.argsort(order), -1).astype(np.int32)
+            anchors, neighbours = anchors[order], renumbered[neighbours[order]]
+        offsets = positions[tuple(map(slice, shape))].ravel()
+        return Windows(frame.ravel(), anchors, offsets, neighbours)
 
     def figures(self, halves: Ints) -> Windows:
         """On a hex or staggered grid, all places from which `[cell, offset in halves]` reach it."""
