@@ -64,10 +64,10 @@ def run_tiled(program, *arguments):
     subprocess.run([program, *arguments], env=environment, check=True, capture_output=True)
 
 
-def assert_tiled_draws(path, picture, stray=0.0):
+def assert_tiled_draws(path, picture, stray=0.0, hidden=""):
     """`stray` is the share of pixels that may differ by more than rounding."""
     drawn = path.with_name("by tiled.png")
-    run_tiled("tmxrasterizer", "--no-smoothing", path, drawn)
+    run_tiled("tmxrasterizer", "--no-smoothing", f"--hide-layer={hidden}", path, drawn)
     with Image.open(drawn) as image:
         assert image.size == picture.size
         theirs, ours = (np.array(p.convert("RGBA").convert("RGBa"), int) for p in (image, picture))

@@ -51,7 +51,9 @@ _PROBLEM_FLAGS = {
     "layers": option(str, "NAMES", "The layers to learn from, between commas."),
     "levels": option(str, "NAMES", "The levels of an LDtk project to learn from."),
     "legend": option(Path, "FILE", "A VGLC legend, whose words become tags."),
-    "match_edges": option(bool, None, "Tiles touch where their pixels agree.", "--match-edges"),
+    "match_edges": option(
+        bool, None, "Tiles touch where their pixels agree.", "--match-edges/--no-match-edges"
+    ),
     "tolerance": option(float, "T", "How far those pixels may differ, from 0 to 255."),
     "subset": option(str, "NAME", "A subset of the tileset, or one of its Wang sets."),
     "connected": option(str, "TILES", "Tiles or tags, between commas, that must be connected."),

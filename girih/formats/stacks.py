@@ -11,6 +11,7 @@ from girih.models.arrays import Ints, number_rows
 from girih.models.tiles import Palette, Tile, canonical_name
 
 EMPTY = "empty"  # the tile of a cell with nothing on any layer
+LONGEST_SIDE = 4096  # of a cell, in pixels
 
 Origin = TypeVar("Origin")
 

@@ -46,8 +46,10 @@ def number(element: Element, name: str, default: float | None = None) -> float:
     return value
 
 
-def whole(element: Element, name: str, default: int | None = None, least: int = 0) -> int:
+def whole(
+    element: Element, name: str, default: int | None = None, least: int = 0, most: int = 2**32 - 1
+) -> int:
     value = number(element, name, default)
-    if value % 1 or not least <= value < 2**32:
+    if value % 1 or not least <= value <= most:
         raise InputError(f"the {name} of a <{element.tag}> cannot be {value:g}")
     return int(value)

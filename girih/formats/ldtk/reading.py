@@ -13,7 +13,14 @@ from girih.errors import InputError
 from girih.formats import images
 from girih.formats.ldtk.projects import Json, Project, understood
 from girih.formats.pictures import resized
-from girih.formats.stacks import chosen, distinct_stacks, editor_palette, origins, stack_name
+from girih.formats.stacks import (
+    LONGEST_SIDE,
+    chosen,
+    distinct_stacks,
+    editor_palette,
+    origins,
+    stack_name,
+)
 from girih.models.arrays import Ints, Pixels
 from girih.models.level import Level
 from girih.models.tiles import Palette, Tile, colour_art
@@ -185,7 +192,7 @@ def _name(stack: Stack) -> str:
 
 
 def _tile(home: Home, stack: Stack) -> Tile:
-    side = home.layers[0]["__gridSize"]
+    side = min(home.layers[0]["__gridSize"], LONGEST_SIDE)
     tags: list[str | None] = []
     pictures = [colour_art(home.model["__bgColor"])]
     for layer, part in zip(home.layers, stack, strict=True):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageOps
 
+from girih.formats.stacks import LONGEST_SIDE
 from girih.formats.tiled import flips
 from girih.formats.tiled.maps import Cell, Layer, Map
 from girih.formats.xml_files import number, truth, whole
@@ -108,7 +109,7 @@ def _layout(map_: Map, shape: Iterable[int], stagger: str | None) -> Layout:
             (columns * width, rows * height), column * width, row * height, numbers.ravel()
         )
     else:
-        side = whole(map_.root, "hexsidelength", 0) if map_.kind == "hex" else 0
+        side = whole(map_.root, "hexsidelength", 0, most=LONGEST_SIDE) if map_.kind == "hex" else 0
         width, height, even = width & ~1, height & ~1, stagger.endswith("even")
         if stagger.startswith("y"):
             y, x, size = _staggered(row, column, height, width, side, even)

@@ -113,8 +113,8 @@ def table_of(element: Element) -> Json:
         elif child.tag in _SHAPES:
             table[child.tag] = True
         elif child.tag in _LINES:
-            points = (json.loads(f"[{point}]") for point in child.get("points", "").split())
-            table[child.tag] = [{"x": x, "y": y} for x, y in points]
+            points = (point.partition(",") for point in child.get("points", "").split())
+            table[child.tag] = [{"x": _value("x", x), "y": _value("y", y)} for x, _, y in points]
         elif child.tag == "properties":
             table["properties"] = [_property_table(entry) for entry in child]
         elif child.tag == "image":
@@ -164,7 +164,7 @@ def _properties_element(properties: list[Json] | Json) -> Element:
 
 def _property_element(entry: Json, tag: str) -> Element:
     value = entry["value"]
-    element = Element(tag, {key: text for key, text in entry.items() if key != "value"})
+    element = Element(tag, {key: _text(text) for key, text in entry.items() if key != "value"})
     element.attrib.setdefault("type", _PROPERTY_TYPES.get(type(value), "string"))
     if isinstance(value, dict):
         element.append(_properties_element(value))

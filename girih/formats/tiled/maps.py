@@ -15,7 +15,7 @@ from girih.formats.tiled import flips
 from girih.formats.tiled.documents import read_document
 from girih.formats.tiled.json_form import LAYER_TAGS
 from girih.formats.tiled.layer_data import Bounds, bounds_of, checked, read_layer
-from girih.formats.tiled.tilesets import Tileset
+from girih.formats.tiled.tilesets import Tileset, tile_size
 from girih.formats.xml_files import truth, whole
 from girih.models.arrays import Ints
 
@@ -94,7 +94,7 @@ class Map:
 
     @cached_property
     def cell_size(self) -> tuple[int, int]:
-        return whole(self.root, "tilewidth", least=1), whole(self.root, "tileheight", least=1)
+        return tile_size(self.root)
 
     @cached_property
     def layers(self) -> list[Layer]:

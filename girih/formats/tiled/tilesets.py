@@ -10,6 +10,7 @@ import numpy as np
 
 from girih.errors import InputError
 from girih.formats.images import pixels_of
+from girih.formats.stacks import LONGEST_SIDE
 from girih.formats.tiled.documents import read_document
 from girih.formats.tiled.terrains import Terrains, read_terrains
 from girih.formats.xml_files import number, whole
@@ -19,13 +20,20 @@ from girih.models.tiles import colour_art
 NAME_PROPERTY = "girih_name"  # holds a tile's name in the tilesets that girih makes
 
 
+def tile_size(element: Element) -> tuple[int, int]:
+    width, height = (
+        whole(element, key, least=1, most=LONGEST_SIDE) for key in ("tilewidth", "tileheight")
+    )
+    return width, height
+
+
 class Tileset:
     """`element` is the tileset itself, and `path` its file unless it lies in a map."""
 
     def __init__(self, element: Element, path: Path | None = None) -> None:
         self.element, self.path = element, path
         self.name = element.get("name", "")
-        self.tile_size = whole(element, "tilewidth", least=1), whole(element, "tileheight", least=1)
+        self.tile_size = tile_size(element)
         self._tiles = {whole(tile, "id"): tile for tile in element.iterfind("tile")}
         sources = dict.fromkeys(image.get("source", "") for image in element.iter("image"))
         # Like Tiled, do without a picture that is not there.

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import pytiled_parser
+from scipy import ndimage
 
 import girih
 from girih.formats.levels import read_level
@@ -12,7 +13,7 @@ from girih.formats.tiled.maps import Map
 from girih.formats.tiled.tilesets import Tileset
 from girih.models.level import Level
 from girih.models.slots import pattern_relation
-from tests.tiled_files import assert_tiled_draws
+from tests.tiled_files import assert_tiled_draws, layer, tmx
 
 
 @pytest.fixture
@@ -98,3 +99,29 @@ def test_a_finished_map_is_written_back_unchanged(examples, tmp_path):
         pytiled_parser.parse_map(path).layers
     )
     assert Map.read(tmp_path / "island.tmx").tilesets[0].path == path.with_name("beach_tileset.tsx")
+
+
+def desert_job(examples, folder):
+    """A sketch with a few tiles, of which two must be joined by cobblestone; 5 to 10% brick."""
+    placed = np.zeros((64, 64), int)
+    for (x, y), tile in {(4, 6): 33, (58, 55): 33, (30, 12): 9, (12, 48): 14, (44, 30): 45}.items():
+        placed[y, x] = tile + 1
+    desert = examples / "desert.tsx"
+    body, sets = layer(placed.tolist()), [desert.with_suffix("")]
+    sketch = tmx(folder / "sketch.tmx", (64, 64), body, sets, tilewidth=32, tileheight=32)
+    constraints = [
+        {"kind": "path", "tiles": "Cobblestone", "from": [4, 6], "to": [58, 55]},
+        {"kind": "count", "tiles": "Brick", "min": "5%", "max": "10%"},
+    ]
+    return girih.load(desert, complete=sketch, constraints=constraints), placed
+
+
+def test_a_sketch_is_completed_under_global_constraints(examples, tmp_path):
+    problem, placed = desert_job(examples, tmp_path)
+    for seed in range(100):
+        girih.solve(problem, seed=seed).save(tmp_path / "done.tmx")
+        gids = Map.read(tmp_path / "done.tmx").gids(0)
+        assert (gids == placed)[placed > 0].all()
+        assert 0.05 <= (gids == 9 + 1).mean() <= 0.1
+        roads, _ = ndimage.label(gids == 33 + 1)
+        assert roads[6, 4] == roads[55, 58] > 0
