@@ -79,6 +79,13 @@ def read_to_complete(
         return read_drawing(source, palette, free), palette
     with naming(source):
         level, palette = tiled_reading.read_drawing(source, palette)
+        for name in level.tile_names:
+            if name not in palette and name != str(free):
+                y, x = np.argwhere(level.holds(name))[0]
+                raise InputError(
+                    f'the rules do not have the tile "{name}" at [{x}, {y}]; '
+                    "erase it, or move it to a layer that is not generated"
+                )
     return _unambiguous(level, source, palette, free), palette
 
 

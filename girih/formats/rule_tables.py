@@ -141,6 +141,7 @@ def _learn(table: SampleTable, examples: list[Level]) -> Rules:
     n = table.n
     if n is None and not wrap and len({example.tiles.ndim for example in examples}) == 1:
         n = np.minimum(DEFAULT_N, max((example.size for example in examples), key=min)).tolist()
+        n = n if examples[0].stagger is None else min(n)  # a rhombus has equal sides
     return learn_overlapping(sample, DEFAULT_N if n is None else n)
 
 

@@ -16,7 +16,7 @@ from girih.models.tiles import Palette
 # A spreadsheet would run these as formulas; an apostrophe in front keeps them text.
 _FORMULA = re.compile(r"(?!-[0-9]+\Z)'*[=+\-@\t\r]")
 # numpy and pandas write whole numbers so.
-_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+([eE][+-]?[0-9]+)?")
+_DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+([eE][+-]?[0-9]+)?|[eE]\+[0-9]+)")
 
 
 def read_txt(path: Path, palette: Palette | None) -> Level:
@@ -93,7 +93,21 @@ def _from_csv(lines: list[str], palette: Palette | None) -> Level:
     except csv.Error as error:
         raise InputError(f"cannot read the CSV: {error}") from None
     names = {cell: name_of(cell) for cell in set().union(*rows)}
-    return _stacked([[names[cell] for cell in row] for row in rows], palette)
+    rows = [[names[cell] for cell in row] for row in rows]
+    if palette is None and _has_heading(rows):
+        raise InputError("row 1 is a heading over rows of numbers; remove it")
+    return _stacked(rows, palette)
+
+
+def _has_heading(rows: list[list[str]]) -> bool:
+    """Whether the first row has only words, none of them twice, and the rest only numbers."""
+    words, rest = [cell for cell in rows[0] if cell], set().union(*rows[1:]) - {""}
+    return (
+        len(set(words)) == len(words) > 0
+        and all(len(word) > 1 and not word.lstrip("-").isdecimal() for word in words)
+        and bool(rest)
+        and all(cell.lstrip("-").isdecimal() for cell in rest)
+    )
 
 
 def _stacked(rows: Sequence[Sequence[str]], palette: Palette | None) -> Level:

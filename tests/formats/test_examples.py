@@ -59,6 +59,12 @@ def test_csv_and_arrays_come_back_with_their_own_values(tmp_path):
         assert result.values.tolist() in ([[7, -2, 7]], [[-2, 7, -2]])
 
 
+def test_a_heading_is_not_taken_for_tiles(tmp_path):
+    (tmp_path / "a.csv").write_text("Level one,\n1E+00,2\n2,1\n")
+    with pytest.raises(girih.InputError, match="row 1 is a heading"):
+        girih.load(tmp_path / "a.csv")
+
+
 def test_every_kind_of_png_gives_the_same_rules(tmp_path):
     grey = Image.fromarray((SHAPE * 100).astype(np.uint8))
     kinds = {mode: grey.convert(mode) for mode in ("L", "LA", "P", "RGB", "RGBA")}

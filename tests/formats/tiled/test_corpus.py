@@ -87,6 +87,12 @@ def test_a_wang_set_joins_up_on_a_staggered_map(examples):
     assert (np.array(result.image())[48:-48, 48:-48, 3] < 128).mean() < 1e-4
 
 
+def test_a_map_too_varied_to_grow_says_why(examples):
+    result = girih.solve(girih.load(examples / "isometric_grass_and_water.tmx"), seed=1)
+    assert result.status == "unsatisfiable"
+    assert result.conflict
+
+
 def test_large_deserts(examples):
     problem = girih.load(examples / "desert.tsx", size=(256, 256))
     assert all(girih.solve(problem, seed=seed).status == "solved" for seed in range(20))

@@ -228,6 +228,17 @@ def test_a_painted_marker_stands_for_the_tiles_of_its_class(tmp_path):
     assert girih.count(girih.load(example, model="adjacent", complete=sketch)) == 2
 
 
+def test_a_drawn_tile_without_rules_is_refused(tmp_path):
+    example = tmx(tmp_path / "a.tmx", (2, 1), layer([[1, 1]]))
+    with pytest.raises(girih.InputError, match=r'b\.tmx: .* tile "5" at \[1, 0\]'):
+        girih.load(example, complete=tmx(tmp_path / "b.tmx", (2, 1), layer([[1, 6]])))
+
+
+def test_a_small_hex_example_takes_smaller_patterns(tmp_path):
+    example = tmx(tmp_path / "a.tmx", (4, 2), layer([[1] * 4] * 2), orientation="hexagonal")
+    assert girih.load(example).rules.window == (2, 2)
+
+
 def test_the_user_says_what_a_blank_means(tmp_path):
     example = tmx(tmp_path / "a.tmx", (4, 1), layer([[1, 1, 0, 0]]))
     sketch = tmx(tmp_path / "b.tmx", (2, 1), layer([[1, 0]]))
