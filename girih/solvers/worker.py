@@ -32,6 +32,7 @@ Task = Callable[..., None]
 _Message = tuple[Literal["offer", "done", "error", "died"], Any]
 
 _WATCH_SECONDS = 0.05
+_LEAVING_SECONDS = 1  # for a task to return once its caller has left, as on Ctrl-C
 _MOST_IDLE_BYTES = 2**30
 _idle: dict[int, list["Worker"]] = defaultdict(list)  # by owner, since a fork copies the list
 
@@ -41,9 +42,16 @@ class WorkerDied(RuntimeError):
 
 
 class Worker:
-    """A process that runs tasks, one at a time. It ends with its parent."""
+    """A process that runs tasks, one at a time. It ends with its parent.
 
-    def __init__(self) -> None:
+    If its tasks start workers of their own, it must be `nested`: those then count as part of it.
+    """
+
+    def __init__(self, nested: bool = False) -> None:
+        self.deadline = 0.0  # of the task; the caller may move it while it holds a value
+        self.peak_memory = 0  # the most that it has been seen to hold
+        # On Windows a virtual environment's interpreter is a launcher, and the real one its child.
+        self._has_children = nested or os.name == "nt"
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
@@ -64,7 +72,12 @@ class Worker:
     @property
     def memory(self) -> int:
         """The bytes that it holds."""
-        return sum(process.memory_info().rss for process in self._family())
+        held = 0
+        for process in self._family():
+            with suppress(psutil.NoSuchProcess):
+                held += process.memory_info().rss
+        self.peak_memory = max(self.peak_memory, held)
+        return held
 
     def run(
         self, task: Task, *arguments: Any, deadline: float, most_bytes: int
@@ -74,14 +87,16 @@ class Worker:
         The task's own errors are raised here. `OutOfTime`, `MemoryError` and Ctrl-C end the worker.
         """
         busy = wanted = True
+        self.deadline = deadline
         try:
             # Pickled twice, so that the worker can read it at once and import what it needs later.
             self._send(pickle.dumps((task, arguments), pickle.HIGHEST_PROTOCOL))
-            while (message := self._receive(deadline, most_bytes))[0] == "offer":
+            while (message := self._receive(most_bytes))[0] == "offer":
                 try:
                     yield message[1]
                 except GeneratorExit:
                     wanted = False
+                    self.deadline = min(self.deadline, time.monotonic() + _LEAVING_SECONDS)
                     if sys.is_finalizing() or not self.alive:
                         return
                 self._send(wanted)
@@ -98,8 +113,8 @@ class Worker:
                 self.end()
 
     def end(self) -> None:
-        with suppress(psutil.NoSuchProcess):
-            for process in self._family():
+        for process in self._family():
+            with suppress(psutil.NoSuchProcess):
                 process.kill()
         self._process.wait()
         assert self._process.stdin is not None
@@ -107,21 +122,22 @@ class Worker:
             self._process.stdin.close()
 
     def _family(self) -> list[psutil.Process]:
-        # On Windows a virtual environment's interpreter is a launcher, and the real one its child.
-        return [*(self._watched.children() if os.name == "nt" else ()), self._watched]
+        if self._has_children:
+            with suppress(psutil.NoSuchProcess):
+                return [self._watched, *self._watched.children(recursive=True)]
+        return [self._watched]
 
     def _send(self, message: object) -> None:
         assert self._process.stdin is not None
         with suppress(OSError):  # the listener reports a death
             _write(self._process.stdin, message)
 
-    def _receive(self, deadline: float, most_bytes: int) -> _Message:
-        while (left := deadline - time.monotonic()) > 0:
+    def _receive(self, most_bytes: int) -> _Message:
+        while (left := self.deadline - time.monotonic()) > 0:
             with suppress(queue.Empty):
                 return self._inbox.get(timeout=min(left, _WATCH_SECONDS))
-            with suppress(psutil.NoSuchProcess):
-                if self.memory > most_bytes:
-                    raise MemoryError
+            if self.memory > most_bytes:
+                raise MemoryError
         raise OutOfTime
 
     def _listen(self) -> None:

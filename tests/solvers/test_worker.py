@@ -57,6 +57,13 @@ def has_ended(pid):
         return True
 
 
+def ends_soon(pid):
+    for _ in range(100):
+        if not has_ended(pid):
+            time.sleep(0.05)
+    return has_ended(pid)
+
+
 def test_a_worker_is_kept_after_a_task_is_left_or_fails():
     first = a_pid()
     with pytest.raises(ValueError, match="as asked"):
@@ -106,7 +113,27 @@ def test_the_worker_goes_with_its_parent(name, said, pytestconfig):
         worker = int(parent.stdout.readline())
         parent.send_signal(getattr(signal, name))
         assert parent.communicate(timeout=30) == (said, b"")  # the worker shares standard error
-    for _ in range(100):
-        if not has_ended(worker):
-            time.sleep(0.05)
-    assert has_ended(worker)
+    assert ends_soon(worker)
+
+
+def nest(offer, size):
+    for pid in offered(stall, size, **ROOMY):
+        offer(pid)
+
+
+def test_a_nested_worker_is_measured_and_ended_with_its_own_workers():
+    worker = Worker(nested=True)
+    running = worker.run(nest, 2**28, **ROOMY)
+    inner = next(running)
+    assert 2**28 < worker.memory <= worker.peak_memory
+    worker.deadline = 0
+    with pytest.raises(OutOfTime):
+        next(running)
+    assert ends_soon(inner)
+
+
+def test_a_task_that_goes_on_after_its_caller_has_left_is_ended():
+    running = offered(stall, 0, **ROOMY)
+    pid = next(running)
+    running.close()
+    assert ends_soon(pid)

@@ -1,0 +1,56 @@
+"""What a set of valid levels of one problem is like. Each level is an array of tile indices."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from girih.models.arrays import Floats, Ints, RowFinder
+from girih.models.problem import Problem
+
+
+def distinct(levels: Iterable[Ints]) -> int:
+    return len({level.astype(np.int32).tobytes() for level in levels})
+
+
+def variety(levels: Sequence[Ints]) -> float | None:
+    """The share of cells in which two of the levels differ, on average; None for under two."""
+    if len(levels) < 2:
+        return None
+    exists = levels[0] >= 0
+    tiles = np.sort([level[exists] for level in levels], axis=0)
+    # Once sorted, a tile agrees with just those of its cell in the run that leads up to it.
+    run, agreements = np.zeros(tiles.shape[1], np.int64), 0
+    for same in tiles[1:] == tiles[:-1]:
+        run = (run + 1) * same
+        agreements += int(run.sum())
+    return 1 - 2 * agreements / (tiles.size * (len(levels) - 1))
+
+
+def frequency_distance(problem: Problem, levels: Iterable[Ints]) -> float | None:
+    """The total variation between the patterns of the levels, pooled, and `wanted_shares`.
+
+    It runs from 0, for the same shares, to 1. It is None if there is nothing to count.
+    """
+    found, wanted = pattern_counts(problem, levels), wanted_shares(problem)
+    return float(np.abs(found / found.sum() - wanted).sum() / 2) if found.any() else None
+
+
+def wanted_shares(problem: Problem) -> Floats:
+    """Each pattern's share of the sample or, for single tiles, of their counts times weights."""
+    rules = problem.rules
+    weights = rules.counts if rules.overlapping else rules.weights
+    shares: Floats = weights / weights.sum()
+    return shares
+
+
+def pattern_counts(problem: Problem, levels: Iterable[Ints]) -> Ints:
+    """How often the levels have each pattern, in windows that miss no cell."""
+    slots, rules = problem.slots, problem.rules
+    anchors = slots.anchors[np.take(slots.outlines.all(axis=1), slots.outline)]
+    finder = RowFinder(rules.blocks, len(rules.palette))
+    counts = np.zeros(finder.missing + 1, np.int64)
+    for level in levels:
+        framed = level.ravel().take(slots.frame)
+        numbers = finder.find([framed[anchors + offset] for offset in slots.offsets])
+        counts += np.bincount(numbers, minlength=len(counts))
+    return counts[finder.numbers]
