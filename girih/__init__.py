@@ -9,6 +9,7 @@ from girih.version import __version__
 if TYPE_CHECKING:
     from girih.analysis.explain import Conflict
     from girih.api import Result, count, export, levels, load, solve, verify
+    from girih.api.fields import Chain, marginals
     from girih.models.constraints import (
         Acyclic,
         Ban,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
         Separation,
     )
     from girih.models.level import Level
+    from girih.models.potentials import Score
     from girih.models.problem import Problem
     from girih.models.regions import Within
     from girih.models.verifier import Violation
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Acyclic",
     "Ban",
+    "Chain",
     "Check",
     "Conflict",
     "Connected",
@@ -47,6 +50,7 @@ __all__ = [
     "Pin",
     "Problem",
     "Result",
+    "Score",
     "Separation",
     "Status",
     "Unsupported",
@@ -57,6 +61,7 @@ __all__ = [
     "export",
     "levels",
     "load",
+    "marginals",
     "solve",
     "verify",
 ]
@@ -67,7 +72,9 @@ _HOMES = (
     "models.regions",
     "models.verifier",
     "solvers.backend",
+    "models.potentials",
     "api",
+    "api.fields",
 )
 
 

@@ -38,6 +38,9 @@ class Model:
             self._add_forest(graph)
         for journey in formula.journeys:
             self._add_journey(journey)
+        if formula.costs is not None:
+            self.proto.objective.vars.extend(references(formula.costs.variables).tolist())
+            self.proto.objective.coeffs.extend(formula.costs.amounts.tolist())
         strategy = self.proto.search_strategy.add()
         strategy.variables.extend(references(formula.choices.values).tolist())
         strategy.domain_reduction_strategy = DecisionStrategyProto.SELECT_MAX_VALUE

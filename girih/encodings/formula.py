@@ -33,6 +33,13 @@ class Total(NamedTuple):
     high: int
 
 
+class Costs(NamedTuple):
+    """What each of some variables costs if it is true."""
+
+    variables: Ints
+    amounts: Ints
+
+
 class Graph(NamedTuple):
     """Nodes and directed arcs that each exist if a literal holds. An arc implies its ends."""
 
@@ -76,7 +83,7 @@ class Formula:
     on_growth: Callable[[int], None] | None  # hears the size before it is reached; it may raise
     variables: int = TRUE
     size: int = 0  # about how many literals a solver will hold
-    # The members of a union or a tie are patterns of one slot, so at most one of them is true.
+    # The members of a union or a tie exclude each other, as the patterns of one slot do.
     unions: list[Definitions] = field(default_factory=list)  # a new variable: a member is true
     ties: list[Definitions] = field(default_factory=list)  # the same, for an existing literal
     conjunctions: list[Definitions] = field(default_factory=list)  # a new variable: all are true
@@ -85,6 +92,7 @@ class Formula:
     spannings: list[Spanning] = field(default_factory=list)
     forests: list[Graph] = field(default_factory=list)  # no cycle, whichever way arcs are walked
     journeys: list[Journey] = field(default_factory=list)
+    costs: Costs | None = None  # if given, the solution that costs least is sought
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"on_growth": None}

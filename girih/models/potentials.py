@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,8 +10,8 @@ import numpy as np
 from girih.errors import InputError
 from girih.models.arrays import Floats, Ints
 from girih.models.constraints import Ban
-from girih.models.grid import AXES, Axis, Grid
-from girih.models.learning import Sample, learn_adjacent, learn_overlapping
+from girih.models.grid import Axis, Grid
+from girih.models.learning import Sample, learn_adjacent, seen_pairs, without_pairs
 from girih.models.regions import Region, as_level
 from girih.models.rules import Rules
 from girih.models.tiled import Entry, amend_adjacency, listed_pairs
@@ -100,7 +99,8 @@ class Potentials:
     def by_port(self, grid: Grid, tiles: int) -> Floats:
         """`[port, tile, the neighbour's tile]`: the pair factors as each cell sees them."""
         tables = [self.pairs.get(axis.name, np.ones((tiles, tiles))) for axis in grid.axes]
-        return np.array([view for table in tables for view in (table, table.T)])
+        views = [view for table in tables for view in (table, table.T)]
+        return np.array(views).reshape(-1, tiles, tiles)
 
     def times(self, pairs: Mapping[str, Floats]) -> "Potentials":
         """These potentials with further pair factors multiplied in."""
@@ -146,18 +146,13 @@ def stated_pairs(
 
 
 def learn_field(sample: Sample) -> Rules:
-    """Rules that forbid nothing, with the counts to which pair factors are then fitted."""
-    rules = learn_adjacent(sample)
-    dimensions = len(rules.window)
+    """Rules that forbid only negative examples, with the counts to fit pair factors to."""
+    rules = learn_adjacent(replace(sample, negatives=()))
     counts = {}
-    for axis in AXES[:dimensions]:
-        window = [abs(step) + 1 for step in axis.step[-dimensions:]]
-        with suppress(InputError):  # examples one cell thick teach nothing along this axis
-            pairs = learn_overlapping(sample, window[::-1])
-            later, earlier = axis.overlap(window)
-            table = counts[axis.name] = np.zeros((len(rules.palette),) * 2)
-            np.add.at(table, (pairs.blocks[:, earlier[0]], pairs.blocks[:, later[0]]), pairs.counts)
-    return replace(rules, adjacency={}, pair_counts=counts)
+    for axis, pairs in seen_pairs(sample, rules.palette).items():
+        counts[axis] = np.zeros((len(rules.palette),) * 2)
+        np.add.at(counts[axis], pairs, 1)
+    return without_pairs(replace(rules, adjacency={}, pair_counts=counts), sample)
 
 
 def _stretched(values: Floats, grid: Grid) -> Floats:

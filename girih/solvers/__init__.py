@@ -7,10 +7,12 @@ from girih.errors import unknown
 from girih.solvers.backend import Backend
 
 _BUILT_IN = {
+    "anneal": "girih.solvers.soft:Anneal",
     "asp": "girih.solvers.asp:Asp",
     "auto": "girih.solvers.auto:Auto",
     "cpsat": "girih.solvers.cpsat:CpSat",
     "csp": "girih.solvers.csp:Csp",
+    "gibbs": "girih.solvers.soft:Gibbs",
     "wfc": "girih.solvers.wfc:Wfc",
 }
 

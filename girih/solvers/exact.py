@@ -12,13 +12,15 @@ import psutil
 
 from girih.encodings.builder import Builder
 from girih.encodings.formula import Formula
+from girih.encodings.objective import add_objective
 from girih.encodings.options import Options, Rows
 from girih.errors import Unsupported
 from girih.models.arrays import Bools, Ints
+from girih.models.field import field_of
 from girih.models.primitives import Predicate, Primitive
 from girih.models.problem import Problem
-from girih.solvers import worker
-from girih.solvers.backend import Backend, Run
+from girih.solvers import backend_named, worker
+from girih.solvers.backend import Backend, OutOfTime, Run
 from girih.solvers.ranking import ROOMY, ranked
 from girih.solvers.windows import around, opened
 
@@ -53,13 +55,43 @@ class ExactBackend(Backend):
     ) -> Picks:
         """Every solution once, leaving out no primitive but the user's own checks.
 
-        Unless `many`, only the first will be taken.
+        Unless `many`, only the first will be taken. With `optimize`, ever better ones instead,
+        up to the best.
         """
 
     def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
+        if (optimize := options.pop("optimize", False)) and _checks(problem):
+            raise Unsupported(
+                f'the backend "{self.name}" cannot optimize under a check written in Python; '
+                '"anneal" can'
+            )
         domains = self.domains(problem, run)
         patterns = None if domains is None else self.fill(problem, domains, run, **options)
-        return None if patterns is None else problem.slots.tiles(patterns)
+        if domains is None or patterns is None:
+            return None
+        level = problem.slots.tiles(patterns)
+        return self._best(problem, domains, level, run, **options) if optimize else level
+
+    def _best(
+        self, problem: Problem, domains: Bools, level: Ints, run: Run, **settings: Any
+    ) -> Ints:
+        """The level with the highest score or, at the time limit, the best that was met."""
+        field = problem.derived(field_of)
+        run.stats["optimal"] = False
+        with suppress(OutOfTime):
+            # On a large grid annealing gets further. It knows nothing of a user's ASP rules.
+            if len(problem.slots) >= ROOMY and not settings.get("rules"):
+                turn = replace(run, stats={}, on_frame=None)
+                annealed = backend_named("anneal").solve(problem, turn, start=level)
+                level, run.deadline = level if annealed is None else annealed, turn.deadline
+            options = ranked(problem, domains, np.random.default_rng(run.seed), run)
+            found = self.search(problem, options, run, False, optimize=True, **settings)
+            with closing(found):
+                for picks in found:
+                    offered = problem.slots.tiles(options.chosen(picks))
+                    level = max(level, offered, key=field.log_odds)
+            run.stats["optimal"] = True
+        return level
 
     def fill(self, problem: Problem, domains: Bools, run: Run, **settings: Any) -> Ints | None:
         """A pattern for each slot from `domains[slot, pattern]`, or None if there is no such level.
@@ -112,6 +144,7 @@ class ExactBackend(Backend):
         return None
 
     def levels(self, problem: Problem, run: Run, **options: Any) -> Iterator[Ints]:
+        options.pop("optimize", None)
         if (domains := self.domains(problem, run)) is None:
             return
         shuffled = ranked(problem, domains, np.random.default_rng(run.seed), run)
@@ -135,7 +168,7 @@ class ExactBackend(Backend):
             self.require_room(int(sizes[sizes > 1].sum()) * (1 + len(problem.grid.sides)))
         return domains
 
-    def build(self, problem: Problem, options: Options, run: Run) -> Builder:
+    def build(self, problem: Problem, options: Options, run: Run, optimize: bool) -> Builder:
         """The formula of all that a solver can know."""
         run.report("encoding")
         allowance = memory_allowance()
@@ -147,17 +180,19 @@ class ExactBackend(Backend):
         builder = Builder(problem.slots, options, on_growth)
         for primitive in encodable(problem):
             builder.add(primitive)
+        if optimize:
+            add_objective(builder, problem.derived(field_of))
         run.stats["variables"] = max(builder.formula.variables, run.stats.get("variables", 0))
         return builder
 
-    def build_whole(self, problem: Problem, run: Run) -> Builder:
+    def build_whole(self, problem: Problem, run: Run, optimize: bool = False) -> Builder:
         """The formula of the whole problem, for a solver that runs without girih."""
         if _checks(problem):
             raise Unsupported("a check written in Python cannot be exported; `solve` takes it")
         domains = self.domains(problem, run)
         if domains is not None:
             options = ranked(problem, domains, np.random.default_rng(run.seed), run)
-            return self.build(problem, options, run)
+            return self.build(problem, options, run, optimize)
         # Any one level will do for the predicates, since it is ruled out.
         slots = np.arange(len(problem.slots))
         builder = Builder(problem.slots, Options(Rows(np.ones_like(slots), 0 * slots), slots[:0]))

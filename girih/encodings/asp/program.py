@@ -36,6 +36,11 @@ def constraints(formula: Formula) -> str:
     return "".join(_rules(name) + text for name in facts if (text := "".join(facts[name])))
 
 
+def objective(formula: Formula) -> list[str]:
+    """The statement that asks for the best level, if there are costs."""
+    return [] if formula.costs is None else [_rules("score") + _facts("_cost", *formula.costs)]
+
+
 def variables_read(formula: Formula) -> Ints:
     """The variables that `constraints` speaks of."""
     read = [total.variables for total in formula.totals]

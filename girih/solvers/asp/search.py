@@ -1,5 +1,6 @@
 """Runs clingo, in a worker."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from girih.solvers.worker import Offer
 
 # With no heuristic, clingo makes the first free atom true: the formula's order of search.
 _IN_ORDER = ["--heuristic=None", "--sign-def=pos", "--eq=0", "--save-progress=0"]
+_BY_CORES = ["--opt-strategy=usc,oll,disjoint,stratify", "--eq=0"]
 _FAULTS = (clingo.MessageCode.RuntimeError, clingo.MessageCode.AtomUndefined)
 
 
@@ -32,10 +34,7 @@ def search(offer: Offer, task: Task, seed: int, many: bool, conflicts: int | Non
     configuration: Any = control.configuration
     choices = task.formula.choices.lists()
     found: list[Ints] = []
-
-    def picks(model: clingo.Model) -> Ints:
-        ranks = [next(i for i, atom in enumerate(row) if model.is_true(atom)) for row in choices]
-        return np.array(ranks, np.intp)
+    picks = partial(_picks, choices)
 
     configuration.solve.solve_limit = patience(task.formula, conflicts)
     if control.solve(on_model=lambda model: found.append(picks(model))).unknown:
@@ -56,6 +55,24 @@ def search(offer: Offer, task: Task, seed: int, many: bool, conflicts: int | Non
         for ranks in map(picks, models):
             if not np.array_equal(ranks, found[0]) and not offer(ranks):
                 return
+
+
+def improve(offer: Offer, task: Task, seed: int) -> None:
+    """Offer ever cheaper solutions. The last is proved to be the cheapest."""
+    assert task.formula.costs is not None
+    control = _grounded(task, [*_BY_CORES, f"--seed={seed % 2**31}"])
+    with control.backend() as backend:
+        variables, amounts = (column.tolist() for column in task.formula.costs)
+        backend.add_minimize(0, list(zip(variables, amounts, strict=True)))
+    choices = task.formula.choices.lists()
+    with control.solve(yield_=True) as models:
+        for model in models:
+            offer(_picks(choices, model))
+
+
+def _picks(choices: list[list[int]], model: clingo.Model) -> Ints:
+    ranks = [next(i for i, atom in enumerate(row) if model.is_true(atom)) for row in choices]
+    return np.array(ranks, np.intp)
 
 
 def _grounded(task: Task, arguments: list[str]) -> clingo.Control:

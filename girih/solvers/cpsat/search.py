@@ -17,6 +17,12 @@ _LEAN = """
     num_workers: 1  cp_model_presolve: false  cp_model_probing_level: 0  symmetry_level: 0
     linearization_level: 0  use_sat_inprocessing: false  catch_sigint_signal: false
 """
+# The linear relaxation of a field is often exact, if it has every constraint from the start.
+_BOUNDING = """
+    num_workers: 1  linearization_level: 2  add_lp_constraints_lazily: false
+    root_lp_iterations: 1000000  cp_model_probing_level: 0  symmetry_level: 0
+    catch_sigint_signal: false
+"""
 _IN_ORDER = "search_branching: FIXED_SEARCH"
 
 
@@ -38,6 +44,26 @@ def search(offer: Offer, formula: Formula, seed: int, many: bool, conflicts: int
     picks = _picks(formula.choices, response)
     if offer(picks) and many:
         _Lister(offer, formula.choices, picks).list_rest(model, settings)
+
+
+def improve(offer: Offer, formula: Formula, seed: int) -> None:
+    """Offer ever cheaper solutions. The last is proved to be the cheapest."""
+    model = Model(formula)
+    model.proto.search_strategy.clear()
+    response = _solve(model, f"{_BOUNDING} random_seed: {seed % 2**31}", _Teller(offer, formula))
+    if response.status != sat.CpSolverStatus.OPTIMAL:
+        raise RuntimeError(f"CP-SAT stopped with the status {response.status}")
+    offer({"conflicts": response.num_conflicts, "decisions": response.num_branches})
+    offer(_picks(formula.choices, response))
+
+
+class _Teller(sat.SolutionCallback):
+    def __init__(self, offer: Offer, formula: Formula) -> None:
+        super().__init__()
+        self._offer, self._choices = offer, formula.choices
+
+    def OnSolutionCallback(self) -> None:  # noqa: N802
+        self._offer(_picks(self._choices, self.Response()))  # type: ignore[no-untyped-call]
 
 
 class _Lister(sat.SolutionCallback):

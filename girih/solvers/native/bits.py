@@ -33,21 +33,24 @@ def unpack(words: Words, members: int) -> Bools:
     return np.unpackbits(words.view(np.uint8), axis=-1, count=members, bitorder="little").view(bool)
 
 
-class _VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__("girih.vector")
+class VectorType(types.Type):  # type: ignore[misc]
+    """numba's name for one of LLVM's vector types."""
+
+    def __init__(self, layout: Any) -> None:
+        self.layout = layout
+        super().__init__(f"girih.vector{layout.count}{layout.element}")
 
 
-@register_model(_VectorType)
+@register_model(VectorType)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, numba_type.layout)
 
 
-_vector = _VectorType()
+_vector = VectorType(_VECTOR)
 
 
-def _instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Make a function that kernels can call out of one that emits its LLVM code."""
 
     def define(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -63,36 +66,38 @@ def _instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[..., An
         typers = {
             0: lambda _: (result(), generate),
             1: lambda _, a: (result(a), generate),
+            2: lambda _, a, b: (result(a, b), generate),
             3: lambda _, a, b, c: (result(a, b, c), generate),
+            4: lambda _, a, b, c, d: (result(a, b, c, d), generate),
         }
         return cast(Callable[..., Any], intrinsic(typers[emit.__code__.co_argcount - 1]))
 
     return define
 
 
-@_instruction(types.uint64)
+@instruction(types.uint64)
 def count_bits(builder: Any, word: Any) -> Any:
     return builder.ctpop(word)
 
 
-@_instruction(types.uint64)
+@instruction(types.uint64)
 def lowest_bit(builder: Any, word: Any) -> Any:
     """The position of the lowest bit that is set; 64 if none is."""
     return builder.cttz(word, ir.IntType(1)(0))
 
 
-@_instruction(_vector)
+@instruction(_vector)
 def empty_vector(_: Any) -> Any:
     return _VECTOR(None)
 
 
-@_instruction(_vector)
+@instruction(_vector)
 def unite(builder: Any, vector: Any, words: Any, start: Any) -> Any:
     """`vector | words[start : start + LANES]`"""
     return builder.or_(vector, builder.load(_address(builder, words, start), align=8))
 
 
-@_instruction(types.none)
+@instruction(types.none)
 def store(builder: Any, vector: Any, words: Any, start: Any) -> None:
     """`words[start : start + LANES] = vector`"""
     builder.store(vector, _address(builder, words, start), align=8)

@@ -24,6 +24,7 @@ from girih.formats.levels import encode, read_level
 from girih.formats.problem_file import load_problem
 from girih.formats.saved import Saved
 from girih.models.arrays import Floats, Ints
+from girih.models.field import log_score
 from girih.models.grid import size_text
 from girih.models.level import Level
 from girih.models.problem import Problem
@@ -33,7 +34,8 @@ from girih.solvers.backend import Backend, OutOfTime, Run, Status
 from girih.version import __version__
 
 DEFAULT_SETTINGS: dict[str, Any] = {"backend": "auto", "seed": None, "time_limit": 60}
-_EXPORTED_SETTINGS = {"seed", "time_limit", "rules"}
+_EXPORTED_SETTINGS = {"seed", "time_limit", "rules", "optimize"}
+_SOFT_OPTIONS = {"start", "sweeps", "temperature", "optimize"}  # they never rule a level out
 NOTEBOOK_PIXELS = 384  # a notebook enlarges smaller pictures to about this
 
 
@@ -57,6 +59,11 @@ class Result:
     @property
     def tile_names(self) -> tuple[str, ...]:
         return self.problem.tile_names
+
+    @property
+    def log_score(self) -> float | None:
+        """The logarithm of the product of the level's weights, scores and pair potentials."""
+        return self.stats.get("log_score")
 
     @property
     def level(self) -> Level:
@@ -101,7 +108,12 @@ def load(source: Any, **flags: Any) -> Problem:
     `size`, `wrap`, `kind`, `mask`, `model`, `n`, `symmetry`, `wrap_input`, `ground`, `by_row`,
     `subset`, `connected`, `complete`, `free`, `size_of` and `constraints`.
     """
-    return load_problem(source, flags)
+    problem = load_problem(source, flags)
+    if problem.rules.pair_counts is not None:
+        from girih.analysis.fitting import fitted
+
+        problem = fitted(problem)
+    return problem
 
 
 def verify(problem: Problem, level: Any) -> list[Violation]:
@@ -110,7 +122,7 @@ def verify(problem: Problem, level: Any) -> list[Violation]:
     An integer array holds tile indices, as `Result.tiles` does, and has the problem's size.
     A path, picture, `Level`, `Result` or rows of names may have any size.
     """
-    if isinstance(level, np.ndarray) and level.dtype.kind in "iu" and not is_picture(level):
+    if _holds_indices(level):
         return violations(problem, level.astype(np.intp, copy=False))
     source = level.level if isinstance(level, Result) else located(level)
     with naming(source if isinstance(source, Path) else None):
@@ -138,16 +150,30 @@ def solve(
     run.on_progress, run.on_frame = on_progress, on_frame
     try:
         tiles = solver.solve(problem, run, **options)
-        status = Status.UNSATISFIABLE if tiles is None else Status.SOLVED
     except OutOfTime:
-        tiles, status = None, Status.UNKNOWN
+        run.stats["seconds"] = time.monotonic() - started
+        return Result(problem, Status.UNKNOWN, None, solver.name, run.seed, run.stats)
+    return answer(problem, tiles, solver, options, run, started)
+
+
+def answer(
+    problem: Problem,
+    tiles: Ints | None,
+    solver: Backend,
+    options: dict[str, Any],
+    run: Run,
+    started: float,
+) -> Result:
+    """The result for a backend's level, once verified, or for its proof that there is none."""
     if tiles is not None:
         require_valid(problem, tiles, solver)
+        run.stats["log_score"] = log_score(problem, tiles)
     run.stats["seconds"] = time.monotonic() - started
-    refutation = None
-    if status is Status.UNSATISFIABLE:
-        refutation = Refutation(problem, solver, options, explaining_time(run))
-    return Result(problem, status, tiles, solver.name, run.seed, run.stats, refutation)
+    if tiles is not None:
+        return Result(problem, Status.SOLVED, tiles, solver.name, run.seed, run.stats)
+    binding = {key: value for key, value in options.items() if key not in _SOFT_OPTIONS}
+    refutation = Refutation(problem, solver, binding, explaining_time(run))
+    return Result(problem, Status.UNSATISFIABLE, None, solver.name, run.seed, run.stats, refutation)
 
 
 def levels(
@@ -166,10 +192,12 @@ def levels(
     given = {"backend": backend, "seed": seed, "time_limit": time_limit, **options}
     solver, run, options = prepare(problem, given)
     run.on_progress = on_progress
-    return (
-        Result(problem, Status.SOLVED, tiles, solver.name, run.seed, dict(run.stats))
-        for tiles in every_level(problem, solver, run, options)
-    )
+
+    def result(tiles: Ints) -> Result:
+        stats = run.stats | {"log_score": log_score(problem, tiles)}
+        return Result(problem, Status.SOLVED, tiles, solver.name, run.seed, stats)
+
+    return map(result, every_level(problem, solver, run, options))
 
 
 def count(
@@ -218,4 +246,26 @@ def prepare(problem: Problem, given: dict[str, Any]) -> tuple[Backend, Run, dict
             settings[key] = msgspec.convert(value, solver.options[key])
         except msgspec.ValidationError as error:
             raise InputError(f"option {key}: {error}") from None
+    if "start" in settings:
+        settings["start"] = _start(problem, settings["start"])
     return solver, Run(int(seed), time.monotonic() + time_limit), settings
+
+
+def _start(problem: Problem, given: Any) -> Ints:
+    """A level to start from, in any form that `verify` takes, as tile indices."""
+    source = given.level if isinstance(given, Result) else located(given)
+    with naming("start"):
+        if _holds_indices(source):
+            level = Level.from_indices(given, problem.palette)
+        else:
+            level = read_level(source, problem.palette)
+        tiles = level.indices_in(problem.palette)
+        problem.grid.require_shape(tiles.shape, "the level")
+        exists = problem.grid.numbers >= 0
+        if len(empty := np.flatnonzero(exists & (tiles < 0))):
+            raise InputError(f"the level has no tile at {problem.grid.positions(empty[:1])[0]}")
+        return np.where(exists, tiles, -1)
+
+
+def _holds_indices(level: Any) -> bool:
+    return isinstance(level, np.ndarray) and level.dtype.kind in "iu" and not is_picture(level)

@@ -1,0 +1,114 @@
+"""What soft fields offer besides `solve`: the odds of each tile, and a chain to step through."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+
+from girih.analysis.marginals import Method, tile_odds
+from girih.api import Result, answer, prepare
+from girih.errors import InputError, unknown
+from girih.models.arrays import Floats
+from girih.models.domains import BySlot
+from girih.models.field import field_of
+from girih.models.problem import Problem
+from girih.models.rules import LAST_RESORT
+from girih.solvers.backend import Backend, OutOfTime, Run
+from girih.solvers.soft import sharpness_at
+from girih.solvers.soft.walk import begin, moves_by_cells
+
+_CHAIN_SETTINGS = ("seed", "time_limit", "start", "temperature", "threads")
+_BLOCK_SWEEPS = 5  # in a tick with a transition: one sweep of blocks misses some cells
+
+
+def marginals(
+    problem: Problem,
+    method: Method | None = None,
+    seed: int = 0,
+    time_limit: float | None = None,
+    *,
+    on_progress: Callable[[str, float | None], None] | None = None,
+) -> Floats:
+    """`[y, x, tile]`: the probability of each tile in each cell; 0 in a hole.
+
+    "beliefs" is belief propagation: exact on a chain or tree, an estimate on a grid. "gibbs"
+    counts samples, and is the default where constraints or windows rule the other out.
+    At the time limit this raises `OutOfTime`.
+    """
+    if method is not None and method not in get_args(Method):
+        raise unknown("method", method, get_args(Method))
+    _, run, _ = _prepare(problem, {"seed": seed, "time_limit": time_limit})
+    run.on_progress = on_progress
+    try:
+        return tile_odds(problem, method, run)
+    except OutOfTime:
+        raise OutOfTime("the time limit was reached") from None
+
+
+class Chain:
+    """A Gibbs sampler that goes on from where it stopped. It can be pickled between steps.
+
+    `transition[a][b]` is a further factor for a cell that has tile a to have tile b one tick
+    later. Other keywords are `start`, `temperature`, `threads` and `time_limit`, for each step.
+    """
+
+    def __init__(
+        self, problem: Problem, seed: int | None = None, *, transition: Any = None, **options: Any
+    ) -> None:
+        for key in options:
+            if key not in _CHAIN_SETTINGS:
+                raise unknown("option of a chain", key, _CHAIN_SETTINGS)
+        self.problem = problem
+        self.ticks = 0
+        self._transition = None if transition is None else _checked(transition, problem)
+        self._backend, run, options = _prepare(problem, {"seed": seed, **options})
+        self.seed, self._time_limit = run.seed, run.seconds_left
+        self._sharpness = sharpness_at(options.get("temperature", 1))
+        self._walk = begin(problem, run, options.get("start"), options.get("threads"))
+
+    def step(self, ticks: int = 1) -> Result:
+        """Draw every cell again, so many times, and give the level. At 0 ticks it stays as it is.
+
+        At the time limit this raises `OutOfTime`.
+        """
+        if not isinstance(ticks, int | np.integer) or ticks < 0:
+            raise InputError(f"ticks must be a whole number from 0, not {ticks!r}")
+        started, problem, walk = time.monotonic(), self.problem, self._walk
+        run = Run(self.seed, started + self._time_limit)
+        if walk is None:
+            return answer(problem, None, self._backend, {}, run, started)
+        if self._transition is not None:
+            sharpness = np.full(1 if moves_by_cells(problem) else _BLOCK_SWEEPS, self._sharpness)
+            for _ in range(ticks):
+                onward = BySlot(walk.level.clip(0), self._transition)
+                walk.field = problem.derived(field_of).times(onward)
+                walk.sweep(sharpness, run)
+        elif ticks:
+            walk.sweep(np.full(ticks, self._sharpness), run)
+        run.stats["ticks"] = self.ticks = self.ticks + int(ticks)
+        level = walk.level.reshape(problem.grid.shape)
+        return answer(problem, level, self._backend, {}, run, started)
+
+
+def _prepare(problem: Problem, given: dict[str, Any]) -> tuple[Backend, Run, dict[str, Any]]:
+    """The problem's `[solve]` table may be for another backend: take what applies here."""
+    kept = {key: value for key, value in problem.settings.items() if key in _CHAIN_SETTINGS}
+    return prepare(replace(problem, settings=kept), {**given, "backend": "gibbs"})
+
+
+def _checked(transition: Any, problem: Problem) -> Floats:
+    """A transition of 0 is a last resort, so that a pin or a rule never leaves a cell no tile."""
+    tiles = len(problem.palette)
+    message = f"transition must be {tiles} rows of {tiles} numbers from 0, each with one above 0"
+    try:
+        matrix = np.array(transition, float)
+    except (TypeError, ValueError):
+        raise InputError(message) from None
+    if matrix.shape != (tiles, tiles) or not np.isfinite(matrix).all() or matrix.min() < 0:
+        raise InputError(message)
+    if not matrix.any(axis=1).all():
+        raise InputError(message)
+    checked: Floats = np.maximum(matrix / matrix.max(axis=1, keepdims=True), LAST_RESORT)
+    return checked

@@ -1,0 +1,63 @@
+"""`girih marginals`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from girih.cli.flags import Json, Source
+from girih.cli.terminal import Exit, print_json, progress, tell
+
+
+def marginals(
+    source: Source,
+    outputs: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "-o", "--output", metavar="OUT", help="A .png heat map or a .npy array; may repeat."
+        ),
+    ] = None,
+    method: Annotated[
+        str | None, typer.Option(metavar="NAME", help="beliefs, or gibbs to count samples.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="For samples.")] = 0,
+    time_limit: Annotated[
+        float | None, typer.Option(metavar="S", help="In seconds.  [default: 60]")
+    ] = None,
+    as_json: Json = False,
+) -> Exit:
+    """Work out how likely each tile is in each cell.
+
+    \b
+    Examples:
+      girih marginals biomes.toml -o heat.png -o odds.npy
+
+    It prints each tile's expected share of the level.
+    """
+    from girih.api import fields
+    from girih.formats.files import by_ending, naming, require_writable, write_files
+    from girih.formats.heat_map import WRITERS
+    from girih.solvers.backend import OutOfTime
+
+    writers = {path: by_ending(WRITERS, path, "write odds to") for path in outputs or ()}
+    for path in writers:
+        require_writable(path)
+    problem = source.load()
+    settings: dict[str, Any] = {"method": method, "seed": seed, "time_limit": time_limit}
+    try:
+        with progress() as report, naming(source.path):
+            odds = fields.marginals(problem, on_progress=report, **settings)
+    except OutOfTime as error:
+        tell(f"unknown: {error}")
+        if as_json:
+            print_json({"status": "unknown", "shares": None})
+        return Exit.UNKNOWN
+    write_files({path: write(problem, odds) for path, write in writers.items()})
+    totals = odds.reshape(-1, odds.shape[-1]).sum(axis=0) / len(problem.grid.existing)
+    shares = dict(zip(problem.tile_names, totals.tolist(), strict=True))
+    if as_json:
+        print_json({"status": "done", "shares": shares})
+    else:
+        for name, share in shares.items():
+            print(f"{share:7.2%}  {name}")
+    return Exit.DONE
