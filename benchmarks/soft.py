@@ -25,7 +25,7 @@ def problem_of(across, down, cells, side, wrap):
 
 
 def speed(states, side, scored, wrap, peer_python):
-    """Nanoseconds per cell update. girih's include verifying the level and working out its score."""
+    """Nanoseconds per cell update. girih's include verifying and scoring the level."""
     field = soft_peers.field(states, side, scored)
     problem = problem_of(*field, side, wrap)
     seconds = {"girih": cpu_seconds(partial(girih.solve, problem, "gibbs", 1, threads=1), 7)}
