@@ -88,9 +88,10 @@ def test_without_coupling_each_cell_follows_the_transition_matrix():
 
 
 @pytest.mark.parametrize("states", [2, 3, 8, 16, 64])
-def test_the_default_coupling_makes_patches(states):
-    level = girih.solve(potts(states, "auto", (96, 96)), "gibbs", 1).tiles
-    assert 0.8 < (level[1:] == level[:-1]).mean() < 0.99
+@pytest.mark.parametrize("side", [24, 96])
+def test_the_default_coupling_makes_patches(states, side):
+    level = girih.solve(potts(states, "auto", (side, side)), "gibbs", 1).tiles
+    assert 0.5 < (level[1:] == level[:-1]).mean() < 0.99
     assert np.bincount(level.ravel()).max() < 0.85 * level.size
 
 

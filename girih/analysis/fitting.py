@@ -20,11 +20,11 @@ from girih.solvers.backend import Run
 from girih.solvers.soft import SWEEPS
 from girih.solvers.soft.cells import CellWalk
 
-_ROUNDS = 120
+_ROUNDS = 200
 _TRIAL_WORK = 2**16  # cells times tiles of a trial level
 _UNSEEN = 2.0**-16  # the first guess for a pair that no example has
 _FIRST_SHARE = 0.5
-_FIRST_RATE = 0.1
+_FIRST_RATE = 0.15
 
 
 def fitted(problem: Problem) -> Problem:
@@ -74,7 +74,7 @@ def _fit(trial: Problem, wanted: Mapping[str, Floats]) -> dict[str, Floats]:
     guess = np.where(sides > 0, target / np.where(sides > 0, sides, 1), 1)
     energies = logs(np.maximum(guess, _UNSEEN)) * _FIRST_SHARE  # exact on a tree, but too strong
     rates, last = np.full(target.shape, _FIRST_RATE), np.zeros(target.shape)
-    run, scored = Run(0, math.inf), []
+    run, tried = Run(0, math.inf), []
     for seed in range(_ROUNDS):
         factors = dict(zip(names, _factors(energies), strict=True))
         field = field_of(replace(trial, potentials=Potentials(factors)))
@@ -82,11 +82,12 @@ def _fit(trial: Problem, wanted: Mapping[str, Floats]) -> dict[str, Floats]:
         walk.sweep(np.ones(SWEEPS), run)
         shares = pair_shares(walk.level, trial.grid, tiles)
         found = np.array([shares[axis] for axis in names])
-        scored.append(energies)
+        tried.append(energies)
         errors = logs((target + floor) / (found + floor)).clip(-1, 1)
-        rates = np.where(errors * last < 0, rates * 0.8, np.minimum(rates * 1.1, _FIRST_RATE))
+        rates = np.where(errors * last < 0, rates * 0.8, rates * 1.1)
+        rates = np.minimum(rates, _FIRST_RATE / (1 + seed / 30))
         energies, last = energies + rates * errors, errors
-    settled = np.mean(scored[-_ROUNDS // 4 :], axis=0)
+    settled = np.mean(tried[-_ROUNDS // 3 :], axis=0)
     return dict(zip(names, _factors(settled), strict=True))
 
 

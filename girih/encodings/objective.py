@@ -26,6 +26,7 @@ def add_objective(builder: Builder, field: Field) -> None:
         if not costs.any() or not len(near):
             continue
         ends = holds[near], holds[field.neighbours[near, port]]
+        formula.grow(len(near) * tiles * tiles)
         both = np.full((len(near), tiles, tiles), -TRUE)
         for first, second in product(range(tiles), repeat=2):
             if field.pairs[port, first, second]:

@@ -31,11 +31,13 @@ def with_potentials(problem: Problem, tables: ProblemTables, folder: Path) -> Pr
     """The problem with its soft tables. Each factor of 0 becomes a hard rule."""
     rules, grid = problem.rules, problem.grid
     pairs: dict[str, Floats] = {}
+    seeks_patches = False
     if tables.potentials is not None:
         with naming("[potentials]"):
             table = convert(tables.potentials, PotentialsTable)
             same = table.same
             if same == "auto" or (same is None and table.pairs is None):
+                seeks_patches = True
                 same = default_coupling(len(rules.palette), grid)
             entries = [_pair(entry) for entry in table.pairs or ()]
             rules, pairs = stated_pairs(rules, grid.axes, 1.0 if same is None else same, entries)
@@ -44,7 +46,7 @@ def with_potentials(problem: Problem, tables: ProblemTables, folder: Path) -> Pr
         with naming(f"score {number}"):
             scores.append(_score(entry, rules.palette, folder))
             constraints += scores[-1].bans(rules.palette, grid, f"a factor of 0 in score {number}")
-    potentials = Potentials(pairs, tuple(scores))
+    potentials = Potentials(pairs, tuple(scores), seeks_patches)
     problem = replace(problem, rules=rules, constraints=tuple(constraints), potentials=potentials)
     _ = problem.cell_factors  # checks the scores while the file can still be named
     return problem

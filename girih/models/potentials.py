@@ -95,6 +95,7 @@ class Potentials:
 
     pairs: Mapping[str, Floats] = field(default_factory=dict)
     scores: tuple[Score, ...] = ()
+    seeks_patches: bool = False  # `same` is the default coupling
 
     def by_port(self, grid: Grid, tiles: int) -> Floats:
         """`[port, tile, the neighbour's tile]`: the pair factors as each cell sees them."""

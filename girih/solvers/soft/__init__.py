@@ -16,15 +16,16 @@ from girih.solvers.soft.trees import best_of_forest
 from girih.solvers.soft.walk import Walk, begin, is_hard, moves_by_cells
 
 SWEEPS = 200
-COOLING_SWEEPS = 1000  # where single cells move, which is fast
-_RESTARTED_CELLS = 1024  # a smaller grid is annealed several times, and the best level kept
+_COOLING_WORK = 2**30  # sweeps times cells times tiles
+_FUSED_COOLINGS = 4
+_RESTARTED_CELLS = 1024  # the smaller a grid, the more often it is cooled
 _FRAMES = 40
 
 
 class Gibbs(Backend):
     name = "gibbs"
     options: ClassVar[Mapping[str, Any]] = {
-        "sweeps": Annotated[int, Meta(ge=1, le=10**8)],
+        "sweeps": Annotated[int, Meta(ge=1, le=10**7)],
         "temperature": Annotated[float, Meta(ge=0, le=1e9)],
         "start": Any,  # tile indices, by the time that they arrive here
         "threads": Annotated[int, Meta(ge=1, le=1024)],
@@ -35,7 +36,7 @@ class Gibbs(Backend):
         if walk is None:
             return None
         sharpness = sharpness_at(options.get("temperature", 1))
-        _follow(walk, np.full(options.get("sweeps", SWEEPS), sharpness), run)
+        _follow(walk, np.full(options.get("sweeps", _sampling_sweeps(problem)), sharpness), run)
         return walk.level.reshape(problem.grid.shape)
 
 
@@ -48,7 +49,7 @@ class Anneal(Gibbs):
         if (walk := begin(problem, run, start, threads)) is None:
             return None
         run.stats["optimal"] = False
-        sweeps = options.get("sweeps", COOLING_SWEEPS if moves_by_cells(problem) else SWEEPS)
+        sweeps = options.get("sweeps", _cooling_sweeps(problem))
         if temperature == 0:
             return _settled(walk, sweeps, run).reshape(problem.grid.shape)
         is_plain = not problem.rules.overlapping and not problem.global_primitives
@@ -56,12 +57,35 @@ class Anneal(Gibbs):
             run.stats["optimal"] = True
             return best.reshape(problem.grid.shape)
         schedule = cooling(field, sweeps, is_hard(problem), temperature).clip(max=GREEDY)
-        found = [walk.level] if is_hard(problem) else []
-        for _ in range(min(max(_RESTARTED_CELLS // len(field.existing), 1), 16)):
+        best = walk.level if is_hard(problem) else None
+        coolings = min(_RESTARTED_CELLS // len(field.existing), 16)
+        for _ in range(max(coolings, _FUSED_COOLINGS if moves_by_cells(problem) else 1)):
             _follow(walk, schedule, run)
-            found.append(_settled(walk, sweeps, run))
-        level: Ints = max(reversed(found), key=field.log_odds)
-        return level.reshape(problem.grid.shape)
+            level = _settled(walk, sweeps, run)
+            if best is None:
+                best = level
+            elif is_plain:
+                from girih.solvers.soft.fusion import fused
+
+                best = fused(field, level, best)
+            elif field.log_odds(level) >= field.log_odds(best):
+                best = level
+        assert best is not None
+        return best.reshape(problem.grid.shape)
+
+
+def _sampling_sweeps(problem: Problem) -> int:
+    """Under the default coupling, patches grow with the root of this: stop while there are many."""
+    if not problem.potentials.seeks_patches:
+        return SWEEPS
+    side = len(problem.grid.existing) ** (1 / len(problem.grid.size))
+    return min(max(round(side**2 / 150), 4), SWEEPS)
+
+
+def _cooling_sweeps(problem: Problem) -> int:
+    """More where single cells move, which is fast, unless the grid is very large."""
+    affordable = _COOLING_WORK // (len(problem.grid.existing) * len(problem.palette))
+    return min(max(affordable, SWEEPS), 1000) if moves_by_cells(problem) else SWEEPS
 
 
 def sharpness_at(temperature: float) -> float:

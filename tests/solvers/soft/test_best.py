@@ -8,6 +8,8 @@ import pytest
 
 import girih
 from benchmarks.soft_cuts import energy, least_energy, noisy_map
+from girih.models.field import field_of
+from girih.solvers.soft.fusion import fused
 from tests.fields import CASES, potts, reference_problem, tables
 from tests.tiny import KINDS, tiny
 
@@ -84,8 +86,21 @@ def test_on_a_chain_the_best_level_is_viterbis():
     assert result.stats["optimal"]
 
 
+def test_fusing_two_levels_takes_the_better_of_each_patch():
+    random = np.random.default_rng(3)
+    spec = tables(random.uniform(0.3, 3, (1, 7, 3)), *random.uniform(0.3, 3, (2, 3, 3)))
+    field = field_of(girih.load(spec))
+    for _ in range(30):
+        first = random.integers(3, size=7)
+        second = (first + np.array([1, 2, 0, 1, 0, 2, 1])) % 3
+        mixes = [
+            np.where(np.repeat(picks, [3, 2, 2]), first, second) for picks in np.ndindex(2, 2, 2)
+        ]
+        assert field.log_odds(fused(field, first, second)) == max(map(field.log_odds, mixes))
+
+
 def test_annealing_comes_close_to_the_minimum_cut():
-    problem, costs, coupling = noisy_map(256, noise=0.2)
+    problem, costs, coupling = noisy_map(256, noise=0.3)
     found = energy(girih.solve(problem, "anneal", 1).tiles, costs, coupling)
     assert 0 <= found / least_energy(costs, coupling) - 1 < 0.001
 
