@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -18,20 +19,13 @@ Holds = Callable[[Bools], Bools]
 
 def is_hopeless(slots: Slots, domains: Words, primitives: Sequence[Primitive]) -> bool:
     """Whether some primitive fails in every level that the domains still allow."""
-    exists = slots.grid.numbers.ravel() >= 0
-    owned = domains[slots.owner]
-    known: dict[bytes, Bools] = {}
+    may, exists = _may(slots, domains), slots.grid.numbers.ravel() >= 0
+    return any(_fails(part, may, lambda tiles: ~may(~tiles) & exists) for part in primitives)
 
-    def may(tiles: Bools) -> Bools:
-        if (key := tiles.tobytes()) not in known:
-            patterns = pack(tiles[slots.rules.blocks.T])
-            known[key] = (owned & patterns[slots.owner_offset]).any(axis=1) & exists
-        return known[key]
 
-    def must(tiles: Bools) -> Bools:
-        return ~may(~tiles) & exists
-
-    return any(_fails(primitive, may, must) for primitive in primitives)
+def least_length(slots: Slots, domains: Words, route: Route) -> float:
+    """The fewest steps that the domains still allow a route; infinite if they allow none."""
+    return _length(route, _may(slots, domains))
 
 
 def counts_clash(sums: Sequence[Sum]) -> bool:
@@ -49,6 +43,19 @@ def counts_clash(sums: Sequence[Sum]) -> bool:
             if wanted > len(cells):
                 return True
     return False
+
+
+def _may(slots: Slots, domains: Words) -> Holds:
+    exists, owned = slots.grid.numbers.ravel() >= 0, domains.take(slots.owner, axis=0)
+    known: dict[bytes, Bools] = {}
+
+    def may(tiles: Bools) -> Bools:
+        if (key := tiles.tobytes()) not in known:
+            shared = owned & pack(tiles[slots.rules.blocks.T]).take(slots.owner_offset, axis=0)
+            known[key] = reduce(np.bitwise_or, shared.T).astype(bool) & exists
+        return known[key]
+
+    return may
 
 
 def _fails(primitive: Primitive, may: Holds, must: Holds) -> bool:

@@ -1,6 +1,6 @@
-"""Weights tuned on trial drafts, since what a search makes of a weight depends on the rules.
+"""Weights and domains tuned on trial drafts, since what a search makes of a weight depends on the rules.
 
-The trials have seeds of their own, so the weights belong to the problem and are worked out once.
+The trials have seeds of their own, so the result belongs to the problem and is worked out once.
 """
 
 import math
@@ -9,33 +9,48 @@ from dataclasses import replace
 
 import numpy as np
 
-from girih.models.arrays import Ints
+from girih.models.arrays import Bools, Ints
 from girih.models.domains import BySlot
+from girih.models.network import Network
 from girih.models.primitives import Sum
+from girih.models.routes import Connected, Route
 from girih.solvers.backend import Run
 from girih.solvers.native.bits import Words
 from girih.solvers.steering import STEPS_PER_DOUBLING, aim_within, tilted
-from girih.solvers.wfc.engine import Search
-from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc.blueprints import closed, is_strands, needs_maze, with_mazes
+from girih.solvers.wfc.engine import Search, arc_consistent
+from girih.solvers.wfc.prepared import Calibration, Prepared
 from girih.solvers.wfc.search import DONE, REPAIR
 
 Weights = BySlot[np.float64]
 
 _COUNT_ROUNDS = 10
 _COUNT_SLOTS = 4096  # a round pools drafts until it has seen so many slots
+_FREQUENCY_ROUNDS, _FREQUENCY_SLOTS = 30, 16_000
 _MOST_DRAFTS = 12
 
 
-def calibrated(prepared: Prepared, run: Run, start: Words, match_frequencies: bool) -> Weights:
-    """The weights to draft with."""
-    if match_frequencies not in prepared.calibrated:
+def calibrated(prepared: Prepared, run: Run, start: Words, match_frequencies: bool) -> Calibration:
+    if match_frequencies not in prepared.calibrations:
         trials = _Trials(prepared, replace(run, on_frame=None), start)
-        weights = prepared.problem.weights
-        if sums := [part for part in prepared.unguarded if isinstance(part, Sum)]:
+        weights = prepared.weights
+        if match_frequencies:
+            weights = _toward_frequencies(trials, weights)
+        mazes = []
+        for part in prepared.unguarded:
+            if isinstance(part, Connected):
+                _close_strands(trials, weights, part.network)
+            elif isinstance(part, Route) and needs_maze(trials.slots, start, part):
+                mazes.append(part)
+        sums, start = [part for part in prepared.unguarded if isinstance(part, Sum)], trials.start
+        if mazes:  # their walls would leave less floor than the level has by nature
+            sums += _natural_shares(trials, weights, mazes[0].network.present[0], sums)
+            trials.start = with_mazes(prepared, trials.run, start, mazes, seed=0)
+        if sums:
             weights = _toward_counts(trials, weights, sums)
-        run.deadline = trials.run.deadline
-        prepared.calibrated[match_frequencies] = weights
-    return prepared.calibrated[match_frequencies]
+        run.deadline = trials.run.deadline  # it moves on by the time that compiling takes
+        prepared.calibrations[match_frequencies] = Calibration(weights, start, mazes)
+    return prepared.calibrations[match_frequencies]
 
 
 class _Trials:
@@ -57,6 +72,45 @@ class _Trials:
             drafts.append(search.wave.patterns)
             self.run.check_time()
         return drafts
+
+
+def _toward_frequencies(trials: _Trials, weights: Weights) -> Weights:
+    """Scale each pattern's weight until drafts use it as often as its weight says.
+
+    Neighbours force most slots, so the patterns that fit in most places come out too often.
+    """
+    usage = np.bincount(weights.kinds, minlength=len(weights.rows))[:, None] / len(weights.kinds)
+    wanted = (usage * weights.rows / weights.rows.sum(axis=1, keepdims=True)).sum(axis=0)
+    factors = np.ones(len(wanted))
+    best, least_miss = weights, math.inf
+    for round_number in range(_FREQUENCY_ROUNDS):
+        tried = BySlot(weights.kinds, weights.rows * factors)
+        drafts = trials.drafts(tried, _FREQUENCY_SLOTS)
+        if not drafts:
+            break
+        seen = np.bincount(np.concatenate(drafts), minlength=len(wanted))
+        if (miss := math.fsum(np.abs(seen - wanted * seen.sum()))) < least_miss:
+            best, least_miss = tried, miss
+        change = np.sqrt((wanted * seen.sum() + 2) / (seen + 2))
+        factors *= change if 2 * round_number < _FREQUENCY_ROUNDS else np.sqrt(change)
+        factors = factors.clip(2.0**-20, 2.0**20)
+    return best
+
+
+def _close_strands(trials: _Trials, weights: Weights, network: Network) -> None:
+    if any(is_strands(network, trials.slots.tiles(draft)) for draft in trials.drafts(weights, 1)):
+        domains = closed(trials.slots, trials.start, network)
+        if (start := arc_consistent(trials.prepared, trials.run, domains)) is not None:
+            trials.start = start
+
+
+def _natural_shares(trials: _Trials, weights: Weights, tiles: Bools, sums: list[Sum]) -> list[Sum]:
+    """A count that keeps some tiles nearly as common as in a draft, unless the user counts them."""
+    cells = trials.slots.grid.existing
+    if any(len(total.cells) == len(cells) and np.array_equal(total.tiles, tiles) for total in sums):
+        return []
+    levels = [trials.slots.tiles(draft).ravel()[cells] for draft in trials.drafts(weights, 1)]
+    return [Sum(cells, tiles, int(0.8 * tiles[level].sum()), len(cells)) for level in levels]
 
 
 def _toward_counts(trials: _Trials, weights: Weights, sums: Sequence[Sum]) -> Weights:

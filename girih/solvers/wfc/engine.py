@@ -50,8 +50,8 @@ class Search:
         """`keeping` has a pattern or -1 for each slot: the search changes as few as it can."""
         self.prepared, self.run = prepared, run
         self.slots = slots = prepared.problem.slots
-        self.weights = weights or prepared.problem.weights
-        self.wave = _new_wave(prepared.tables, start, self.weights, seed, propagator)
+        self.weights = weights or prepared.weights
+        self.wave = _new_wave(prepared, start, self.weights, seed, propagator)
         guarded = prepared.guarded and goal != search.PRUNE
         self.guards = with_scratch(prepared.guards) if guarded else None
         reach = len(self.wave.options)
@@ -144,13 +144,15 @@ def _tile_odds(slots: Slots, domains: Bools, weights: BySlot[np.float64]) -> Flo
 def start_domains(prepared: Prepared, run: Run) -> Words | None:
     """The arc-consistent domains, worked out once for a problem; None if one is empty."""
     if prepared.start is None and not prepared.refuted:
-        prepared.start = arc_consistent(prepared, run, deep_propagator(prepared.tables))
+        prepared.start = arc_consistent(prepared, run, prepared.first_domains())
         prepared.refuted = prepared.start is None
     return prepared.start
 
 
-def arc_consistent(prepared: Prepared, run: Run, propagator: Propagator) -> Words | None:
-    domains = prepared.first_domains()
+def arc_consistent(
+    prepared: Prepared, run: Run, domains: Words, propagator: Propagator | None = None
+) -> Words | None:
+    propagator = propagator or deep_propagator(prepared.tables)
     pruning = Search(prepared, run, domains, search.PRUNE, order="scanline", propagator=propagator)
     return pruning.wave.domains[:-1] if pruning.advance() == search.DONE else None
 
@@ -166,8 +168,9 @@ def _counters_fit(tables: Tables) -> bool:
 
 
 def _new_wave(
-    tables: Tables, start: Words, weights: BySlot[np.float64], seed: int, propagator: Propagator
+    prepared: Prepared, start: Words, weights: BySlot[np.float64], seed: int, propagator: Propagator
 ) -> Wave:
+    tables = prepared.tables
     (slots, words), ports = start.shape, tables.neighbours.shape[1]
     patterns = weights.rows.shape[1]
     counters, counted = (0, 0, 0), (0, 0)
@@ -179,11 +182,12 @@ def _new_wave(
     return Wave(
         registers=np.zeros(1, REGISTERS),
         random=generator(seed),
-        start=start,
+        start=np.ascontiguousarray(start),
         domains=np.zeros((slots + 1, words), np.uint64),
         sizes=np.zeros(slots + 1, np.uint32),
         weight_rows=weights.kinds.astype(np.int32, copy=False).view(np.uint32),
-        weights=weights.rows,
+        weights=np.ascontiguousarray(weights.rows),
+        pair_factors=prepared.pair_factors,
         queue=np.empty(1 << slots.bit_length(), np.uint32),
         queued=np.zeros(slots + 1, np.uint8),
         trail=np.empty(2 * slots + 2, np.uint32),

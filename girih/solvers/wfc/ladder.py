@@ -7,6 +7,7 @@ from girih.models.arrays import Ints
 from girih.models.primitives import Predicate
 from girih.solvers.backend import Run
 from girih.solvers.native.bits import Words
+from girih.solvers.wfc.blueprints import with_mazes
 from girih.solvers.wfc.bounds import is_hopeless
 from girih.solvers.wfc.calibration import calibrated
 from girih.solvers.wfc.engine import Order, Propagator, Search, deep_propagator
@@ -42,7 +43,7 @@ class Ladder:
     ) -> None:
         self.prepared, self.run, self.start = prepared, run, start
         self.propagator, self.order, self.repair = propagator, order, repair
-        self.weights = calibrated(prepared, run, start, match_frequencies)
+        self.calibration = calibrated(prepared, run, start, match_frequencies)
         self.work = max(len(start) * (200 + len(prepared.problem.rules.patterns)), _LEAST_WORK)
         self.rounds = 0
         self.stuck: Mender | None = None  # the mending that did not end in the last round
@@ -132,6 +133,13 @@ class Ladder:
     def _look_work(self) -> int:
         return (_PYTHON_WORK + 4 * len(self.start)) * len(self.prepared.unguarded)
 
+    def _blueprint(self) -> Words:
+        """The domains to draft from. They may be a bad guess, so every third round does without."""
+        _, start, mazes = self.calibration
+        if self.rounds % 3 == 2:
+            return self.start
+        return with_mazes(self.prepared, self.run, start, mazes, self.run.seed + self.rounds)
+
     def _new(self, goal: int, order: Order | None, propagator: Propagator | None) -> Search:
         order, propagator = order or "fewest", propagator or "bitset"
         step = f"{'repair' if goal == REPAIR else 'backtracking'} ({order}, {propagator})"
@@ -139,10 +147,10 @@ class Ladder:
         return Search(
             self.prepared,
             self.run,
-            self.start,
+            self._blueprint() if goal == REPAIR else self.start,
             goal,
             seed=next(self._seeds),
             order=order,
             propagator=propagator,
-            weights=self.weights,
+            weights=self.calibration.weights,
         )

@@ -5,7 +5,8 @@ import numpy as np
 from girih.solvers.native.bits import lowest_bit, signed, unsigned
 from girih.solvers.native.jit import inline
 from girih.solvers.native.random import draw_share
-from girih.solvers.wfc.wave import Wave
+from girih.solvers.wfc.tables import Tables
+from girih.solvers.wfc.wave import Wave, only_pattern
 
 FEWEST, ENTROPY, SCANLINE = range(3)
 ORDERS = {"fewest": FEWEST, "entropy": ENTROPY, "scanline": SCANLINE}
@@ -89,8 +90,8 @@ def open_band(wave: Wave, words: int) -> None:
 
 
 @inline
-def draw_pattern(wave: Wave, slot: int, words: int) -> int:
-    """One of a slot's patterns, in proportion to their weights."""
+def draw_pattern(tables: Tables, wave: Wave, slot: int, words: int) -> int:
+    """One of a slot's patterns, in proportion to its weight and how decided neighbours like it."""
     if wave.registers[0].keeping:
         last = signed(wave.patterns[slot])
         if last >= 0 and (wave.domains[slot, last >> 6] >> unsigned(last & 63)) & unsigned(1):
@@ -103,7 +104,10 @@ def draw_pattern(wave: Wave, slot: int, words: int) -> int:
         while bits:
             pattern = unsigned(64 * word) + lowest_bit(bits)
             bits &= bits - unsigned(1)
-            total += wave.weights[row, pattern]
+            weight = wave.weights[row, pattern]
+            if len(wave.pair_factors):
+                weight *= _liking(tables, wave, slot, pattern, words)
+            total += weight
             wave.options[count], wave.totals[count] = pattern, total
             count += unsigned(1)
     point = total * draw_share(wave.random)
@@ -111,6 +115,16 @@ def draw_pattern(wave: Wave, slot: int, words: int) -> int:
     while wave.totals[chosen] < point:
         chosen += unsigned(1)
     return signed(wave.options[chosen])
+
+
+@inline
+def _liking(tables: Tables, wave: Wave, slot: int, pattern: int, words: int) -> float:
+    liking = 1.0
+    for port in range(len(wave.pair_factors)):
+        neighbour = tables.neighbours[slot, port]
+        if wave.sizes[neighbour] == 1:
+            liking *= wave.pair_factors[port, only_pattern(wave, neighbour, words), pattern]
+    return liking
 
 
 @inline

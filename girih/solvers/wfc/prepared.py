@@ -2,19 +2,29 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from girih.models.domains import BySlot
 from girih.models.primitives import Apart, Nogoods, Paired, Predicate, Primitive, Sum
 from girih.models.problem import Problem
-from girih.models.routes import Acyclic
+from girih.models.routes import Acyclic, Route
 from girih.solvers.native.bits import Words, pack
 from girih.solvers.wfc.bounds import counts_clash
 from girih.solvers.wfc.guards import Guards, build_cells, build_guards
+from girih.solvers.wfc.leanings import leanings
 from girih.solvers.wfc.mirrors import MirroredSlots, Reflection, beside_own_image, reflect
 from girih.solvers.wfc.nogoods import smallest_cycles, split_by_window
 from girih.solvers.wfc.tables import build_tables
+
+
+class Calibration(NamedTuple):
+    """How best to draft a problem."""
+
+    weights: BySlot[np.float64]
+    start: Words  # arc consistent, but perhaps narrower than the rules demand
+    mazes: list[Route]  # the routes that are too long to come about by themselves
 
 
 class Prepared:
@@ -30,7 +40,8 @@ class Prepared:
         self.mendable = any(not isinstance(part, Predicate) for part in self.unguarded)
         self.refuted = counts_clash([part for part in primitives if isinstance(part, Sum)])
         """Whether it is known that there is no level."""
-        self.calibrated: dict[bool, BySlot[np.float64]] = {}
+        self.weights, self.pair_factors = leanings(problem)
+        self.calibrations: dict[bool, Calibration] = {}
 
         reflections = [reflect(slots, part) for part in primitives if isinstance(part, Paired)]
         self._linked = MirroredSlots.of(slots, reflections) if reflections else slots

@@ -114,7 +114,7 @@ def _search(
             registers.stopped = not registers.stopped
             if registers.stopped:
                 return SETTLED
-        _decide(wave, unsigned(chosen), words)
+        _decide(tables, wave, unsigned(chosen), words)
     return PAUSED
 
 
@@ -145,9 +145,9 @@ def _settle(wave: Wave, guards: Guards | None, words: int) -> bool:
 
 
 @inline
-def _decide(wave: Wave, slot: int, words: int) -> None:
+def _decide(tables: Tables, wave: Wave, slot: int, words: int) -> None:
     registers = wave.registers[0]
-    pattern = draw_pattern(wave, slot, words)
+    pattern = draw_pattern(tables, wave, slot, words)
     depth = unsigned(registers.depth)
     wave.decisions[depth, 0], wave.decisions[depth, 1] = slot, pattern
     wave.decisions[depth, 2] = registers.trail_size

@@ -54,6 +54,7 @@ class Wave(NamedTuple):
     sizes: Indices  # how many there are
     weight_rows: Indices  # each slot's row of `weights`
     weights: Floats  # [row, pattern]
+    pair_factors: Floats  # [port, the neighbour's pattern, pattern]; empty without potentials
     queue: Indices  # slots whose neighbours have yet to hear of their change
     queued: Flags
     trail: Indices  # the slots that changed, in order,

@@ -16,6 +16,7 @@ from girih.solvers.wfc.mending.bench import (
     cell_of,
     head_of,
     is_open,
+    may_hold,
     moves_from,
     new_search,
     was_reached,
@@ -48,6 +49,8 @@ def aim(plan: Plan, bench: Bench, guards: Guards, wave: Wave) -> None:
         node = signed(queue[first + draw_below(random, end - first)])
         if goal.kind == ACYCLIC:
             _cut(plan, bench, wave, goal, _wander(plan, bench, wave, goal, node, registers.tries))
+        elif goal.stalls > 2 and not draw_below(random, 4):
+            _demand(bench, cell_of(goal, node), ANY_TILE)
         elif registers.tries + goal.stalls < 3 or draw_below(random, 4):
             _bridge(plan, bench, guards, wave, goal, node, _OTHER_COMPONENT)
         else:
@@ -92,6 +95,30 @@ def _aim_at_route(plan: Plan, bench: Bench, guards: Guards, wave: Wave, goal: An
         _bridge(plan, bench, guards, wave, goal, reached, _UNREACHED)  # room for a detour
     else:
         _cut(plan, bench, wave, goal, node)
+        if registers.demands == 1:
+            most = (
+                registers.cut_width
+                if goal.kind == BLOCKED
+                else min(registers.cut_width, goal.penalty)
+            )
+            _widen_cut(plan, bench, goal, node, draw_below(random, 1 + most))
+
+
+@inline
+def _widen_cut(plan: Plan, bench: Bench, goal: Any, node: int, more: int) -> None:
+    """Close some nodes that are as far from the start and were reached about as soon.
+
+    Together they make a wall across the route, where one cell would only be walked round.
+    """
+    registers = bench.registers[0]
+    queue, distances = bench.queue[registers.bank], bench.marks[registers.bank]
+    position = 0
+    while queue[position] != node:
+        position += 1
+    first = max(position - more // 2, 0)
+    for other in queue[first : min(first + more + 1, registers.reached)]:
+        if distances[other] == distances[node] and other != node:
+            _demand(bench, cell_of(goal, other), plan.present[goal.first_state] ^ 1)
 
 
 @routine
@@ -191,25 +218,14 @@ def _is_wanted(bench: Bench, goal: Any, origin: int, node: int, steps: int, want
 
 @inline
 def _is_possible(plan: Plan, guards: Guards, wave: Wave, cell: int, move: int) -> bool:
-    """Whether pins and heights leave room for a move."""
     step, spare = plan.moves[move], plan.steps.shape[1] - 1
     there, needed = plan.steps[step.step, cell], plan.steps[step.need_step, cell]
     return (
         there != spare
-        and _may_hold(plan, guards, wave, cell, step.here)
-        and _may_hold(plan, guards, wave, there, step.there)
-        and (needed == spare or _may_hold(plan, guards, wave, needed, step.need))
+        and may_hold(plan, guards, wave, cell, step.here)
+        and may_hold(plan, guards, wave, there, step.there)
+        and (needed == spare or may_hold(plan, guards, wave, needed, step.need))
     )
-
-
-@inline
-def _may_hold(plan: Plan, guards: Guards, wave: Wave, cell: int, tiles: int) -> bool:
-    words = wave.start.shape[1]
-    first = (tiles * guards.area + guards.cells.offset[cell]) * words
-    shared = unsigned(0)
-    for word in range(words):
-        shared |= wave.start[guards.cells.owner[cell], word] & plan.sets[first + word]
-    return bool(shared)
 
 
 @inline

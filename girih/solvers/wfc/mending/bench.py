@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from girih.models.arrays import Ints
 from girih.solvers.native.bits import signed, unsigned
 from girih.solvers.native.jit import inline
+from girih.solvers.wfc.guards import Guards
 from girih.solvers.wfc.mending.plan import HERE, NEED, THERE, Plan
 from girih.solvers.wfc.tables import Indices
+from girih.solvers.wfc.wave import Wave
 
 REGISTERS = np.dtype(
     [
@@ -30,6 +32,7 @@ REGISTERS = np.dtype(
             "demands",  # how many there are in `demands`
             "changes",  # and in `changed`
             "slack",  # a ball's radius beyond the least, in sixteenths
+            "cut_width",  # how many more cells a cut across a route may close
             "gentle",  # whether to change as little as can be
             "sweeps",
             "attempts",
@@ -136,3 +139,14 @@ def is_open(plan: Plan, tiles: Indices, cell: int, move: int) -> bool:
     )
     fits = plan.fits[move, tiles[cell]] & HERE | plan.fits[move, tiles[there]] & THERE
     return bool(fits | plan.fits[move, tiles[needed]] & NEED == HERE | THERE | NEED)
+
+
+@inline
+def may_hold(plan: Plan, guards: Guards, wave: Wave, cell: int, tiles: int) -> bool:
+    """Whether pins and heights leave a cell any tile of a set."""
+    words = wave.start.shape[1]
+    first = (tiles * guards.area + guards.cells.offset[cell]) * words
+    shared = unsigned(0)
+    for word in range(words):
+        shared |= wave.start[guards.cells.owner[cell], word] & plan.sets[first + word]
+    return bool(shared)

@@ -23,6 +23,7 @@ from girih.solvers.wfc.wave import Wave, only_pattern, restore_pattern
 _TRIES = 6  # for each fault in a sweep
 _ROUTE_TRIES = 24
 _WIDEST_SLACK = 24
+_WIDEST_CUT = 48
 
 
 @kernel
@@ -41,6 +42,9 @@ def mend(tables: Tables, wave: Wave, guards: Guards, plan: Plan, bench: Bench, u
         better = outcome == DONE and _is_better(plan, bench, wave)
         _conclude(wave, bench, cleared, better)
         registers.tries += 1
+        if goal.kind >= ROUTE:  # wider cuts while they are walked round, narrower when they fail
+            wider = registers.cut_width + 2 * (goal.penalty >= before)
+            registers.cut_width = min(wider, _WIDEST_CUT) if better else registers.cut_width // 3
         if not goal.penalty:
             registers.fault = registers.faults
         elif goal.kind >= ROUTE or goal.kind == SUM:  # these find a fresh fault for each try
@@ -80,7 +84,7 @@ def _start_sweep(plan: Plan, bench: Bench, guards: Guards, wave: Wave) -> bool:
             break
         registers.target += registers.sweeps == 1
     if goal.kind >= ROUTE:
-        measure_gaps(bench, guards.cells, goal.goal)
+        measure_gaps(plan, bench, guards, wave, goal)
         goal.penalty = route_penalty(plan, bench, registers.target, registers.bank)
         registers.end, registers.reached = registers.trial_end, registers.trial_reached
     elif goal.kind != SUM and registers.surveyed != registers.target:
@@ -128,9 +132,11 @@ def _redraw(
         if wave.stamps[slot] != wave.registers[0].stamp:
             wave.stamps[slot], wave.ball[centres] = wave.registers[0].stamp, slot
             centres += 1
-    slack = (
-        registers.slack + draw_below(wave.random, 16 + 8 * (registers.tries % 8 + stalls))
-    ) // 16
+    # Wide balls cost more and help less, so even after many stalls only a few are wide.
+    widest = 16 + 8 * (
+        registers.tries % 8 + (min(stalls, 4) if draw_below(wave.random, 32) else stalls)
+    )
+    slack = (registers.slack + draw_below(wave.random, widest)) // 16
     radius = plan.least_radius + min(slack, _WIDEST_SLACK)
     cleared = clear_ball(tables, wave, centres, radius, guards.margin)
     for index in range(registers.demands):

@@ -95,15 +95,15 @@ def build_plan(problem: Problem) -> Plan:
     centres[slots.frame[slots.anchors + middle]] = np.arange(len(slots))
     return Plan(
         goals=goals,
-        members=members,
+        members=np.ascontiguousarray(members),
         sets=pattern_sets(slots, builder.sets),
         regions=np.array(builder.regions, bool).reshape(-1, grid.cells),
         present=as_indices(np.array(builder.present)),
         move_starts=as_indices(np.array(builder.move_starts)),
         moves=moves,
-        fits=fits.astype(np.uint8),
+        fits=np.ascontiguousarray(fits, np.uint8),
         steps=as_indices(np.array(builder.steps)),
-        blocks=slots.rules.blocks.astype(np.int32),
+        blocks=np.ascontiguousarray(slots.rules.blocks, np.int32),
         centres=as_indices(centres),
         least_radius=sum(extent // 2 for extent in window),
     )

@@ -1,8 +1,10 @@
 """How far a level is from having, or from lacking, a route."""
 
+from typing import Any
+
 from girih.solvers.native.bits import signed, unsigned
 from girih.solvers.native.jit import inline, routine
-from girih.solvers.wfc.guards import Cells
+from girih.solvers.wfc.guards import Guards
 from girih.solvers.wfc.mending.bench import (
     SPARE_BANK,
     Bench,
@@ -10,12 +12,14 @@ from girih.solvers.wfc.mending.bench import (
     exists,
     head_of,
     is_open,
+    may_hold,
     moves_from,
     new_search,
     node_at,
 )
 from girih.solvers.wfc.mending.plan import BLOCKED, Plan
 from girih.solvers.wfc.repair import widen
+from girih.solvers.wfc.wave import Wave
 
 NO_ROUTE = 2**28  # the penalty for that, to which the gap that is left is added
 
@@ -73,19 +77,25 @@ def route_penalty(plan: Plan, bench: Bench, number: int, bank: int) -> int:
 
 
 @routine
-def measure_gaps(bench: Bench, cells: Cells, origin: int) -> None:
-    """Fill `bench.gaps` with the grid steps from a cell."""
+def measure_gaps(plan: Plan, bench: Bench, guards: Guards, wave: Wave, goal: Any) -> None:
+    """Fill `bench.gaps` with the grid steps to a route's goal, round cells that it cannot use.
+
+    A jump may pass where no steps do, so cells that they do not reach count as far off.
+    """
     seen, ball = bench.seen[SPARE_BANK], bench.queue[SPARE_BANK]
-    stamp = new_search(bench, SPARE_BANK)
-    for cell in range(len(bench.gaps)):
-        bench.gaps[cell] = len(bench.gaps)
-    ball[0] = origin
-    seen[origin] = seen[len(bench.gaps) - 1] = stamp
+    stamp, cells = new_search(bench, SPARE_BANK), len(bench.gaps) - 1
+    for cell in range(cells):
+        bench.gaps[cell] = cells
+        if not may_hold(plan, guards, wave, cell, plan.present[goal.first_state]):
+            seen[cell] = stamp
+    ball[0] = goal.goal
+    seen[goal.goal] = seen[cells] = stamp
     first, end, steps = 0, 1, 0
     while first < end:
         for position in range(first, end):
             bench.gaps[ball[position]] = steps
-        first, end, steps = end, widen(cells.neighbours, ball, seen, stamp, first, end), steps + 1
+        first, end = end, widen(guards.cells.neighbours, ball, seen, stamp, first, end)
+        steps += 1
 
 
 @inline
