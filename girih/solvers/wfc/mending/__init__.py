@@ -7,7 +7,7 @@ from girih.solvers.wfc.engine import TURN, Search
 from girih.solvers.wfc.guards import with_scratch
 from girih.solvers.wfc.mending.bench import new_bench
 from girih.solvers.wfc.mending.loop import mend
-from girih.solvers.wfc.mending.plan import build_plan
+from girih.solvers.wfc.mending.plan import NO_TILE, SUM, build_plan
 from girih.solvers.wfc.order import FEWEST
 from girih.solvers.wfc.search import DONE, PAUSED, REFILL, TRAIL_FULL
 from girih.solvers.wfc.wave import REACH_UNIT
@@ -36,6 +36,13 @@ class Mender:
     def nearest(self) -> int:
         """The sum of each goal's lowest penalty so far."""
         return int(self.bench.goals["best"].sum())
+
+    def limit_changes(self, most: int) -> None:
+        """Tighten the problem's `Changes`, and go on as if the level were a fresh draft."""
+        goals = self.bench.goals
+        goals["high"][(goals["kind"] == SUM) & (goals["tiles"] == NO_TILE)] = most
+        for name in ("best", "weight", "stalls"):
+            goals[name] = self.plan.goals[name]
 
     def advance(self, work: float = np.inf) -> bool:
         """Go on for at most that much work; True once every count and route holds."""

@@ -1,6 +1,7 @@
 """What to demand of the next change, so that it is likely to help the target.
 
-A demand puts a set of tiles in a cell. The search redraws the surroundings to suit it.
+A demand puts a set of tiles in a cell. The search redraws the surroundings to suit it;
+a demand for any tile just says where.
 """
 
 from typing import Any
@@ -21,11 +22,9 @@ from girih.solvers.wfc.mending.bench import (
     new_search,
     was_reached,
 )
-from girih.solvers.wfc.mending.plan import ACYCLIC, BLOCKED, CONNECTED, SUM, Plan
+from girih.solvers.wfc.mending.plan import ACYCLIC, ANY_TILE, BLOCKED, CONNECTED, NO_TILE, SUM, Plan
 from girih.solvers.wfc.mending.routes import NO_ROUTE
 from girih.solvers.wfc.wave import Wave
-
-ANY_TILE = 0  # the set of all tiles: a demand for it just says where to redraw
 
 _LONGEST_BRIDGE = 12  # moves demanded at once; a longer one is built in stages
 _OTHER_COMPONENT, _NEARER, _SHORTCUT, _UNREACHED = range(4)  # where a bridge may end
@@ -38,9 +37,7 @@ def aim(plan: Plan, bench: Bench, guards: Guards, wave: Wave) -> None:
     goal, random = bench.goals[registers.target], wave.random
     registers.demands = 0
     if goal.kind == SUM:
-        lacking = goal.value < goal.low
-        cell = _draw_cell(plan, bench, wave, goal, goal.tiles ^ lacking)
-        _demand(bench, cell, goal.tiles ^ (not lacking))
+        _recount(plan, bench, wave, goal, goal.value < goal.low)
     elif goal.kind == CONNECTED and not goal.value:
         _demand(bench, draw_below(random, len(bench.tiles) - 1), plan.present[goal.first_state])
     elif goal.kind in (CONNECTED, ACYCLIC):
@@ -136,9 +133,7 @@ def _cut(plan: Plan, bench: Bench, wave: Wave, goal: Any, node: int) -> None:
         for tile in range(plan.members.shape[1]):
             if plan.members[scarce.tiles, tile] and not plan.members[closed, tile]:
                 _demand(bench, cell, scarce.tiles)
-                _demand(
-                    bench, _draw_cell(plan, bench, wave, scarce, scarce.tiles), scarce.tiles ^ 1
-                )
+                _recount(plan, bench, wave, scarce, False)
                 return
 
 
@@ -239,16 +234,17 @@ def _wander(plan: Plan, bench: Bench, wave: Wave, goal: Any, node: int, steps: i
 
 
 @routine
-def _draw_cell(plan: Plan, bench: Bench, wave: Wave, goal: Any, tiles: int) -> int:
-    """A cell of a count's region that holds a tile of a set; the spare one if there is none."""
+def _recount(plan: Plan, bench: Bench, wave: Wave, goal: Any, counts: bool) -> None:
+    """Demand that some cell of a count's region begins to count, or stops."""
     cells = len(bench.tiles) - 1
     cell = draw_below(wave.random, cells)
     for probe in range(16 + cells):
-        if plan.regions[goal.region, cell] and plan.members[tiles, bench.tiles[cell]]:
+        tiles = signed(plan.counted[goal.region, cell])
+        if tiles != NO_TILE and plan.members[tiles, bench.tiles[cell]] != counts:
             wave.registers[0].work += probe // 16
-            return cell
+            _demand(bench, cell, tiles ^ (not counts))
+            return
         cell = draw_below(wave.random, cells) if probe < 16 else (cell + 1) % cells
-    return cells
 
 
 @inline

@@ -107,9 +107,7 @@ def _measure(plan: Plan, bench: Bench, wave: Wave, number: int) -> None:
         registers.surveyed = number
     elif registers.sweeps == 1:
         for cell in range(len(bench.tiles) - 1):
-            goal.value += (
-                plan.regions[goal.region, cell] & plan.members[goal.tiles, bench.tiles[cell]]
-            )
+            goal.value += plan.members[plan.counted[goal.region, cell], bench.tiles[cell]]
     goal.penalty = _excess(goal, goal.value)
     wave.registers[0].work += 1 + len(bench.tiles) // 4
 
@@ -179,9 +177,8 @@ def _is_better(plan: Plan, bench: Bench, wave: Wave) -> bool:
         goal.trial, goal.trial_penalty = goal.value, goal.penalty
         if goal.kind == SUM:
             for cell in bench.changed[: registers.changes]:
-                counted = plan.members[goal.tiles]
-                change = signed(counted[bench.tiles[cell]]) - counted[bench.kept[cell]]
-                goal.trial += plan.regions[goal.region, cell] * change
+                counts = plan.members[plan.counted[goal.region, cell]]
+                goal.trial += signed(counts[bench.tiles[cell]]) - counts[bench.kept[cell]]
             goal.trial_penalty = _excess(goal, goal.trial)
         elif goal.kind < ROUTE:
             change, work = change_in_components(plan, bench, number, effort)

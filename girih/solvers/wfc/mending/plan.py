@@ -1,11 +1,13 @@
 """Counts and routes as the flat arrays that the mending kernels read."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from girih.models.arrays import Bools, Ints
+from girih.models.changes import Changes
 from girih.models.network import Network
 from girih.models.primitives import Primitive, Sum
 from girih.models.problem import Problem
@@ -23,8 +25,8 @@ GOAL = np.dtype(
             "kind",
             "low",  # the bounds of a count or of a route's length
             "high",
-            "tiles",  # a count's set,
-            "region",  # and its row of `regions`
+            "region",  # a count's row of `counted`,
+            "tiles",  # and its set, if that is the same in all its cells
             "first_state",  # a network's states in `present` and `move_starts`
             "states",
             "resting",
@@ -49,6 +51,7 @@ MOVE = np.dtype(
     [(name, np.uint32) for name in ("step", "target", "need_step", "here", "there", "need")]
 )
 HERE, THERE, NEED = 1, 2, 4
+ANY_TILE, NO_TILE = 0, 1  # the first two sets
 
 
 class Plan(NamedTuple):
@@ -57,7 +60,7 @@ class Plan(NamedTuple):
     goals: NDArray[Any]  # records of GOAL, as they are before any level is seen
     members: Bools  # [set, tile]; set s ^ 1 is all that set s is not
     sets: Words  # the same sets as patterns; see `Guards.sets`
-    regions: Bools  # [region, cell]
+    counted: Indices  # [region, cell]: the set of tiles that count there
     present: Indices  # [state]: the set of tiles on which it exists
     move_starts: Indices  # [state + 1], into `moves`
     moves: NDArray[Any]  # records of MOVE: rows of `steps`, the state reached, and sets
@@ -69,7 +72,7 @@ class Plan(NamedTuple):
 
 
 def can_mend(primitive: Primitive) -> bool:
-    return isinstance(primitive, Sum | Connected | Acyclic | Route)
+    return isinstance(primitive, Sum | Changes | Connected | Acyclic | Route)
 
 
 def build_plan(problem: Problem) -> Plan:
@@ -97,7 +100,7 @@ def build_plan(problem: Problem) -> Plan:
         goals=goals,
         members=np.ascontiguousarray(members),
         sets=pattern_sets(slots, builder.sets),
-        regions=np.array(builder.regions, bool).reshape(-1, grid.cells),
+        counted=as_indices(np.reshape(builder.counted, (-1, grid.cells))),
         present=as_indices(np.array(builder.present)),
         move_starts=as_indices(np.array(builder.move_starts)),
         moves=moves,
@@ -113,7 +116,7 @@ class _Builder:
     def __init__(self, cells: int, tiles: int) -> None:
         self.goals: list[dict[str, int]] = []
         self.sets: list[Bools] = [np.ones(tiles, bool)]
-        self.regions: list[Bools] = []
+        self.counted: list[Ints] = []
         self.present: list[int] = []
         self.move_starts = [0]
         self.moves: list[tuple[int, ...]] = []
@@ -125,10 +128,9 @@ class _Builder:
     def add(self, primitive: Primitive) -> None:
         match primitive:
             case Sum(cells, tiles, low, high):
-                self.regions.append(np.zeros(self._cells, bool))
-                self.regions[-1][cells] = True
-                goal = {"kind": SUM, "tiles": self._set(tiles), "region": len(self.regions) - 1}
-                goal |= {"low": low, "high": high}
+                goal = self._count([(cells, tiles)], low, high) | {"tiles": self._set(tiles)}
+            case Changes(_, most):
+                goal = self._count(primitive.by_tile(len(self.sets[0])), 0, most)
             case Connected(network):
                 goal = {"kind": CONNECTED, "low": 1, "high": 1, **self._network(network)}
             case Acyclic(network):
@@ -140,6 +142,13 @@ class _Builder:
                     goal |= {name: cells[0], f"{name}_tiles": self._set(tiles)}
                     goal[f"{name}_moves"] = len(cells) > 1
         self.goals.append(goal | {"weight": 1, "best": 2**40})
+
+    def _count(self, parts: Iterable[tuple[Ints, Bools]], low: int, high: int) -> dict[str, int]:
+        self.counted.append(np.full(self._cells, NO_TILE))
+        for cells, tiles in parts:
+            self.counted[-1][cells] = self._set(tiles)
+        region = len(self.counted) - 1
+        return {"kind": SUM, "region": region, "tiles": NO_TILE, "low": low, "high": high}
 
     def _network(self, network: Network) -> dict[str, int]:
         first = len(self.present)

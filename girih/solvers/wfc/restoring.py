@@ -1,0 +1,43 @@
+"""Makes a broken level valid while keeping as much of it as local search can."""
+
+import numpy as np
+
+from girih.models.arrays import Ints
+from girih.models.changes import Changes
+from girih.models.matching import patterns_in
+from girih.models.problem import Problem
+from girih.solvers.backend import Run
+from girih.solvers.wfc.engine import Search, start_domains
+from girih.solvers.wfc.mending import Mender
+from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc.search import DONE, REPAIR
+
+_WORK_PER_SLOT = 2000
+_LEAST_WORK = 1_000_000
+_WORK_PER_CHANGE = 20_000  # to spend on taking back one more change, for each that there is
+
+
+def restored(problem: Problem, original: Ints, begin: Ints, run: Run) -> Ints | None:
+    """A valid level near `original`, found by starting from `begin`; None if none was found."""
+    limit = Changes(original.ravel(), problem.grid.cells)
+    prepared = problem.with_constraints([*problem.constraints, limit]).derived(Prepared)
+    if (start := start_domains(prepared, run)) is None:
+        return None
+    patterns = patterns_in(problem, begin)
+    word, bit = np.divmod(patterns, 64)
+    patterns[(start[np.arange(len(start)), word] >> bit.astype(np.uint64)) & 1 == 0] = -1
+    search = Search(prepared, run, start, REPAIR, seed=run.seed, keeping=patterns)
+    work = max(_WORK_PER_SLOT * len(start), _LEAST_WORK)
+    if search.advance(work) != DONE:
+        return None
+    mender, best = Mender(search, gentle=True), None
+    while mender.advance(work):
+        level = search.level()
+        if any(any(part.faults(level.ravel())) for part in prepared.unguarded):
+            break  # a user's own check, of which mending knows nothing
+        best, changes = level, len(limit.changed(level.ravel()))
+        if not changes:
+            break
+        mender.limit_changes(changes - 1)
+        work = _LEAST_WORK // 4 + _WORK_PER_CHANGE * changes
+    return best
