@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 import girih
 from girih.analysis.fitting import pair_shares
 from girih.cli import app
+from girih.models.graph import Graph
 from girih.models.grid import Grid
 from girih.models.potentials import Potentials
 from tests.fields import CASES, exact, potts, reference_problem, tables
@@ -95,13 +96,18 @@ def test_the_default_coupling_makes_patches(states, side):
     assert np.bincount(level.ravel()).max() < 0.85 * level.size
 
 
-def test_a_field_on_hexagons():
+KITE = Graph([[0, 0]] * 5, [[0, 1], [1, 2], [2, 0], [2, 3, "east", "west"], [3, 4], [4, 2]])
+
+
+@pytest.mark.parametrize("grid", [Grid((3, 2), (False, False), kind="hex"), Grid.of_graph(KITE)])
+def test_a_field_on_hexagons_and_on_a_graph(grid):
     square = potts(2, 1, (3, 2), constraint=[girih.Pin(tiles="s1", at=[0, 0])])
-    grid = Grid((3, 2), (False, False), kind="hex")
-    pairs = {axis.name: np.array([[2, 0.5], [1, 1 + n]]) for n, axis in enumerate(grid.axes)}
+    pairs = {axis.name: np.array([[2, 0.7], [0.7, len(axis.name) / 4]]) for axis in grid.axes}
     problem = replace(square, grid=grid, potentials=Potentials(pairs))
     found = girih.marginals(problem, "gibbs")
     assert found == pytest.approx(exact_marginals(problem), abs=0.07)
+    best = max(level.log_score for level in girih.levels(problem, "wfc"))
+    assert girih.solve(problem, "anneal", 1).log_score == pytest.approx(best)
 
 
 @pytest.mark.parametrize("same", [1.5, 3.2])

@@ -122,7 +122,7 @@ def default_coupling(tiles: int, grid: Grid) -> float:
 
     Patches begin at 1 + √tiles where a cell has four neighbours, and sooner where it has more.
     """
-    neighbours = max(int((grid.neighbours[:, ::2] >= 0).any(axis=0).sum()) * 2, 4)
+    neighbours = max(float(np.median((grid.neighbours >= 0).sum(axis=1)[grid.existing])), 4)
     return round(math.pow(1 + math.sqrt(tiles), PATCHINESS * 3 / (neighbours - 1)), 2)
 
 

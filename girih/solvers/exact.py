@@ -55,8 +55,8 @@ class ExactBackend(Backend):
     ) -> Picks:
         """Every solution once, leaving out no primitive but the user's own checks.
 
-        Unless `many`, only the first will be taken. With `optimize`, ever better ones instead,
-        up to the best.
+        Unless `many`, only the first will be taken. With `optimize`, some that
+        include the best.
         """
 
     def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:

@@ -1,6 +1,7 @@
 """Runs clingo, in a worker."""
 
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +18,6 @@ from girih.solvers.worker import Offer
 
 # With no heuristic, clingo makes the first free atom true: the formula's order of search.
 _IN_ORDER = ["--heuristic=None", "--sign-def=pos", "--eq=0", "--save-progress=0"]
-_BY_CORES = ["--opt-strategy=usc,oll,disjoint,stratify", "--eq=0"]
 _FAULTS = (clingo.MessageCode.RuntimeError, clingo.MessageCode.AtomUndefined)
 
 
@@ -58,16 +58,25 @@ def search(offer: Offer, task: Task, seed: int, many: bool, conflicts: int | Non
 
 
 def improve(offer: Offer, task: Task, seed: int) -> None:
-    """Offer ever cheaper solutions. The last is proved to be the cheapest."""
+    """Offer cheap solutions until one is proved to be the cheapest.
+
+    Cores suit fields that mostly agree, and branch and bound frustrated ones, so they take turns.
+    """
     assert task.formula.costs is not None
-    control = _grounded(task, [*_BY_CORES, f"--seed={seed % 2**31}"])
-    with control.backend() as backend:
-        variables, amounts = (column.tolist() for column in task.formula.costs)
-        backend.add_minimize(0, list(zip(variables, amounts, strict=True)))
+    costs = list(zip(*(column.tolist() for column in task.formula.costs), strict=True))
     choices = task.formula.choices.lists()
-    with control.solve(yield_=True) as models:
-        for model in models:
-            offer(_picks(choices, model))
+    conflicts = 2000 + len(choices)
+    for strategy in cycle(("usc,oll,disjoint,stratify", "bb,lin")):
+        arguments = ["--eq=0", f"--opt-strategy={strategy}", f"--seed={seed % 2**31}"]
+        control = _grounded(task, [*arguments, f"--solve-limit={min(conflicts, 2**32 - 1)}"])
+        with control.backend() as backend:
+            backend.add_minimize(0, costs)
+        with control.solve(yield_=True) as models:
+            for model in models:
+                offer(_picks(choices, model))
+            if not costs or models.get().exhausted:
+                return
+        conflicts *= 2
 
 
 def _picks(choices: list[list[int]], model: clingo.Model) -> Ints:

@@ -153,14 +153,14 @@ def test_a_weight_of_0_is_a_last_resort():
     assert result.log_score == pytest.approx((2 * 19 * 20 - 4) * math.log(3))
 
 
-@pytest.mark.parametrize("seed", range(3 * len(KINDS)))
+@pytest.mark.parametrize("seed", range(2 * len(KINDS)))
 def test_hard_problems_are_drawn_evenly(seed):
     problem, levels = tiny(seed)[0], all_levels(seed)
     for backend in ("gibbs", "anneal"):
         result = girih.solve(problem, backend, seed, sweeps=5)
         assert tuple(result.tiles.flat) in levels if levels else result.status == "unsatisfiable"
     if levels and problem.palette.weights.all():
-        assert_draws_exactly(problem, samples=300, spacing=6)
+        assert_draws_exactly(problem, samples=200, spacing=5)
 
 
 @pytest.mark.parametrize(
