@@ -8,8 +8,10 @@ from girih.version import __version__
 
 if TYPE_CHECKING:
     from girih.analysis.explain import Conflict
+    from girih.analysis.lint.findings import LintReport
     from girih.api import Result, count, export, levels, load, solve, verify
     from girih.api.fields import Chain, marginals
+    from girih.api.linting import lint
     from girih.models.constraints import (
         Acyclic,
         Ban,
@@ -42,6 +44,7 @@ __all__ = [
     "ForbidBlock",
     "InputError",
     "Level",
+    "LintReport",
     "MaxRun",
     "Mirror",
     "Moves",
@@ -60,6 +63,7 @@ __all__ = [
     "count",
     "export",
     "levels",
+    "lint",
     "load",
     "marginals",
     "solve",
@@ -75,6 +79,7 @@ _HOMES = (
     "models.potentials",
     "api",
     "api.fields",
+    "api.linting",
 )
 
 

@@ -15,6 +15,7 @@ from girih.cli.export import export
 from girih.cli.flags import problem_command
 from girih.cli.generate import generate
 from girih.cli.inspect import inspect
+from girih.cli.lint import lint
 from girih.cli.marginals import marginals
 from girih.cli.verify import verify
 from girih.version import __version__
@@ -33,6 +34,7 @@ for command in (
     verify,
     export,
     count,
+    lint,
     marginals,
 ):
     app.command()(problem_command(command))

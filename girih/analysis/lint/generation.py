@@ -1,0 +1,92 @@
+"""How generation fares: with a plain greedy solver, and on the problem as it is given."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from girih.analysis.explain import Refutation
+from girih.analysis.lint.findings import Finding, Greedy, Severity, Skipped
+from girih.analysis.lint.patches import SEARCH_WORK, Patch
+from girih.analysis.lint.subject import Subject
+from girih.formats.lint_report import Picture
+from girih.models.grid import size_text
+from girih.models.problem import Problem
+from girih.solvers import backend_named
+from girih.solvers.wfc.engine import Search, start_domains
+from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc.search import BACKTRACK, DONE, PAUSED
+
+RUNS, _LEAST_RUNS = 100, 10
+_MOST_CELLS = 128 * 128  # a larger grid is measured on a part
+
+
+def greedy(subject: Subject) -> Iterator[Finding]:
+    """Lowest entropy first, full propagation and no way back, as in most engines."""
+    budget, grid, rules = subject.budget, subject.grid, subject.problem.rules
+    if grid.cells > _MOST_CELLS and grid.graph is None:
+        side = 2 * round(_MOST_CELLS ** (1 / subject.dimensions) / 2)
+        size = tuple(min(length, side) for length in grid.size)
+        grid = replace(grid, size=size, wrap=(False,) * len(size), mask=None)
+    prepared = Problem(rules, grid).derived(Prepared)
+    if (start := start_domains(prepared, budget.run)) is None:
+        raise Skipped(f"no {size_text(grid.size)} level can be filled")
+    contradictions = 0
+    for seed in range(RUNS):
+        if budget.left <= 0 and seed >= _LEAST_RUNS:
+            break
+        search = Search(prepared, budget.run, start, BACKTRACK, seed=seed, order="entropy")
+        outcome = PAUSED
+        while outcome == PAUSED and not search.registers["backtracks"]:
+            budget.run.check_time()
+            outcome = search.advance(10 * SEARCH_WORK)
+        contradictions += bool(outcome != DONE or search.registers["backtracks"])
+        # The counter leaves out entropies, which cost more the more patterns there are.
+        budget.left -= search.work * (1 + len(rules.patterns) // 64) + SEARCH_WORK
+        subject.report.greedy = Greedy(grid.size, seed + 1, contradictions)
+    yield from ()
+
+
+def own_problem(subject: Subject) -> Iterator[Finding]:
+    """The grid and constraints that the problem asks for."""
+    problem, grid, run = subject.problem, subject.grid, subject.budget.run
+    subject.budget.left += 1_000 * grid.cells
+    found, refuted = Patch(Problem(problem.rules, grid), subject.budget).fill()
+    side = min(grid.size[: subject.dimensions])
+    if refuted and not any(
+        finding.severity == Severity.ERROR and finding.details.get("size", [np.inf])[0] <= side
+        for finding in subject.report.findings
+    ):
+        yield _refuted(subject, problem.with_constraints([]))
+    if problem.requirements:
+        if found is None:
+            raise Skipped("the constraints need a level of the rules alone, and none was found")
+        if backend_named("auto").solve(problem, run) is None:
+            yield _refuted(subject, problem)
+    if "rules" in problem.settings:
+        raise Skipped("all was checked but the ASP rules under [solve]")
+
+
+def _refuted(subject: Subject, problem: Problem) -> Finding:
+    seconds = subject.budget.run.seconds_left
+    conflict = Refutation(problem, backend_named("auto"), {}, seconds).explain()
+    if not problem.constraints:
+        wrapping = " wrapping" * any(problem.grid.wrap)
+        verdict = f"no level fills the problem's own {size_text(problem.grid.size)}{wrapping} grid"
+        return Finding(
+            "unsatisfiable-size",
+            Severity.ERROR,
+            "; ".join([verdict, *(entry.message for entry in conflict[1:])]),
+            [],
+            "choose another size, or mend the rules",
+        )
+    entries = [vars(entry) for entry in conflict]
+    return Finding(
+        "conflict",
+        Severity.ERROR,
+        str(conflict).replace(":\n  - ", ": ", 1).replace("\n  - ", "; "),
+        [],
+        "drop or loosen one of these constraints",
+        {"conflict": entries},
+        [Picture(conflict.image, "the cells concerned")] if any(e.cells for e in conflict) else [],
+    )

@@ -1,0 +1,263 @@
+"""`unfillable-hole`: the fewest neighbours, legal together, between which no tile fits."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from itertools import combinations
+from operator import and_
+
+import numpy as np
+
+from girih.analysis.lint.findings import Finding, Severity, Skipped, listed
+from girih.analysis.lint.subject import Subject
+from girih.formats.lint_report import Figure
+from girih.models.arrays import Bools, Ints
+from girih.models.poses import compose, posed_side, ring_of, ring_poses
+from girih.models.tiled import sides_of
+from girih.models.tiles import Edge, WangLabel
+from girih.solvers.native.bits import unpack
+
+MOST_HOLES = 8
+_SIMULATED_SIDE = {2: 48, 3: 14}  # by dimensions
+_SIMULATIONS = 4
+_STEP_WORK = 40  # what trying one more neighbour costs
+_MOST_PAIRS = 2**24  # of labels and tiles on one side
+
+Hole = tuple[tuple[int, int], ...]
+"""Ports in order, each with the label that the neighbour there shows to the gap."""
+
+
+class _Gap:
+    """A cell without a tile, in a ring of others. Sets of tiles are the bits of an integer."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject, relations = subject, subject.relations
+        whole = subject.square(1)
+        self.cell = int(whole.slots.cells(np.array(whole.centre))[0])
+        grid = whole.problem.grid
+        self.patch = subject.patch(grid.size, mask=grid.numbers != self.cell)
+        self.slots: list[int] = self.patch.slots.owner[grid.neighbours[self.cell]].tolist()
+        self.everything = _bits(subject.live)
+        self.fitting = [
+            {
+                label: _bits(subject.beside(port ^ 1, self.showing(port, label)) & subject.live)
+                for label in np.unique(relation.far[subject.live]).tolist()
+            }
+            for port, relation in enumerate(relations)
+        ]
+        """By port and label: the live tiles that may stand in the gap."""
+
+    def showing(self, port: int, label: int) -> Bools:
+        return np.asarray(self.subject.live & (self.subject.relations[port].far == label))
+
+    def pins(self, hole: Hole) -> dict[int, Bools]:
+        pins = dict.fromkeys(range(len(self.patch.slots)), self.subject.live)
+        return pins | {self.slots[port]: self.showing(port, label) for port, label in hole}
+
+    def fillers(self, hole: Hole) -> int:
+        return reduce(and_, (self.fitting[port][label] for port, label in hole), self.everything)
+
+    def is_least(self, hole: Hole) -> bool:
+        """Whether nothing fills it, but something does without any one neighbour."""
+        return not self.fillers(hole) and all(map(self.fillers, combinations(hole, len(hole) - 1)))
+
+    def labels_round(self, patterns: Ints) -> Hole:
+        relations = enumerate(self.subject.relations)
+        return tuple((port, int(part.far[patterns[self.slots[port]]])) for port, part in relations)
+
+
+def holes(subject: Subject) -> Iterator[Finding]:
+    subject.require_plane()
+    subject.require_live()
+    if subject.rules.overlapping:
+        raise Skipped("patterns overlap, so there is no one tile to draw")
+    if max(max(part.label_counts) for part in subject.relations) * len(subject.live) > _MOST_PAIRS:
+        raise Skipped("there are too many tiles with different neighbours")
+    gap = _Gap(subject)
+    met, cells = _met_holes(gap)
+    subject.budget.left //= 2
+    spare = subject.budget.left
+    candidates = sorted({*met, *_all_holes(gap)}, key=lambda hole: (-met[hole], len(hole), hole))
+    subject.budget.left = max(subject.budget.left, 0) + spare
+    symmetries = _symmetries(subject)
+    found: list[tuple[Hole, Ints, set[Hole]]] = []
+    covered: set[Hole] = set()
+    for hole in candidates:
+        if hole in covered or (patterns := gap.patch.fill(gap.pins(hole)).patterns) is None:
+            continue
+        # The tile that fits this ring, and its turned copies, close these holes as well.
+        rings = _turned(gap, gap.labels_round(patterns), symmetries)
+        closed = {part for ring in rings for part in _least_parts(gap, ring)} - covered
+        covered |= closed
+        found.append((hole, patterns, closed))
+        if len(found) > MOST_HOLES:
+            break
+    counts = [sum(met[part] for part in closed) for _, _, closed in found]
+    for index in np.argsort(np.negative(counts), kind="stable")[:MOST_HOLES]:
+        hole, patterns, _ = found[index]
+        yield _finding(gap, hole, patterns, (counts[index], cells), len(found) > MOST_HOLES)
+
+
+def _all_holes(gap: _Gap) -> Iterator[Hole]:
+    """The least holes whose neighbours suit each other in pairs, the smallest first."""
+    subject, budget = gap.subject, gap.subject.budget
+    ports = range(len(subject.relations))
+    suited: dict[tuple[int, int], list[set[int]]] = {}
+    for port in ports:
+        for label in gap.fitting[port] if budget.left > 0 else ():
+            if (domains := gap.patch.narrowed(gap.pins(((port, label),)))) is not None:
+                rows = unpack(domains[gap.slots], len(subject.live))
+                suited[port, label] = [
+                    set(relation.far[row].tolist())
+                    for relation, row in zip(subject.relations, rows, strict=False)
+                ]
+
+    def extended(hole: Hole, rest: tuple[int, ...], fillers: int) -> Iterator[Hole]:
+        port, fitting = rest[0], gap.fitting[rest[0]]
+        labels = set(fitting).intersection(*(suited[side][port] for side in hole))
+        budget.left -= _STEP_WORK * (1 + len(labels))
+        budget.run.check_time()
+        for label in sorted(labels) if budget.left > 0 else ():
+            longer, left = (*hole, (port, label)), fillers & fitting[label]
+            if (port, label) not in suited or left == fillers:
+                continue
+            if left and len(rest) > 1:
+                yield from extended(longer, rest[1:], left)
+            elif not left and len(rest) == 1 and gap.is_least(longer):
+                yield longer
+
+    for size in range(2, len(ports) + 1):
+        for chosen in combinations(ports, size):
+            yield from extended((), chosen, gap.everything)
+    budget.undecided += budget.left <= 0
+
+
+def _met_holes(gap: _Gap) -> tuple[Counter[Hole], int]:
+    """The holes that a fill leaves if it sees only a cell's neighbours, and the cells it tried."""
+    subject, chance = gap.subject, random.Random(0)
+    grid = subject.patch(subject.size(_SIMULATED_SIDE[subject.dimensions])).problem.grid
+    neighbours = grid.neighbours[:, : len(subject.relations)].tolist()
+    shown = [relation.far.tolist() for relation in subject.relations]
+    weights = np.maximum(subject.rules.weights, subject.rules.weights.max() * 1e-9 or 1)
+    options: dict[int, tuple[list[int], list[float]]] = {}
+    rings: Counter[Hole] = Counter()
+    for _ in range(_SIMULATIONS):
+        subject.budget.run.check_time()
+        level, front = [-1] * (grid.cells + 1), [int(chance.random() * grid.cells)]
+        reached = {-1, *front}
+        while front:
+            cell = front.pop(int(chance.random() * len(front)))
+            front += [other for other in neighbours[cell] if other not in reached]
+            reached.update(neighbours[cell])
+            beside = enumerate(level[other] for other in neighbours[cell])
+            ring = tuple((port, shown[port][tile]) for port, tile in beside if tile >= 0)
+            if not (fillers := gap.fillers(ring)):
+                rings[ring] += 1
+                continue
+            if fillers not in options:
+                tiles = _members(fillers, len(weights))
+                options[fillers] = tiles.tolist(), np.cumsum(weights[tiles]).tolist()
+            level[cell] = chance.choices(options[fillers][0], cum_weights=options[fillers][1])[0]
+    met: Counter[Hole] = Counter()
+    for ring, times in rings.items():
+        met[next(_least_parts(gap, ring))] += times
+    return met, _SIMULATIONS * grid.cells
+
+
+def _least_parts(gap: _Gap, ring: Hole) -> Iterator[Hole]:
+    for size in range(1, len(ring) + 1):
+        yield from filter(gap.is_least, combinations(ring, size))
+
+
+def _symmetries(subject: Subject) -> list[tuple[list[int], Ints]]:
+    """The poses that leave the rules as they are: where each port and each tile goes."""
+    tiles = [subject.palette[tile] for tile in subject.rules.blocks[:, 0]]
+    variant = {
+        (tile.family or tile.name, pose): index
+        for index, tile in enumerate(tiles)
+        for pose in tile.poses
+    }
+    ring, found = ring_of(subject.sides), []
+    tables = [relation.table() for relation in subject.relations]
+    for pose in ring_poses(ring) if ring else ():
+        ports = [subject.sides.index(posed_side(side, pose)) for side in subject.sides]
+        keys = [(tile.family or tile.name, compose(pose, tile.poses[0])) for tile in tiles]
+        moved = np.array([variant.get(key, index) for index, key in enumerate(keys)])
+        if (subject.live[moved] == subject.live).all() and all(
+            (tables[port][np.ix_(moved, moved)] == table).all()
+            for port, table in zip(ports, tables, strict=True)
+        ):
+            found.append((ports, moved))
+    return found
+
+
+def _turned(gap: _Gap, ring: Hole, symmetries: list[tuple[list[int], Ints]]) -> set[Hole]:
+    relations, turned = gap.subject.relations, {ring}
+    tiles = [int(gap.showing(port, label).argmax()) for port, label in ring]
+    for ports, moved in symmetries:
+        labels = [
+            int(relations[to].far[moved[tile]]) for to, tile in zip(ports, tiles, strict=True)
+        ]
+        turned.add(tuple(sorted(zip(ports, labels, strict=True))))
+    return turned
+
+
+def _finding(gap: _Gap, hole: Hole, patterns: Ints, met: tuple[int, int], more: bool) -> Finding:
+    subject = gap.subject
+    round_it = {
+        side: subject.palette[subject.rules.blocks[patterns[slot], 0]]
+        for side, slot in zip(subject.sides, gap.slots, strict=False)
+    }
+    closing = {subject.sides[port]: round_it[subject.sides[port]].name for port, _ in hole}
+    facing = {side: subject.sides[port ^ 1] for port, side in enumerate(subject.sides)}
+    sides = sides_of(subject.grid.axes)
+    edges = {
+        side: round_it[side].edges[facing[side]]
+        for side in sides
+        if side in round_it and round_it[side].edges
+    }
+    if label := subject.palette[0].wang:
+        remedy = f"draw a tile with the label {_wang_id(label, edges)}"
+    elif edges:
+        texts = (f'{side} "{",".join(edge)}"' for side, edge in edges.items())
+        remedy = f"draw a tile with the edges {listed(texts)}"
+    else:
+        pairs = (f'"{round_it[side].name}" to its {side}' for side in sides if side in round_it)
+        remedy = f"draw a tile, or add rules for one, that may have {listed(pairs)}"
+    cells = gap.patch.slots.cells(np.array([gap.slots[port] for port, _ in hole])).ravel().tolist()
+    greedy = subject.report.greedy
+    between = listed(f'"{name}" to the {side}' for side, name in closing.items())
+    return Finding(
+        "unfillable-hole",
+        Severity.WARNING if greedy and greedy.contradictions else Severity.NOTE,
+        f"nothing fits a cell with {between}; a fill without lookahead left {met[0]:,} such "
+        f"holes in {met[1]:,} cells" + f" (one of the {MOST_HOLES} worst; there are more)" * more,
+        list(dict.fromkeys(closing.values())),
+        remedy,
+        {
+            "neighbours": closing,
+            "edges": {side: list(edge) for side, edge in edges.items()},
+            "met": met[0],
+            "cells": met[1],
+        },
+        [Figure(gap.patch.level(patterns), "the gap", [gap.cell, *cells])],
+    )
+
+
+def _wang_id(like: WangLabel, edges: Mapping[str, Edge]) -> str:
+    """The id, as Tiled writes it, of a tile with these edges."""
+    colours = ["0"] * 8
+    for side, places in WangLabel(like.wang_set, tuple(range(8))).edges.items():
+        for place, colour in zip(places, edges.get(side, ()), strict=False):
+            colours[int(place)] = colour
+    return ",".join(colours)
+
+
+def _bits(members: Bools) -> int:
+    return int.from_bytes(np.packbits(members, bitorder="little").tobytes(), "little")
+
+
+def _members(bits: int, count: int) -> Ints:
+    packed = np.frombuffer(bits.to_bytes(count // 8 + 1, "little"), np.uint8)
+    return np.flatnonzero(np.unpackbits(packed, bitorder="little"))

@@ -1,0 +1,24 @@
+"""Check a problem's rules before any level is made."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from girih.analysis.lint import lint_problem
+from girih.analysis.lint.findings import LintReport
+from girih.api import prepare
+from girih.models.problem import Problem
+
+
+def lint(
+    problem: Problem,
+    time_limit: float | None = None,
+    *,
+    on_progress: Callable[[str, float | None], None] | None = None,
+) -> LintReport:
+    """What can never work in the rules, and how to mend it. The same problem gives the same report.
+
+    The time limit is for all checks together; those that it stops are marked in `checks`.
+    """
+    _, run, _ = prepare(replace(problem, settings={}), {"seed": 0, "time_limit": time_limit})
+    run.on_progress = on_progress
+    return lint_problem(problem, run)
