@@ -11,12 +11,13 @@ from girih.solvers import _BUILT_IN, backend_named
 from girih.solvers.backend import Backend
 from tests.brute import Brute
 from tests.tiny import KINDS, all_levels, tiny
+from tests.tiny_spaces import MAKERS, tiny_space
 
 CASES = Path(__file__).parent / "cases"
 COUNTS = {
     case: count
     for case, count in json.loads((CASES / "counts.json").read_text()).items()
-    if case.startswith(("local/", "global/", "spaces/hole"))
+    if not case.startswith("spaces/wang")
 }
 COMPLETE = [name for name in _BUILT_IN if type(backend_named(name)).levels is not Backend.levels]
 WFC_MODES = [
@@ -47,7 +48,17 @@ def test_known_cases(case, mode):
 
 @pytest.mark.parametrize("seed", range(4 * len(KINDS)))
 def test_random_problems(seed, mode):
-    (problem, _), expected = tiny(seed), all_levels(seed)
+    assert_same_levels(tiny(seed)[0], all_levels(seed), seed, mode)
+
+
+@pytest.mark.parametrize("backend", [name for name in COMPLETE if name != "auto"])
+@pytest.mark.parametrize(("space", "seed"), list(product(MAKERS, range(len(KINDS)))))
+def test_random_problems_on_other_grids(space, seed, backend):
+    problem, _, expected = tiny_space(space, seed)
+    assert_same_levels(problem, expected, seed, {"backend": backend})
+
+
+def assert_same_levels(problem, expected, seed, mode):
     result = girih.solve(problem, seed=seed, **mode)
     assert result.status == expected_status(len(expected))
     assert not expected or tuple(result.tiles.flat) in expected

@@ -38,8 +38,11 @@ Options = Annotated[
 ]
 
 _PROBLEM_FLAGS = {
-    "size": option(str, "WxH", "The level's size in cells, such as 64x48."),
+    "size": option(str, "WxH", "The level's size in cells, such as 64x48 or 32x32x8."),
     "wrap": option(bool, None, "The level wraps round.", "--wrap/--no-wrap"),
+    "kind": option(str, "NAME", "The kind of grid: square, hex, staggered or cube."),
+    "stagger": option(str, "NAME", "Which lines are shifted: y-odd, y-even, x-odd or x-even."),
+    "graph": option(Path, "FILE", "Cells and their edges, in place of a regular grid."),
     "mask": option(Path, "FILE", "The cells that exist; the rest are holes."),
     "model": option(str, "NAME", "How to learn from a sample: overlapping or adjacent."),
     "n": option(str, "N", "The side of a pattern, or WxH.  [default: 3]", "--n"),
@@ -55,6 +58,7 @@ _PROBLEM_FLAGS = {
         bool, None, "Tiles touch where their pixels agree.", "--match-edges/--no-match-edges"
     ),
     "tolerance": option(float, "T", "How far those pixels may differ, from 0 to 255."),
+    "negative": option(Path, "FILE", "An example whose patterns or pairs must not appear."),
     "subset": option(str, "NAME", "A subset of the tileset, or one of its Wang sets."),
     "connected": option(str, "TILES", "Tiles or tags, between commas, that must be connected."),
     "complete": option(Path, "LEVEL", "A partly drawn level to fill in. It sets the size."),

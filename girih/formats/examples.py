@@ -3,6 +3,7 @@
 import glob
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from girih.errors import InputError
 from girih.formats import images
 from girih.formats.files import located, naming
 from girih.formats.ldtk import reading as ldtk
-from girih.formats.levels import is_image, is_tiled_map, read_level
+from girih.formats.levels import READERS, is_image, is_tiled_map, read_level
+from girih.formats.merrell import all_labels
 from girih.formats.schema import SampleTable
 from girih.formats.sheets import Cutter
 from girih.formats.tiled import reading as tiled
@@ -22,28 +24,61 @@ from girih.models.tiles import Palette
 MOST_COLOURS = 1000  # pixel art has tens
 
 
-def read_examples(table: SampleTable, folder: Path) -> list[Level]:
+def read_examples(table: SampleTable, folder: Path, cubic: bool) -> tuple[list[Level], list[Level]]:
+    """The examples and the negative ones, read together so that they name their tiles alike."""
     if (table.path is None) == (table.rows is None):
         raise InputError("[sample] needs either path or rows")
-    given = table.path if isinstance(table.path, list | tuple) else [table.path]
-    legend = located(table.legend, folder)
-    sources = [match for source in given for match in _matches(source, folder, legend)]
+    sources = _sources(table.path, table, folder)
     _require_use(table, sources)
     if table.rows is not None:
         with naming("[sample] rows"):
-            examples = [Level.from_rows(table.rows)]
-    else:
-        examples = list(_read(sources, table))
-    return examples if table.free is None else _without(examples, table.free)
+            sources = [Level.from_rows(table.rows, layers=cubic)]
+    found = list(_read([*sources, *negative_sources(table, folder)], table))
+    examples, negatives = (
+        list(chain(*part)) for part in (found[: len(sources)], found[len(sources) :])
+    )
+    for source, levels in zip(sources, found, strict=False):
+        typed = isinstance(source, Path) and source.suffix.lower() in (".txt", ".csv")
+        if typed and not cubic and levels[0].tiles.ndim == 3 and not all_labels(levels[0].palette):
+            raise InputError(
+                f"{source}: empty lines part the layers of a 3D example; "
+                "take them out, or give a size of three numbers"
+            )
+    return examples if table.free is None else _without(examples, table.free), negatives
+
+
+def negative_sources(table: SampleTable, folder: Path) -> list[Any]:
+    if table.negative is None:
+        return []
+    return [table.negative] if is_rows(table.negative) else _sources(table.negative, table, folder)
+
+
+def is_rows(source: Any) -> bool:
+    """Whether a list is the rows of one example, not several examples."""
+    return isinstance(source, list | tuple) and all(
+        isinstance(row, list | tuple)
+        or (isinstance(row, str) and not row.lower().endswith(tuple(READERS)))
+        for row in source
+    )
 
 
 def are_pixels(table: SampleTable, examples: Sequence[Level]) -> bool:
-    """Whether each tile is one pixel of a picture."""
-    return table.tile_size is None and all(
-        tile.art is not None and tile.origin is None
-        for example in examples
-        for tile in example.palette
+    """Whether each tile is one pixel of a picture of squares."""
+    return (
+        table.tile_size is None
+        and examples[0].grid().kind == "square"
+        and all(
+            tile.art is not None and tile.origin is None
+            for example in examples
+            for tile in example.palette
+        )
     )
+
+
+def _sources(given: Any, table: SampleTable, folder: Path) -> list[Any]:
+    listed = given if isinstance(given, list | tuple) else [given]
+    legend = located(table.legend, folder)
+    return [match for source in listed for match in _matches(source, folder, legend)]
 
 
 def _matches(source: Any, folder: Path, legend: Any) -> list[Any]:
@@ -74,7 +109,8 @@ def _require_use(table: SampleTable, sources: Sequence[Any]) -> None:
         raise InputError("learn from one LDtk project at a time: its tiles mean nothing in another")
 
 
-def _read(sources: Sequence[Any], table: SampleTable) -> Iterator[Level]:
+def _read(sources: Sequence[Any], table: SampleTable) -> Iterator[list[Level]]:
+    """The levels of each source."""
     layers, levels = (
         [names] if isinstance(names, str) else names for names in (table.layers, table.levels)
     )
@@ -83,14 +119,14 @@ def _read(sources: Sequence[Any], table: SampleTable) -> Iterator[Level]:
     cutter = None if table.tile_size is None else Cutter(table.tile_size)
     for source in sources:
         if is_tiled_map(source):
-            yield next(from_maps)
+            yield [next(from_maps)]
         elif _is_project(source):
-            yield from ldtk.read_examples(source, layers, levels)
+            yield ldtk.read_examples(source, layers, levels)
         elif is_image(source):
             with naming(source if isinstance(source, Path) else None):
-                yield _from_image(source, cutter)
+                yield [_from_image(source, cutter)]
         else:
-            yield read_level(source)
+            yield [read_level(source)]
 
 
 def _from_image(source: Any, cutter: Cutter | None) -> Level:

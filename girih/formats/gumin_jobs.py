@@ -1,4 +1,4 @@
-"""`samples.xml`, the list of jobs that Gumin's program runs."""
+"""`samples.xml`, the list of jobs that Gumin's program runs, or Merrell's."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,15 +6,16 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from girih.errors import InputError, unknown
-from girih.formats.problem_file import SAMPLE_SIDE, TILESET_SIDE
+from girih.formats.problem_file import CUBE_SIDE, SAMPLE_SIDE, TILESET_SIDE
 from girih.formats.xml_files import attribute, read_xml, truth
 
 _ORDERS = {"Entropy": "entropy", "MRV": "fewest", "Scanline": "scanline"}
-_SIDES = {"overlapping": SAMPLE_SIDE, "simpletiled": TILESET_SIDE}
+_SIDES = {"overlapping": SAMPLE_SIDE, "simpletiled": TILESET_SIDE, "tiledmodel": CUBE_SIDE}
 _ATTRIBUTES = (
     *("name", "size", "width", "height", "periodic", "heuristic", "seed", "screenshots", "limit"),
     *("N", "symmetry", "periodicInput", "ground", "foundation", "subset", "textOutput"),
     *("blackBackground", "black"),  # the colour of undecided cells, of which a level has none
+    *("length", "blockWidth", "blockLength", "blockHeight"),  # Merrell's; blocks steer his search
 )
 
 
@@ -41,11 +42,17 @@ def job_of(entry: Element, folder: Path) -> Job:
         raise unknown("element", entry.tag, _SIDES)
     name = attribute(entry, "name")
     side = _number(entry, "size", _SIDES[entry.tag])
+    extents = ("width", "length" if "length" in entry.attrib else "height")
     flags: dict[str, Any] = {
-        "size": [_number(entry, "width", side), _number(entry, "height", side)],
+        "size": [_number(entry, extent, side) for extent in extents],
         "wrap": truth(entry.get("periodic", "False")),
     }
-    if entry.tag == "overlapping":
+    textual = truth(entry.get("textOutput", "False"))
+    if entry.tag == "tiledmodel":
+        places, textual = [f"samples/{name}"], True
+        flags["size"] = [_number(entry, extent, side) for extent in ("width", "length", "height")]
+        flags["wrap"] = [flags["wrap"], flags["wrap"], False]
+    elif entry.tag == "overlapping":
         places = [f"samples/{name}.png", f"samples/{name}.bmp"]
         flags["n"], flags["symmetry"] = _number(entry, "N", 3), _number(entry, "symmetry", 8)
         flags["wrap_input"] = truth(entry.get("periodicInput", "True"))
@@ -71,7 +78,7 @@ def job_of(entry: Element, folder: Path) -> Job:
         options=options,
         seed=_number(entry, "seed", 0) % 2**32 if "seed" in entry.attrib else None,
         levels=_number(entry, "screenshots", 2),
-        endings=(".png", ".txt") if truth(entry.get("textOutput", "False")) else (".png",),
+        endings=(".png", ".txt") if textual else (".png",),
         notices=notices,
     )
 

@@ -1,7 +1,8 @@
 """Levels as JSON: indices into a list of tile names, with tags and where the level came from."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -21,6 +22,8 @@ class _Document(msgspec.Struct):
     tile_names: list[str]
     tiles: list[list[_Index | list[_Index]]]
     tags: dict[str, list[str]] = {}
+    kind: Literal["square", "hex", "staggered"] = "square"
+    stagger: str | None = None
     format_version: int = FORMAT_VERSION
 
 
@@ -31,6 +34,7 @@ def document(saved: Saved) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         **saved.origin,
         "size": level.size,
+        **({} if level.stagger is None else {"kind": level.kind, "stagger": level.stagger}),
         "tile_names": level.tile_names,
         "tags": {tag: [tile.name for tile in level.palette if tag in tile.tags] for tag in tags},
         "tiles": level.tiles.tolist(),
@@ -53,4 +57,6 @@ def read(path: Path, palette: Palette | None) -> Level:
     except ValueError:
         raise InputError("the rows of tiles differ in length") from None
     own = Palette(Tile(canonical_name(name)) for name in found.tile_names)
-    return Level.from_indices(tiles, own.tagged({tag: [*to] for tag, to in found.tags.items()}))
+    level = Level.from_indices(tiles, own.tagged({tag: [*to] for tag, to in found.tags.items()}))
+    grid = replace(level, kind=found.kind, stagger=found.stagger).grid()
+    return Level.on(grid, level.tiles, level.palette)

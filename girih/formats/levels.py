@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from girih.errors import InputError
-from girih.formats import images, json_level, npy, png, text
+from girih.formats import images, json_level, npy, png, text, vox
 from girih.formats.files import by_ending, naming, require_writable
 from girih.formats.ldtk import reading as ldtk_reading
 from girih.formats.ldtk import writing as ldtk_writing
@@ -16,6 +16,7 @@ from girih.formats.stacks import EMPTY
 from girih.formats.tiled import reading as tiled_reading
 from girih.formats.tiled import writing as tiled_writing
 from girih.formats.tiled.documents import MAP_ENDINGS, kind_of
+from girih.formats.vox_file import read_volume
 from girih.models.arrays import Bools
 from girih.models.level import Level
 from girih.models.regions import as_level, as_mask
@@ -27,6 +28,7 @@ READERS: dict[str, Callable[[Path, Palette | None], Level]] = {
     ".csv": text.read_csv,
     ".json": json_level.read,
     ".npy": npy.read,
+    ".vox": vox.read,
     **dict.fromkeys(MAP_ENDINGS, tiled_reading.read),
     ".ldtk": ldtk_reading.read,
 }
@@ -45,6 +47,7 @@ WRITERS: dict[str, Writer] = {
     ".csv": _alone(text.write_csv),
     ".json": _alone(json_level.write),
     ".npy": _alone(npy.write),
+    ".vox": _alone(vox.write),
     **dict.fromkeys(MAP_ENDINGS, tiled_writing.write),
     ".ldtk": ldtk_writing.write,
 }
@@ -94,7 +97,8 @@ def _unambiguous(level: Level, source: Any, palette: Palette, free: str | int | 
     if free is not None:
         return level
     blanks = [EMPTY] if is_tiled_map(source) else []
-    blanks += [tile.name for tile in palette if tile.is_clear] if is_image(source) else []
+    if is_image(source) or is_vox(source):
+        blanks += [tile.name for tile in palette if tile.is_clear]
     for name in blanks:
         if name in level.tile_names and level.holds(name).any():
             with naming(source if isinstance(source, Path) else None):
@@ -110,6 +114,10 @@ def is_image(source: Any) -> bool:
     )
 
 
+def is_vox(source: Any) -> bool:
+    return isinstance(source, Path) and source.suffix.lower() == ".vox"
+
+
 def is_tiled_map(source: Any) -> bool:
     return isinstance(source, Path) and kind_of(source) == "map"
 
@@ -117,6 +125,8 @@ def is_tiled_map(source: Any) -> bool:
 def read_mask(source: Any) -> Bools:
     if is_image(source):
         return images.mask_of(images.pixels_of(source))
+    if is_vox(source):
+        return read_volume(source).numbers > 0
     level = read_level(source)
     return np.asarray(level.names != EMPTY) if is_tiled_map(source) else as_mask(level)
 

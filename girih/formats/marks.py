@@ -5,8 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from girih.formats.pictures import draw
+from girih.models.grid import Grid
+from girih.models.level import Level
 from girih.models.problem import Problem
-from girih.models.tiles import Tile
+from girih.models.tiles import Palette, Tile
 
 _LARGEST_CELL = 40  # pixels
 _WIDTH = 1000  # pixels, for a grid that cannot have the largest cells
@@ -20,6 +23,8 @@ def marked_grid(
 ) -> Image.Image:
     """Marks positions, and shows `tiles[cell number]` in them. 3D layers stand side by side."""
     grid = problem.grid
+    if grid.kind not in ("square", "cube"):
+        return _marked_shapes(grid, cells)
     shades = np.where(grid.numbers >= 0, np.indices(grid.shape).sum(axis=0) % 2, 2)
     if shades.ndim == 3:
         shades = np.hstack(list(np.pad(shades, [(0, 0), (0, 0), (0, 1)], constant_values=2)))
@@ -38,6 +43,15 @@ def marked_grid(
             image.paste(face, (left, top), face)
         pen.rectangle(box, outline=_MARK, width=max(side // 10, 2))
     return image
+
+
+def _marked_shapes(grid: Grid, cells: Sequence[Sequence[int]]) -> Image.Image:
+    shades = np.where(grid.numbers >= 0, np.indices(grid.shape).sum(axis=0) % 2, -1)
+    for x, y in cells:
+        shades[y, x] = 2
+    palette = Palette(map(Tile, [*(f"#{bytes(check).hex()}" for check in _CHECKS[:2]), _MARK]))
+    side = min(max(_WIDTH // max(grid.shape), 4), _LARGEST_CELL)
+    return draw(Level.on(grid, shades, palette), side if grid.graph is None else 1)
 
 
 def _face(tile: Tile, side: int) -> Image.Image:

@@ -8,9 +8,13 @@ import numpy as np
 from PIL import Image
 
 from girih.errors import InputError
+from girih.formats.isometric import draw_volume
+from girih.formats.shaped_pictures import draw_graph, draw_staggered, plain_cell
 from girih.formats.stacks import origins
 from girih.formats.tiled.drawing import draw_layers
 from girih.formats.tiled.tiles import Home, Origin
+from girih.formats.volumes import assembled, stacked
+from girih.formats.vox_file import Volume
 from girih.models.arrays import Pixels
 from girih.models.level import Level
 from girih.models.tiles import Palette, Tile, colour_art, is_colour
@@ -36,6 +40,19 @@ def tile_art(palette: Palette) -> Pixels:
     return art
 
 
+def mean_colours(palette: Palette) -> Pixels:
+    """`[tile, RGBA]`: the mean of what each tile's art shows. An extra, clear one draws -1."""
+    art = tile_art(palette).reshape(len(palette) + 1, -1, 4).astype(np.int64)
+    alpha = art[..., 3:]
+    colours = (art[..., :3] * alpha).sum(axis=1) // np.maximum(alpha.sum(axis=1), 1)
+    return np.hstack([colours, alpha.max(axis=1)]).astype(np.uint8)
+
+
+@lru_cache(maxsize=8)
+def tile_voxels(palette: Palette) -> Volume:
+    return stacked(palette, mean_colours(palette))
+
+
 def resized(pixels: Pixels, height: int, width: int) -> Pixels:
     rows = np.arange(height) * pixels.shape[0] // height
     columns = np.arange(width) * pixels.shape[1] // width
@@ -45,22 +62,58 @@ def resized(pixels: Pixels, height: int, width: int) -> Pixels:
 def require_drawable(palette: Palette, cells: int, scale: int) -> None:
     if not isinstance(scale, int | np.integer) or scale < 1:
         raise InputError(f"scale must be a whole number above 0, not {scale!r}")
-    if cells * tile_art(palette)[0, ..., 0].size * int(scale) ** 2 > MOST_PIXELS:
+    _require_pixels(cells * tile_art(palette)[0, ..., 0].size * int(scale) ** 2)
+
+
+def _require_pixels(pixels: int) -> None:
+    if pixels > MOST_PIXELS:
         raise InputError(f"the picture would have over {MOST_PIXELS:,} pixels")
 
 
 def draw(level: Level, scale: int = 1) -> Image.Image:
-    """A picture of a level. The layers of a 3D one lie one below another."""
+    """A picture of a level, with cells of their own shape. A 3D one is isometric."""
     require_drawable(level.palette, level.tiles.size, scale)
-    if (found := origins(level.palette, Origin)) and not _fills_cells(level.palette, found[0].home):
+    if is_tabular(level, scale):
+        return draw_table(level, scale)
+    if found := _layered(level):
         home, stacks = found[0].home, [origin.stack for origin in found]
         stagger = level.stagger or home.stagger
         return enlarged(draw_layers(home.map, home.layers, stacks, level.tiles, stagger), scale)
+    if level.graph is not None:
+        return draw_graph(level.tiles.ravel(), mean_colours(level.palette), level.graph, scale)
+    if (staggering := level.grid().staggering) is None:
+        pixels = draw_volume(assembled(level.tiles, tile_voxels(level.palette)))
+        _require_pixels(pixels[..., 0].size * scale**2)
+        return enlarged(Image.fromarray(pixels), scale)
+    art = tile_art(level.palette)
+    if art.shape[1:3] == (1, 1):
+        art, scale = np.tile(art, (1, *plain_cell(staggering, scale), 1)), 1
+    return enlarged(Image.fromarray(draw_staggered(level.tiles, art, staggering)), scale)
+
+
+def is_tabular(level: Level, scale: int) -> bool:
+    """Whether its picture has the cells in rows and columns. One pixel cannot be shifted."""
+    if _layered(level):
+        return False
+    if level.stagger is not None:
+        return scale == 1 and tile_art(level.palette).shape[1:3] == (1, 1)
+    return level.tiles.ndim == 2 and level.graph is None
+
+
+def draw_table(level: Level, scale: int = 1) -> Image.Image:
+    """The cells in rows and columns. The layers of a 3D level lie one below another."""
+    require_drawable(level.palette, level.tiles.size, scale)
     tiles = level.tiles.reshape(-1, level.tiles.shape[-1])
     art = tile_art(level.palette)
     lines = np.arange(art.shape[1])[:, None]
     pixels = art[tiles[:, None, :], lines].reshape(len(tiles) * len(lines), -1, 4)
     return enlarged(Image.fromarray(pixels), scale)
+
+
+def _layered(level: Level) -> list[Origin]:
+    """Each tile's origin, if the level must be drawn as Tiled draws it."""
+    found = origins(level.palette, Origin) if level.graph is None else []
+    return found if found and not _fills_cells(level.palette, found[0].home) else []
 
 
 def _fills_cells(palette: Palette, home: Home) -> bool:

@@ -2,6 +2,8 @@
 
 import io
 import math
+import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,21 +13,31 @@ from PIL.PngImagePlugin import PngInfo
 
 from girih.errors import InputError
 from girih.formats.images import open_image, pixels_of
-from girih.formats.pictures import draw, tile_art
+from girih.formats.pictures import draw, is_tabular, tile_art
 from girih.formats.saved import Saved
 from girih.models.arrays import Ints, Pixels
 from girih.models.level import Level
 from girih.models.tiles import TRANSPARENT, Palette, Tile
 
 _NOTES_KEY = "girih"
+_MOST_BYTES = 2**19  # Pillow reads no longer text
+
+
+class _Shaped(msgspec.Struct):
+    """A level whose cells cannot be cut from its picture, such as an isometric one."""
+
+    checksum: int  # of the pixels
+    shape: list[int]
+    tile_names: list[str]
+    tiles: bytes  # indices, compressed; empty if there are too many
 
 
 class _Notes(msgspec.Struct, omit_defaults=True):
     """What the pixels do not say. It is believed only as far as they agree with it."""
 
     scale: int = 1
-    depth: int | None = None
     twins: bytes = b""  # for each cell, which it holds of the tiles that look the same
+    shaped: _Shaped | None = None
 
 
 class _Reading(NamedTuple):
@@ -39,18 +51,25 @@ class _Reading(NamedTuple):
 
 def write(saved: Saved) -> bytes:
     level = saved.level
-    notes = _Notes(int(saved.scale), len(level.tiles) if level.tiles.ndim == 3 else None)
+    picture = draw(level, saved.scale)
+    notes = _Notes(int(saved.scale))
     ranks = np.zeros(len(level.palette) + 1, "<u2")
     for twins in _tiles_by_look(level.palette).values():
         ranks[twins] = range(len(twins))
-    if ranks.any() and level.tiles.size <= 2**18:  # Pillow reads no longer text
+    if not is_tabular(level, saved.scale):
+        tiles = zlib.compress(level.tiles.astype("<i4").tobytes())
+        shape, names = list(level.tiles.shape), list(level.tile_names)
+        notes.shaped = _Shaped(
+            _checksum(pixels_of(picture)), shape, names, tiles if len(tiles) <= _MOST_BYTES else b""
+        )
+    elif ranks.any() and 2 * level.tiles.size <= _MOST_BYTES:
         notes.twins = ranks[level.tiles].tobytes()
     text = PngInfo()
     for key, value in saved.origin.items():
         text.add_text(key, str(value))
     text.add_text(_NOTES_KEY, msgspec.json.encode(notes).decode(), zip=True)
     file = io.BytesIO()
-    draw(level, saved.scale).save(file, "PNG", pnginfo=text, compress_level=3)
+    picture.save(file, "PNG", pnginfo=text, compress_level=3)
     return file.getvalue()
 
 
@@ -60,6 +79,8 @@ def read(path: Path, palette: Palette | None) -> Level:
         notes = msgspec.json.decode(image.info.get(_NOTES_KEY, "{}"), type=_Notes)
     except msgspec.MsgspecError:
         notes = _Notes()
+    if notes.shaped is not None and palette is not None:
+        return _from_notes(pixels_of(image), notes.shaped)
     return from_picture(pixels_of(image), palette, notes)
 
 
@@ -81,9 +102,19 @@ def from_picture(pixels: Pixels, palette: Palette | None, notes: _Notes | None =
     if best is None:
         raise InputError(f"the picture is not a whole number of {width}x{height} tiles")
     tiles = _pick(best.options, best.looks.ravel(), notes, palette)
-    rows, columns = best.looks.shape
-    layers = [notes.depth] if notes.depth and notes.depth > 0 and rows % notes.depth == 0 else []
-    return Level(tiles.reshape([*layers, -1, columns]), Palette(map(Tile, best.names)))
+    return Level(tiles.reshape(best.looks.shape), Palette(map(Tile, best.names)))
+
+
+def _from_notes(pixels: Pixels, shaped: _Shaped) -> Level:
+    if shaped.checksum == _checksum(pixels):
+        with suppress(zlib.error, ValueError):
+            tiles = np.frombuffer(zlib.decompress(shaped.tiles), "<i4").reshape(shaped.shape)
+            return Level.from_indices(tiles, Palette(map(Tile, shaped.tile_names)))
+    raise InputError("the cells cannot be told from this picture; give the level as JSON")
+
+
+def _checksum(pixels: Pixels) -> int:
+    return zlib.crc32(pixels.tobytes())
 
 
 def _largest_scale(pixels: Pixels) -> int:

@@ -10,8 +10,11 @@ import msgspec
 
 from girih.errors import InputError, unknown
 from girih.formats.constraint_tables import build_constraint
+from girih.formats.examples import is_rows
 from girih.formats.field_tables import with_potentials
 from girih.formats.files import by_ending, located, naming, read_text
+from girih.formats.graph_file import read_graph
+from girih.formats.grid_kinds import sized
 from girih.formats.levels import READERS, is_tiled_map, read_level, read_mask, read_to_complete
 from girih.formats.rule_tables import TILESET_READERS, build_rules
 from girih.formats.schema import GridTable, ProblemTables, convert
@@ -24,9 +27,9 @@ from girih.models.rules import Rules
 
 TABLE_OF_FLAG = {
     **dict.fromkeys(["model", "n", "symmetry", "wrap_input", "ground", "by_row"], "sample"),
-    **dict.fromkeys(["tile_size", "layers", "levels", "legend"], "sample"),
+    **dict.fromkeys(["tile_size", "layers", "levels", "legend", "negative"], "sample"),
     **dict.fromkeys(["match_edges", "tolerance"], "adjacency"),
-    **dict.fromkeys(["size", "wrap", "kind", "mask"], "grid"),
+    **dict.fromkeys(["size", "wrap", "kind", "stagger", "graph", "mask"], "grid"),
     "subset": "tileset",
 }
 _OTHER_FLAGS = ("connected", "complete", "free", "constraints", "size_of")
@@ -35,6 +38,7 @@ _TABLE_OF_ENDING = {
     **dict.fromkeys(TILESET_READERS, "tileset"),
     **dict.fromkeys(READERS, "sample"),
 }
+_PATH_FLAGS = ("mask", "graph", "legend", "negative")
 _PATH_SETTINGS = ("rules", "start")  # options of backends that name files
 
 SAMPLE_SIDE, TILESET_SIDE, CUBE_SIDE = 48, 24, 12  # default sizes; the first two are Gumin's
@@ -57,7 +61,7 @@ def _tables_of(source: Any, flags: Mapping[str, Any]) -> Mapping[str, Any]:
     if isinstance(source, Mapping):
         return source
     if not isinstance(source, Path):
-        return {"sample": {"rows" if _is_rows(source) else "path": source}}
+        return {"sample": {"rows" if is_rows(source) else "path": source}}
     if source.is_dir():
         raise InputError("this is a folder; name a problem file, a sample or a tileset")
     kind = kind_of(source)
@@ -71,23 +75,14 @@ def _tables_of(source: Any, flags: Mapping[str, Any]) -> Mapping[str, Any]:
         raise InputError(f"cannot read the TOML: {error}") from None
 
 
-def _is_rows(source: Any) -> bool:
-    """Whether a list is the rows of one example, not several examples."""
-    return isinstance(source, list | tuple) and all(
-        isinstance(row, list | tuple)
-        or (isinstance(row, str) and not row.lower().endswith(tuple(READERS)))
-        for row in source
-    )
-
-
 def _overridden(tables: ProblemTables, flags: Mapping[str, Any]) -> ProblemTables:
     for flag, value in flags.items():
         if (name := TABLE_OF_FLAG.get(flag)) is None:
             continue
         table = getattr(tables, name)
-        if table is None and name != "adjacency":
+        if table is None and name != "adjacency" and flag != "negative":
             raise InputError(f"{flag} applies only to a {name}, and there is none")
-        table = (table or {}) | {flag: located(value) if flag in ("mask", "legend") else value}
+        table = (table or {}) | {flag: located(value) if flag in _PATH_FLAGS else value}
         if flag == "model" and str(value) in ("adjacent", "field"):
             table["n"] = flags.get("n")
         tables = msgspec.structs.replace(tables, **{name: table})
@@ -98,9 +93,13 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
     with naming("[grid]"):
         table = convert(tables.grid, GridTable)
         mask = None if table.mask is None else read_mask(located(table.mask, folder))
+        graph = None if table.graph is None else read_graph(located(table.graph, folder))
     size = table.size if table.size is not None or mask is None else mask.shape[::-1]
-    kind = table.kind or ("cube" if size is not None and len(size) == 3 else "square")
-    rules, like = build_rules(tables, folder, 3 if kind == "cube" else 2)
+    rules, like = build_rules(
+        tables, folder, msgspec.structs.replace(table, size=size, graph=graph)
+    )
+    if graph is not None:
+        size = size or like.size
 
     drawing = None
     if "complete" in flags:
@@ -116,10 +115,10 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
         level = read_level(source := located(flags["size_of"]), rules.palette)
         size, like = level.size, _grid_for(level, like, source)
     if size is None:
-        size = _default_size(rules, learnt=tables.sample is not None)
-    if table.kind is not None and len(size) != (3 if kind == "cube" else 2):
-        raise InputError(f"a {kind} grid cannot have the size {size_text(size)}")
-    wrap = (table.wrap,) * len(size) if isinstance(table.wrap, bool) else tuple(table.wrap)
+        size = _default_size(rules, learnt=bool({"path", "rows"} & set(tables.sample or ())))
+    if like.kind == "cube" and (flags.keys() & {"complete", "size_of"} or _is_one_layer(rules)):
+        size = [*size, 1][:3]
+    grid = sized(like, size, table.wrap, mask)
 
     entries = [(entry, folder) for entry in tables.constraint]
     entries += [(entry, Path()) for entry in _flag_constraints(flags, drawing)]
@@ -127,7 +126,6 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
     for number, (entry, base) in enumerate(entries, 1):
         with naming(f"constraint {number}"):
             constraints.append(build_constraint(entry, rules.palette, base))
-    grid = Grid(tuple(size), wrap, mask, like.kind if like.stagger else "square", like.stagger)
     problem = Problem(rules, grid, tuple(constraints), _settings(tables.solve, folder))
     problem = with_potentials(problem, tables, folder)
     _ = problem.requirements  # checks the constraints while the file can still be named
@@ -136,7 +134,7 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
 
 def _grid_for(level: Level, like: Grid, source: Any) -> Grid:
     """A grid of the kind that a level is on, if its file says; the rules must fit it."""
-    if not is_tiled_map(source):
+    if not is_tiled_map(source) and level.stagger is None:
         return like
     if (grid := level.grid()).axes != like.axes:
         raise InputError(f"{source}: its {grid.kind} cells are not those that the rules are for")
@@ -144,11 +142,16 @@ def _grid_for(level: Level, like: Grid, source: Any) -> Grid:
 
 
 def _default_size(rules: Rules, learnt: bool) -> list[int]:
-    dimensions = len(rules.window)
+    dimensions = len(rules.window) - _is_one_layer(rules)
     size = [CUBE_SIDE if dimensions == 3 else SAMPLE_SIDE if learnt else TILESET_SIDE] * dimensions
     if rules.heights is not None and rules.heights.counts is not None:
-        size[-1] = len(rules.heights.counts) + rules.window[0] - 1
+        size[len(rules.window) - 1 :] = [len(rules.heights.counts) + rules.window[0] - 1]
     return size
+
+
+def _is_one_layer(rules: Rules) -> bool:
+    """Whether the rules are 3D, but let no tile stand on another."""
+    return "z" in rules.adjacency and not rules.adjacency["z"].pair_count
 
 
 def _flag_constraints(flags: Mapping[str, Any], drawing: Level | None) -> list[Any]:

@@ -2,15 +2,17 @@
 
 import io
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from girih.formats.pictures import draw, tile_art
+from girih.formats.pictures import draw_table, tile_art
 from girih.models.arrays import Bools
 from girih.models.grid import AXES, Axis
 from girih.models.level import Level
 from girih.models.relation import Relation
+from girih.models.rims import drawn_cells
 from girih.models.rules import Rules
 
 MOST_PATTERNS = 2048  # on one sheet; the heaviest are shown
@@ -25,26 +27,32 @@ def tile_pairs(rules: Rules, axis: Axis) -> Bools:
     if not len(here):
         return rules.adjacency.get(axis.name, Relation.free(len(rules.palette))).table()
     pairs = np.zeros((len(rules.palette),) * 2, bool)
-    pairs[rules.blocks[:, there], rules.blocks[:, here]] = True
+    drawn = drawn_cells(rules)
+    both = drawn[:, there] & drawn[:, here]
+    pairs[rules.blocks[:, there][both], rules.blocks[:, here][both]] = True
     return pairs
 
 
-def neighbours_by_side(rules: Rules) -> dict[str, Bools]:
+def neighbours_by_side(rules: Rules, axes: Sequence[Axis] | None = None) -> dict[str, Bools]:
     """`[tile, neighbour]` for each side of a tile."""
-    sides = {}
-    for axis in AXES[: len(rules.window)]:
+    sides: dict[str, Bools] = {}
+    for axis in axes or AXES[: len(rules.window)]:
         pairs = tile_pairs(rules, axis)
-        sides[axis.backward], sides[axis.forward] = pairs.T, pairs
+        for side, legal in ((axis.backward, pairs.T), (axis.forward, pairs)):
+            sides[side] = sides.get(side, legal) | legal  # a graph's side can meet several others
     return sides
 
 
-def sheet_png(rules: Rules) -> bytes:
+def sheet_png(rules: Rules, axes: Sequence[Axis] | None = None) -> bytes:
     """Each pattern with its weight or, for a few single tiles, each with its neighbours."""
     longest = max(rules.window[-2:]) * max(tile_art(rules.palette).shape[1:3])
     scale = math.ceil(_LEAST_SIDE / longest)
     by_tile = not rules.overlapping and len(rules.palette) <= MOST_TILE_ROWS
     file = io.BytesIO()
-    _laid_out((_tile_rows if by_tile else _pattern_rows)(rules, scale)).save(file, "PNG")
+    axes = axes or AXES[: len(rules.window)]
+    _laid_out(_tile_rows(rules, axes, scale) if by_tile else _pattern_rows(rules, scale)).save(
+        file, "PNG"
+    )
     return file.getvalue()
 
 
@@ -52,23 +60,25 @@ _Row = list[tuple[str, Image.Image] | None]  # pictures under labels, and gaps
 
 
 def _pattern_rows(rules: Rules, scale: int) -> list[_Row]:
+    drawn = drawn_cells(rules).reshape(rules.patterns.shape)
+    shown = np.where(drawn, rules.patterns, -1)
     order = np.argsort(-rules.weights, kind="stable")[:MOST_PATTERNS]
     items: _Row = [
-        (f"{rules.weights[index]:g}", draw(Level(rules.patterns[index], rules.palette), scale))
+        (f"{rules.weights[index]:g}", draw_table(Level(shown[index], rules.palette), scale))
         for index in order
     ]
     columns = math.ceil(math.sqrt(2 * len(items)))
     return [items[start : start + columns] for start in range(0, len(items), columns)]
 
 
-def _tile_rows(rules: Rules, scale: int) -> list[_Row]:
+def _tile_rows(rules: Rules, axes: Sequence[Axis], scale: int) -> list[_Row]:
     palette = rules.palette
-    art = [draw(Level(np.array([[index]]), palette), scale) for index in range(len(palette))]
-    sides = neighbours_by_side(rules)
+    art = [draw_table(Level(np.array([[index]]), palette), scale) for index in range(len(palette))]
+    sides = neighbours_by_side(rules, axes)
     rows = []
     for index, name in enumerate(palette.names):
         row: _Row = [(name, art[index]), None, None]
-        for side in [axis.forward for axis in AXES[: len(rules.window)]]:
+        for side in dict.fromkeys(axis.forward for axis in axes):
             others = np.flatnonzero(sides[side][index])
             row += [("" if place else side, art[other]) for place, other in enumerate(others)]
             row += [None] * (1 + sides[side].sum(axis=1).max() - len(others))

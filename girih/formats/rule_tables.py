@@ -9,13 +9,16 @@ import msgspec
 import numpy as np
 
 from girih.errors import InputError, unknown
-from girih.formats import gumin
-from girih.formats.examples import are_pixels, read_examples
+from girih.formats import gumin, markovjunior, merrell
+from girih.formats.examples import are_pixels, negative_sources, read_examples
 from girih.formats.files import by_ending, located, naming
+from girih.formats.grid_kinds import laid_on, least_grid
 from girih.formats.images import pixels_of
 from girih.formats.legends import with_legend
+from girih.formats.levels import is_vox, read_level
 from girih.formats.schema import (
     AdjacencyTable,
+    GridTable,
     ProblemTables,
     SampleTable,
     TilesetTable,
@@ -27,40 +30,67 @@ from girih.formats.stacks import origins
 from girih.formats.tiled import wang
 from girih.formats.tiled.documents import MAP_ENDINGS, TILESET_ENDINGS
 from girih.formats.tiled.tiles import Origin
+from girih.formats.vox_file import read_volume
+from girih.formats.xml_files import read_xml
 from girih.models import tiled
 from girih.models.grid import Grid
-from girih.models.learning import Sample, learn_adjacent, learn_overlapping
+from girih.models.learning import Sample, learn_adjacent, learn_overlapping, without_pairs
 from girih.models.level import Level
 from girih.models.potentials import learn_field
 from girih.models.rules import Rules
 from girih.models.tiles import Selector, colour_art
 
+
+def _read_xml_tileset(path: Path, subset: str | None) -> Rules:
+    if (root := read_xml(path)).tag != markovjunior.ROOT:
+        return gumin.read_tileset(path, subset)
+    with naming(path):
+        return markovjunior.read_tileset(root, path, subset)
+
+
 TILESET_READERS: dict[str, Callable[[Path, str | None], Rules]] = {
-    ".xml": gumin.read_tileset,
+    ".xml": _read_xml_tileset,
     **dict.fromkeys([*TILESET_ENDINGS, *MAP_ENDINGS, ".json"], wang.read_tileset),
 }
 
 DEFAULT_N = 3
 
 
-def build_rules(tables: ProblemTables, folder: Path, dimensions: int) -> tuple[Rules, Grid]:
-    """The rules, and a grid of the kind that they are for.
-
-    `dimensions` serves inline tiles; samples and tilesets have their own.
-    """
+def build_rules(tables: ProblemTables, folder: Path, shape: GridTable) -> tuple[Rules, Grid]:
+    """The rules, and a grid of the kind that they are for. `shape` has its graph read in."""
     with naming("[adjacency]"):
         adjacency = convert(tables.adjacency or {}, AdjacencyTable)
-    rules, grid = _brought(tables, folder, adjacency.match_edges) or (None, _cell(dimensions))
+    with naming("[sample]"):
+        defaults = {"model": "adjacent"} if adjacency.match_edges else {}
+        sample = convert(defaults | (tables.sample or {}), SampleTable)
+    rules: Rules | None
+    only_negative = sample.negative is not None and sample.path is None and sample.rows is None
+    if tables.sample is not None and not only_negative:
+        if tables.tileset is not None:
+            raise InputError("rules come from [sample] or from [tileset], not from both")
+        rules, grid = _from_sample(sample, folder, shape)
+    elif tables.tileset is not None:
+        with naming("[tileset]"):
+            tileset = convert(tables.tileset, TilesetTable)
+        rules, grid = _from_tileset(tileset, folder, shape, adjacency.match_edges)
+    elif tables.tiles:
+        rules, grid = None, least_grid(shape)
+    else:
+        raise InputError("there are no rules: give [sample], [tileset] or [tiles]")
+    if rules is not None and grid.graph is not None:
+        rules = tiled.fitted_to_graph(rules, grid.axes)
     axes, sides = grid.axes, tiled.sides_of(grid.axes)
     definitions = []
     for name, table in tables.tiles.items():
         with naming(f"[tiles.{name}]"):
             definitions.append(_definition(str(name), convert(table, TileTable), sides, folder))
     if rules is None:
-        rules = tiled.rules_from_definitions(definitions, axes)
+        rules = tiled.rules_from_definitions(definitions, axes, len(grid.size))
     elif definitions:
         with naming("[tiles]"):
             rules = tiled.amend_tiles(rules, definitions, axes)
+    if only_negative:
+        rules = _without_negatives(rules, grid, sample, folder)
     for tag, selector in tables.tags.items():
         with naming(f"[tags] {tag}"):
             rules = replace(rules, palette=rules.palette.tagged({tag: _selector(selector)}))
@@ -68,10 +98,6 @@ def build_rules(tables: ProblemTables, folder: Path, dimensions: int) -> tuple[R
         with naming("[adjacency]"):
             rules = _amended(rules, adjacency, grid)
     return rules, grid
-
-
-def _cell(dimensions: int, kind: str = "square", stagger: str | None = None) -> Grid:
-    return Grid((1,) * dimensions, (False,) * dimensions, None, kind, stagger)
 
 
 def _amended(rules: Rules, table: AdjacencyTable, grid: Grid) -> Rules:
@@ -85,29 +111,27 @@ def _amended(rules: Rules, table: AdjacencyTable, grid: Grid) -> Rules:
     )
 
 
-def _brought(tables: ProblemTables, folder: Path, by_pixels: bool) -> tuple[Rules, Grid] | None:
-    """The rules of the sample or the tileset, if there is one."""
-    if tables.sample is not None and tables.tileset is not None:
-        raise InputError("rules come from [sample] or from [tileset], not from both")
-    if tables.sample is not None:
-        with naming("[sample]"):
-            defaults = {"model": "adjacent"} if by_pixels else {}
-            sample = convert(defaults | tables.sample, SampleTable)
-        examples = read_examples(sample, folder)
-        rules = _learn(sample, examples)
-        if sample.legend is not None:
-            legend = _file(sample.legend, folder, "[sample] legend")
-            rules = replace(rules, palette=with_legend(rules.palette, legend))
-        return rules, examples[0].grid()
-    if tables.tileset is not None:
-        with naming("[tileset]"):
-            tileset = convert(tables.tileset, TilesetTable)
-        return _read_tileset(
-            _file(tileset.path, folder, "[tileset] path"), tileset.subset, by_pixels
-        )
-    if not tables.tiles:
-        raise InputError("there are no rules: give [sample], [tileset] or [tiles]")
-    return None
+def _from_sample(table: SampleTable, folder: Path, shape: GridTable) -> tuple[Rules, Grid]:
+    cubic = shape.kind == "cube" or len(shape.size or ()) == 3
+    examples, negatives = read_examples(table, folder, cubic)
+    grid = least_grid(shape, examples[0].grid())
+    if grid.graph is not None and table.model is None and table.n is None:
+        table = msgspec.structs.replace(table, model="adjacent")
+    rules = _learn(
+        table, *([laid_on(grid, level) for level in part] for part in (examples, negatives))
+    )
+    if table.legend is not None:
+        legend = _file(table.legend, folder, "[sample] legend")
+        rules = replace(rules, palette=with_legend(rules.palette, legend))
+    return rules, grid
+
+
+def _without_negatives(rules: Rules, grid: Grid, table: SampleTable, folder: Path) -> Rules:
+    sources = negative_sources(table, folder)
+    negatives = [laid_on(grid, read_level(source, rules.palette)) for source in sources]
+    if any(negative.grid().axes != grid.axes for negative in negatives):
+        raise InputError(f"a negative example does not fit the {grid.kind} grid")
+    return without_pairs(rules, Sample([], table.symmetry or 1, negatives=negatives))
 
 
 def _file(given: Any, folder: Path, key: str) -> Path:
@@ -116,25 +140,37 @@ def _file(given: Any, folder: Path, key: str) -> Path:
     return path
 
 
-def _read_tileset(path: Path, subset: str | None, by_pixels: bool) -> tuple[Rules, Grid]:
+def _from_tileset(
+    table: TilesetTable, folder: Path, shape: GridTable, by_pixels: bool
+) -> tuple[Rules, Grid]:
+    path, subset = _file(table.path, folder, "[tileset] path"), table.subset
     read = by_ending(TILESET_READERS, path, "read tilesets from")
     if by_pixels and subset is None and read is wang.read_tileset:
         rules = Rules.of_tiles(wang.read_all_tiles(path), {})
     else:
         rules = read(path, subset)
+    own = Grid(rules.window, (False,) * len(rules.window))
     if found := origins(rules.palette, Origin):
-        return rules, _cell(2, found[0].home.map.kind, found[0].home.stagger)
-    return rules, _cell(len(rules.window))
+        own = replace(own, kind=found[0].home.map.kind, stagger=found[0].home.stagger)
+    grid = least_grid(shape, own)
+    if grid.kind == "hex" != own.kind:
+        raise InputError("the tileset's tiles have four sides, so they cannot fill a hex grid")
+    return rules, grid
 
 
-def _learn(table: SampleTable, examples: list[Level]) -> Rules:
+def _learn(table: SampleTable, examples: list[Level], negatives: list[Level]) -> Rules:
     pixels = are_pixels(table, examples)
     symmetry = table.symmetry
     if symmetry is None:
         symmetry = ("mirror" if table.ground or table.by_row else "all") if pixels else "none"
     wrap = pixels if table.wrap_input is None else table.wrap_input
-    sample = Sample(examples, symmetry, wrap, table.ground, table.by_row)
-    if table.model != "overlapping":
+    sample = Sample(examples, symmetry, wrap, bool(table.ground), table.by_row, negatives)
+    by_pairs = table.model in (None, "adjacent") and table.n is None
+    if by_pairs and all(merrell.all_labels(example.palette) for example in examples):
+        # As in Merrell's program: pairs, on the example's ground, with all labels equally likely.
+        rules = learn_adjacent(replace(sample, ground=table.ground is not False))
+        return replace(rules, counts=np.ones(len(rules.counts)))
+    if table.model in ("adjacent", "field"):
         if table.n is not None:
             raise InputError(f'n has no meaning with model = "{table.model}"')
         return learn_field(sample) if table.model == "field" else learn_adjacent(sample)
@@ -158,13 +194,19 @@ def _definition(
     if table.color is not None:
         given["art"] = colour_art(table.color)
     if table.image is not None:
-        given["art"] = pixels_of(located(table.image, folder))
+        if is_vox(image := located(table.image, folder)):
+            given["voxels"] = read_volume(image).voxels
+        else:
+            given["art"] = pixels_of(image)
     if table.edges is not None:
-        if len(table.edges) != len(sides):
+        edges = table.edges
+        if isinstance(edges, list) and len(edges) == len(sides):
+            edges = dict(zip(sides, edges, strict=True))
+        if isinstance(edges, list) or edges.keys() != set(sides):
             raise InputError(f"edges must be {len(sides)}: {', '.join(sides)}")
         given["edges"] = {
             side: tuple(map(str, edge if isinstance(edge, list) else [edge]))
-            for side, edge in zip(sides, table.edges, strict=True)
+            for side, edge in edges.items()
         }
     if table.exits is not None:
         given["exits"] = _lanes(table.exits, sides)

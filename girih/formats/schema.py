@@ -13,6 +13,7 @@ from girih.models.level import Rows
 from girih.models.tiles import Selector
 
 Positive = Annotated[int, Meta(ge=1)]
+Edge = str | int | list[str | int]
 Schema = TypeVar("Schema", bound=Struct)
 
 # A field of type `Any` takes a path or, from Python, the thing itself.
@@ -25,12 +26,13 @@ class Table(Struct, frozen=True, forbid_unknown_fields=True):
 class SampleTable(Table, frozen=True):
     path: Any = None
     rows: Rows | None = None
-    model: Literal["overlapping", "adjacent", "field"] = "overlapping"
+    model: Literal["overlapping", "adjacent", "field"] | None = None
     n: Positive | list[Positive] | None = None
     symmetry: int | str | None = None
     wrap_input: bool | None = None
-    ground: bool = False
+    ground: bool | None = None
     by_row: bool = False
+    negative: Any = None
     tile_size: Positive | list[Positive] | None = None
     layers: str | list[str] | None = None
     levels: str | list[str] | None = None
@@ -47,7 +49,7 @@ class TileTable(Table, frozen=True):
     weight: float | None = None
     color: str | None = None
     image: Any = None
-    edges: list[str | int | list[str | int]] | None = None
+    edges: list[Edge] | dict[str, Edge] | None = None
     rotate: bool = False
     mirror: bool = False
     exits: list[str | list[str]] | None = None
@@ -65,7 +67,9 @@ class AdjacencyTable(Table, frozen=True):
 class GridTable(Table, frozen=True):
     size: list[int] | None = None
     wrap: bool | list[bool] = False
-    kind: Literal["square", "cube"] | None = None
+    kind: Literal["square", "cube", "hex", "staggered", "graph"] | None = None
+    stagger: Literal["y-odd", "y-even", "x-odd", "x-even"] | None = None
+    graph: Any = None
     mask: Any = None
 
 

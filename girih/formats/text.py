@@ -3,11 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
-from itertools import groupby
 from pathlib import Path
 
 from girih.errors import InputError
+from girih.formats import merrell
 from girih.formats.files import read_text
 from girih.formats.saved import Saved
 from girih.models.level import Level
@@ -20,21 +19,34 @@ _DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+([eE][+-]?[0-9]+)?|[eE]\+[0-9]+)")
 
 
 def read_txt(path: Path, palette: Palette | None) -> Level:
+    if merrell.is_model(text := read_text(path)):
+        return merrell.parse(text)
     lines = _lines(path)
     if palette is None:
         # Spaces that only ever end lines are stray, not tiles.
         trimmed = [line.rstrip(" \t") for line in lines]
-        stray = len(set(map(len, trimmed))) == 1 and " " not in "".join(trimmed)
-        return Level.from_rows(trimmed if stray else lines)
+        widths = {
+            len(row)
+            for row, line in zip(trimmed, lines, strict=True)
+            if row or len(line) == len(lines[0])
+        }
+        stray = len(widths) == 1 and " " not in "".join(trimmed)
+        return Level.from_rows(trimmed if stray else lines, layers=True)
     lone_name = lines[0] in palette or lines[0].startswith(('"', "'"))
     if not _fits_characters(palette) and ("," in lines[0] or lone_name):
         return _from_csv([line.removesuffix(", ") for line in lines], palette)  # Gumin's ends so
     blank = " " if " " in palette else ""
-    return _stacked([[blank if name == " " else name for name in line] for line in lines], palette)
+    rows = [[blank if name == " " else name for name in line] for line in lines]
+    return Level.from_rows(rows, layers=True)
 
 
 def write_txt(saved: Saved) -> bytes:
-    """One character for each cell or, if some name is longer, the same as CSV."""
+    """One character for each cell or, if some name is longer, the same as CSV.
+
+    A level that was learnt from one of Merrell's models is written as one.
+    """
+    if merrell.all_labels(saved.level.palette):
+        return merrell.encode(saved.level)
     if not _fits_characters(saved.level.palette):
         return write_csv(saved)
     rows = _rows(saved.level, [*saved.level.tile_names, " "])
@@ -96,7 +108,7 @@ def _from_csv(lines: list[str], palette: Palette | None) -> Level:
     rows = [[names[cell] for cell in row] for row in rows]
     if palette is None and _has_heading(rows):
         raise InputError("row 1 is a heading over rows of numbers; remove it")
-    return _stacked(rows, palette)
+    return Level.from_rows(rows, layers=True)
 
 
 def _has_heading(rows: list[list[str]]) -> bool:
@@ -108,12 +120,3 @@ def _has_heading(rows: list[list[str]]) -> bool:
         and bool(rest)
         and all(cell.lstrip("-").isdecimal() for cell in rest)
     )
-
-
-def _stacked(rows: Sequence[Sequence[str]], palette: Palette | None) -> Level:
-    """A level from its rows. Only one read against a palette may be in layers."""
-    heights = [len(list(layer)) for filled, layer in groupby(rows, bool) if filled]
-    if palette is None or len(heights) < 2 or len(set(heights)) > 1:
-        return Level.from_rows(rows)
-    flat = Level.from_rows([row for row in rows if row])
-    return Level(flat.tiles.reshape(len(heights), heights[0], -1), flat.palette)
