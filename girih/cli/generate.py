@@ -1,12 +1,13 @@
 """`girih generate`."""
 
+import itertools
 import warnings
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from girih.cli import batch
 from girih.cli.flags import Backend, Json, Options, Seed, Source, TimeLimit, backend_options
 from girih.cli.jobs import run_jobs
 from girih.cli.reports import describe, report_of
@@ -39,6 +40,12 @@ def generate(
     explain: Annotated[
         Path | None, typer.Option(metavar="PNG", help="If there is no level, draw what clashes.")
     ] = None,
+    count: batch.Count = None,
+    jobs: batch.Jobs = None,
+    cluster: batch.Cluster = None,
+    distinct: batch.Distinct = False,
+    first: batch.First = None,
+    formats: batch.Formats = None,
     as_json: Json = False,
 ) -> Exit:
     """Make a level, or prove that there is none.
@@ -51,6 +58,7 @@ def generate(
       girih generate level.txt --complete sketch.txt -o finished.txt
       girih generate dungeon.toml -o level.png --explain why.png
       girih generate terrain.tsx --complete sketch.tmx -o finished.tmx
+      girih generate dungeon.toml --count 1000 --jobs 4 --distinct -o levels.npy
       girih generate samples.xml -o folder
 
     Without -o, a level with art goes to a new PNG file and any other is printed.
@@ -66,12 +74,18 @@ def generate(
     outputs = outputs or []
     settings: dict[str, Any] = {"backend": backend, "seed": seed, "time_limit": time_limit}
     settings |= backend_options(options)
+    many = batch.BatchFlags(count, jobs, cluster, distinct, first, formats)
     if (entries := read_entries(source.path)) is not None:
-        if len(outputs) != 1 or animate or explain:
+        if len(outputs) != 1 or count or animate or explain:
             raise InputError(
-                f"{source.path}: a list of jobs needs one -o FOLDER, and no --animate or --explain"
+                f"{source.path}: a list of jobs needs one -o FOLDER, "
+                "and no --count, --animate or --explain"
             )
         return run_jobs(source, entries, outputs[0], settings, scale, as_json)
+    if count is not None:
+        if animate or explain:
+            raise InputError("--count takes no --animate or --explain")
+        return batch.run_batch(source, many, outputs, settings, scale, as_json)
 
     require_outputs(outputs)
     problem = source.load()
@@ -124,5 +138,7 @@ def _without_output(
     if all(tile.art is None for tile in result.problem.palette):
         print(text.write_txt(result.saved()).decode(), end="")
         return [], {}
-    names = (f"{source.stem}-{result.seed}{f'-{n}' if n > 1 else ''}.png" for n in count(1))
+    names = (
+        f"{source.stem}-{result.seed}{f'-{n}' if n > 1 else ''}.png" for n in itertools.count(1)
+    )
     return [next(path for path in map(Path, names) if not path.exists())], {}

@@ -1,0 +1,129 @@
+"""`girih generate --count`."""
+
+import time
+import warnings
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from girih.cli.flags import Source
+from girih.cli.terminal import EXIT_OF_STATUS, Exit, print_json, progress, tell
+from girih.errors import InputError
+
+if TYPE_CHECKING:
+    from girih.scale.batches.progress import Summary
+
+Count = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="K", help="Make K levels, into a folder or one .npy file."),
+]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, metavar="J", help="With --count: use J processes.")
+]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="With --count: use this Dask scheduler.")
+]
+Distinct = Annotated[bool, typer.Option("--distinct", help="With --count: leave out repeats.")]
+First = Annotated[
+    int | None, typer.Option(min=0, metavar="I", help="With --count: begin at level I, not 0.")
+]
+Formats = Annotated[
+    str | None,
+    typer.Option(
+        "--format", metavar="A,B", help="With --count: the files in a folder, as png,json."
+    ),
+]
+
+
+@dataclass(frozen=True)
+class BatchFlags:
+    count: int | None
+    jobs: int | None
+    cluster: str | None
+    distinct: bool
+    first: int | None
+    format: str | None
+
+    def __post_init__(self) -> None:
+        for flag, value in vars(self).items():
+            if self.count is None and value is not None and value is not False:
+                raise InputError(f"--{flag} needs --count")
+
+
+def run_batch(
+    source: Source,
+    flags: BatchFlags,
+    outputs: list[Path],
+    settings: dict[str, Any],
+    scale: int,
+    as_json: bool,
+) -> Exit:
+    from girih.api import prepare
+    from girih.formats.saved import Notice
+    from girih.scale.batches import Batch
+    from girih.scale.batches.cluster import connected
+    from girih.solvers.worker import WorkerDied
+
+    if len(outputs) > 1:
+        raise InputError("--count takes one -o; for several kinds of file, use --format png,json")
+    started, problem = time.monotonic(), source.load()
+    solver, _, _ = prepare(problem, settings)
+    with ExitStack() as stack:
+        notices = stack.enter_context(
+            warnings.catch_warnings(record=True, action="once", category=Notice)
+        )
+        executor, jobs = None, None
+        if flags.cluster is not None:
+            executor, jobs = stack.enter_context(connected(flags.cluster))
+        batch = Batch(
+            problem,
+            flags.count or 0,
+            jobs=flags.jobs or jobs,
+            first=flags.first or 0,
+            distinct=flags.distinct,
+            executor=executor,
+            **settings,
+        )
+        path = outputs[0] if outputs else Path(f"{source.path.stem}-{batch.seed}")
+        report = stack.enter_context(progress())
+        try:
+            summary = batch.save(path, flags.format, scale=scale, on_progress=report)
+        except WorkerDied as error:
+            raise InputError(f"{error}; run the same command to go on") from None
+    for notice in notices[:1]:
+        tell(str(notice.message))
+    seconds = time.monotonic() - started
+    conflict = summary.failure and summary.failure.conflict
+    written = [str(path)] if summary.solved else []
+    if as_json:
+        about = {"backend": solver.name, "seed": batch.seed, "seconds": seconds, "outputs": written}
+        counts = {key: value for key, value in vars(summary).items() if key != "failure"}
+        print_json(counts | about | ({"conflict": conflict} if conflict else {}))
+    elif conflict:
+        tell(f"{summary.status}: there is no level\n{conflict}")
+    else:
+        heading = f"{summary.status}: {summary.solved:,} levels, seed {batch.seed}, {seconds:.3g} s"
+        tell("\n  ".join([" -> ".join([heading, *written]), *_remarks(summary)]))
+    return EXIT_OF_STATUS[summary.status]
+
+
+def _remarks(summary: "Summary") -> list[str]:
+    counts = {
+        "attempts": summary.attempts,
+        "failures": summary.failures,
+        "repeats": summary.repeats or None,
+        "from an earlier run": summary.resumed or None,
+    }
+    times = (f"{name} {1000 * time:.3g}" for name, time in summary.seconds_per_level.items())
+    lines = [
+        ", ".join(f"{count:,} {name}" for name, count in counts.items() if count is not None),
+        f"ms for each: {', '.join(times)}",
+    ]
+    if summary.exhausted:
+        lines.append(f"only {summary.solved:,} distinct levels exist, not {summary.asked:,}")
+    if summary.failures:
+        lines.append("run it again with a higher --time-limit to fill the gaps")
+    return lines

@@ -1,0 +1,1 @@
+"""Levels by the hundred thousand, and worlds without end."""

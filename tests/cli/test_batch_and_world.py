@@ -1,0 +1,57 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from girih.cli import app
+
+COAST = '[tiles]\nW = {}\nS = {}\nL = {}\n[adjacency]\nforbid = [["W", "L"]]\n'
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("coast.toml").write_text(COAST)
+    return lambda line: CliRunner().invoke(app, line.split(), catch_exceptions=False)
+
+
+def test_a_batch_reports_attempts_failures_and_percentiles(run):
+    report = json.loads(run("generate coast.toml --size 5 --count 100 --json").stdout)
+    assert (report["status"], report["attempts"], report["failures"]) == ("solved", 100, 0)
+    assert 0 < report["seconds_per_level"]["p50"] <= report["seconds_per_level"]["p99"]
+    [folder] = report["outputs"]
+    assert len(list(Path(folder).glob("*.txt"))) == 100
+    assert run(f"verify coast.toml {folder}/level-000099.txt").exit_code == 0
+
+
+def test_a_batch_says_when_no_more_levels_exist(run):
+    done = run("generate coast.toml --size 2x1 --count 9 --distinct -o a.npy")
+    assert (done.exit_code, np.load("a.npy").shape) == (0, (7, 1, 2))
+    assert "only 7 distinct levels exist" in done.stderr
+
+
+def test_an_impossible_batch_answers_no(run, cases):
+    Path("odd.toml").write_bytes((cases / "local/checker_odd_torus.toml").read_bytes())
+    done = run("generate odd.toml --count 9 -o out --json")
+    assert (done.exit_code, Path("out").exists()) == (1, False)
+    assert json.loads(done.stdout)["conflict"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--jobs 2", "--jobs needs --count"),
+        ("--first 0", "--first needs --count"),
+        ("--count 2 -o a.png", "one .npy file or to a folder"),
+        ("--count 2 -o a -o b", "one -o"),
+        ("--count 2 -o a --format pgn", 'did you mean "png"'),
+        ("--count 2 -o a --option jobs=2", "unknown option"),
+        ("--count 2 -o coast.toml", "coast.toml: "),
+    ],
+)
+def test_bad_batch_flags(run, flags, message):
+    done = run(f"generate coast.toml {flags}")
+    assert done.exit_code == 2 and message in done.stderr
+    assert [path.name for path in Path().iterdir()] == ["coast.toml"]
