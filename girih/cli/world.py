@@ -1,0 +1,77 @@
+"""`girih world`."""
+
+import re
+import time
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from girih.cli.flags import Backend, Json, Options, Seed, Source, backend_options
+from girih.cli.terminal import Exit, complain, print_json, progress, tell
+from girih.errors import InputError
+
+
+def world(
+    source: Source,
+    rect: Annotated[
+        str, typer.Option(metavar="X,Y,W,H", help="The top left cell, and the width and height.")
+    ],
+    outputs: Annotated[
+        list[Path],
+        typer.Option("-o", "--output", metavar="OUT", help="Any file of generate; may repeat."),
+    ],
+    seed: Seed = None,
+    backend: Backend = None,
+    time_limit: Annotated[
+        float | None, typer.Option(metavar="S", help="Seconds to prepare the world.  [default: 60]")
+    ] = None,
+    options: Options = None,
+    scale: Annotated[int, typer.Option(min=1, metavar="K", help="Enlarge pictures K times.")] = 1,
+    as_json: Json = False,
+) -> Exit:
+    """Write any rectangle of an endless world.
+
+    \b
+    Examples:
+      girih world Knot.png --seed 1 --rect 1000000,-64,256,128 -o far.png
+      girih world Summer.xml --seed 1 --rect 0,0,4096,4096 -o large.npy
+
+    With one seed, all rectangles are parts of one world, and fit together.
+    """
+    from girih.formats.files import naming
+    from girih.formats.levels import require_outputs
+    from girih.formats.saved import Notice
+    from girih.scale.worlds import World
+    from girih.solvers.backend import OutOfTime
+
+    if not re.fullmatch(
+        r"\s*(-?[0-9]{1,99}\s*,\s*){2}[1-9][0-9]{0,8}\s*,\s*[1-9][0-9]{0,8}\s*", rect
+    ):
+        raise InputError(f'--rect must be X,Y,W,H, such as -64,0,256,128, not "{rect}"')
+    x, y, width, height = map(int, rect.split(","))
+    require_outputs(outputs)
+    settings: dict[str, Any] = {"backend": backend, "seed": seed, "time_limit": time_limit}
+    started, problem = time.monotonic(), source.load()
+    with progress() as report:
+        try:
+            with naming(source.path):
+                made = World(problem, on_progress=report, **settings | backend_options(options))
+        except OutOfTime as error:
+            complain(f"{source.path}: {error}")
+            if as_json:
+                print_json({"status": "unknown", "message": str(error)})
+            return Exit.UNKNOWN
+        with warnings.catch_warnings(record=True, action="always", category=Notice) as notices:
+            made.save((x, y, width, height), *outputs, scale=scale, on_progress=report)
+    for notice in notices:
+        tell(str(notice.message))
+    seconds, files = time.monotonic() - started, list(map(str, outputs))
+    if as_json:
+        about = {"status": "solved", "backend": made.backend, "seed": made.seed, "seconds": seconds}
+        print_json(about | {"rect": [x, y, width, height], "outputs": files})
+    else:
+        place = f"{width}x{height} at [{x}, {y}]"
+        tell(f"solved: {place}, seed {made.seed}, {seconds:.3g} s -> {', '.join(files)}")
+    return Exit.DONE
