@@ -200,5 +200,5 @@ def test_soft_backends_keep_hard_rules_on_every_grid(grid, backend):
 def test_the_field_model_learns_layers_in_3d():
     rows = ["AAAA"] * 4 + [""] + ["BBBB"] * 4
     problem = girih.load([*rows, "", *rows], model="field", size=(8, 8, 8))
-    tiles = girih.solve(problem, seed=1).tiles
+    tiles = girih.solve(problem, "gibbs", seed=1).tiles
     assert (tiles[1:] != tiles[:-1]).mean() > 0.8 > 0.2 > (tiles[:, 1:] != tiles[:, :-1]).mean()
