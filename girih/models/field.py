@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -72,7 +72,8 @@ def field_of(problem: Problem) -> Field:
 
     weights = _tile_factors(problem)
     weights[weights == 0] = weights[weights > 0].min(initial=1) * LAST_RESORT
-    cells = BySlot(problem.cell_factors.kinds, _scaled(problem.cell_factors.rows * weights))
+    scores = problem.cell_factors
+    cells = BySlot(scores.kinds, _scaled(_weighted(scores.rows, weights)))
     if not rules.overlapping:
         allowed = np.zeros((len(problem.allowed.rows), tiles))
         allowed[:, rules.blocks[:, 0]] = problem.allowed.rows
@@ -112,9 +113,13 @@ def _tile_factors(problem: Problem) -> Floats:
     return weights
 
 
+def _weighted(rows: Floats, weights: Floats) -> Floats:
+    return rows if (weights == 1).all() else rows * weights
+
+
 def _score_tables(problem: Problem) -> tuple[BySlot[np.float64], Floats]:
     weights, scores = _tile_factors(problem), problem.cell_factors
-    rows = np.log(scores.rows) + np.log(np.where(weights > 0, weights, 1))
+    rows = np.log(_weighted(scores.rows, np.where(weights > 0, weights, 1)))
     pairs = np.ones((0, 0, 0))
     if problem.potentials.pairs:
         pairs = problem.potentials.by_port(problem.grid, len(weights))
@@ -146,6 +151,7 @@ def _product(first: BySlot[np.float64], second: BySlot[np.float64]) -> BySlot[np
 
 
 def _scaled(rows: Floats) -> Floats:
-    largest = rows.max(axis=1, keepdims=True)
-    scaled: Floats = rows / np.where(largest > 0, largest, 1)
+    # numpy is slow along short rows.
+    largest = reduce(np.maximum, rows.T) if len(rows) > rows.shape[1] else rows.max(axis=1)
+    scaled: Floats = rows / np.where(largest > 0, largest, 1)[:, None]
     return scaled

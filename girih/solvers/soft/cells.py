@@ -97,7 +97,7 @@ class CellWalk:
 
 def _fits_single_precision(field: Field) -> bool:
     pair, cell = (
-        float(factors.min(initial=1, where=factors > 0))
+        float(factors.min() or factors.min(initial=1, where=factors > 0))
         for factors in (field.pairs, field.cells.rows)
     )
     return cell * pair ** len(field.pairs) >= _SMALLEST_PRODUCT

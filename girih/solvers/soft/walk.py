@@ -74,7 +74,8 @@ def _legal_level(problem: Problem, run: Run) -> Ints | None:
 
 
 def _leaves_each_cell_a_tile(field: Field) -> bool:
-    return bool(field.cells.rows.any(axis=1).take(field.cells.kinds[field.existing]).all())
+    rows, kinds = field.cells.rows, field.cells.kinds
+    return bool(rows.min() > 0 or rows.any(axis=1).take(kinds[field.existing]).all())
 
 
 def _cells_suffice(field: Field) -> bool:
