@@ -14,10 +14,12 @@ from girih.formats.pictures import draw, resized, tile_art
 from girih.models.arrays import Pixels
 from girih.models.level import Level
 from girih.models.tiles import Palette, Tile, is_colour
+from girih.models.voxels import VoxelTile
 
 MOST_TILES = 512  # in the page's gallery
 _LETTERED = 48  # pixels; the side of a tile that has no art but its name
 _LARGEST_ART = 96  # pixels
+_SMALL, _LARGE = 72, 192  # CSS pixels
 _MARK = (225, 29, 46, 255)
 
 
@@ -29,18 +31,30 @@ class Figure:
     caption: str
     marked: Sequence[int] = ()  # cell numbers
 
+    @classmethod
+    def of_tile(cls, palette: Palette, tile: int) -> "Figure":
+        shape = (1, 1, 1) if isinstance(palette[tile], VoxelTile) else (1, 1)
+        return cls(Level(np.full(shape, tile), palette), palette.names[tile])
+
     @property
-    def is_small(self) -> bool:
-        return self.level.tiles.size == 1
+    def side(self) -> int:
+        """The CSS pixels that it may take."""
+        layers = len(self.level.tiles) if self.marked and self.level.tiles.ndim == 3 else 1
+        longest = max(self.level.size)
+        return {1: _SMALL, 2: _LARGE // 2}.get(longest, _LARGE * min(layers, 2))
 
     def image(self) -> Image.Image:
         palette, tiles = _legible(self.level.palette), self.level.tiles.copy()
         art, extra = tile_art(palette), []
         for cell in self.marked:
             shown = int(tiles.flat[cell])
-            extra.append(Tile(f"\0{cell}", art=_framed(art[shown], crossed=shown < 0)))
+            framed = _framed(art[shown], shown < 0, ringed=self.level.stagger is not None)
+            extra.append(Tile(f"\0{cell}", art=framed))
             tiles.flat[cell] = len(palette) + len(extra) - 1
         palette = Palette([*palette, *extra]) if extra else palette
+        if extra and tiles.ndim == 3:  # a block would hide its middle, so the layers lie in a row
+            parted = np.pad(tiles, [(0, 0), (0, 0), (0, 1)], constant_values=-1)
+            return draw(Level(np.hstack(list(parted))[:, :-1], palette))
         return draw(replace(self.level, tiles=tiles, palette=palette))
 
 
@@ -50,7 +64,7 @@ class Picture:
 
     image: Callable[[], Image.Image]
     caption: str
-    is_small = False
+    side = 2 * _LARGE
 
 
 def require_html(path: Path) -> None:
@@ -59,10 +73,7 @@ def require_html(path: Path) -> None:
 
 def write_report(path: AnyPath, title: str, report: object, palette: Palette) -> None:
     require_html(Path(path))
-    tiles = [
-        Figure(Level(np.array([[index]]), palette), name)
-        for index, name in enumerate(palette.names[:MOST_TILES])
-    ]
+    tiles = [Figure.of_tile(palette, tile) for tile in range(min(len(palette), MOST_TILES))]
     page = html.render("lint.html", title=title, report=report, tiles=tiles)
     write_files({Path(path): page.encode(errors="replace")})
 
@@ -76,14 +87,16 @@ def _legible(palette: Palette) -> Palette:
     tiles = []
     for tile, art in zip(palette, arts, strict=False):
         if tile.art is None and not is_colour(tile.name):
-            tile = replace(tile, art=_lettered(tile.name, art[0, 0]), origin=None)
+            tile = replace(tile, art=lettered(tile.name, art[0, 0]), origin=None)
         elif shrink > 1:
             tile = Tile(tile.name, art=resized(art, height, width))
         tiles.append(tile)
     return Palette(tiles)
 
 
-def _lettered(name: str, colour: Pixels) -> Pixels:
+def lettered(name: str, colour: Pixels | None) -> Pixels:
+    """Art that is a name on a colour, or on white."""
+    colour = np.full(4, 255, np.uint8) if colour is None else colour
     face = Image.new("RGBA", (_LETTERED, _LETTERED), tuple(colour.tolist()))
     text = " ".join(name.split())[:8]
     font = ImageFont.load_default(_LETTERED / max(len(text) * 0.62, 2))
@@ -92,7 +105,7 @@ def _lettered(name: str, colour: Pixels) -> Pixels:
     return np.asarray(face)
 
 
-def _framed(art: Pixels, crossed: bool) -> Pixels:
+def _framed(art: Pixels, crossed: bool, ringed: bool) -> Pixels:
     """A tile's art, enlarged by a whole factor so that a thin frame fits round it."""
     scale = -(-_LETTERED // min(art.shape[:2]))
     face = Image.fromarray(art.repeat(scale, axis=0).repeat(scale, axis=1))
@@ -101,5 +114,8 @@ def _framed(art: Pixels, crossed: bool) -> Pixels:
         pen.rectangle((0, 0, right, bottom), "white")
         pen.line((0, 0, right, bottom), _MARK, 3)
         pen.line((0, bottom, right, 0), _MARK, 3)
-    pen.rectangle((0, 0, right, bottom), outline=_MARK, width=3)
+    if ringed:  # a hexagon or a diamond would cut a frame off
+        pen.circle((right / 2, bottom / 2), min(right, bottom) * 0.4, outline=_MARK, width=3)
+    else:
+        pen.rectangle((0, 0, right, bottom), outline=_MARK, width=3)
     return np.asarray(face)

@@ -158,7 +158,7 @@ def _wrong_letter(subject: Subject, tile: Tile, most: float) -> Finding:
         subject.names(subject.palette.select(name)),
         remedy,
         {"declared": declared, "drawn": letter},
-        [Figure(Level(np.array([[at]]), pair), shown) for at, shown in enumerate(pair.names)],
+        [Figure.of_tile(pair, 0), Figure.of_tile(pair, 1)],
     )
 
 

@@ -11,7 +11,6 @@ from girih.analysis.lint.patches import Patch
 from girih.analysis.lint.subject import Subject, size_of
 from girih.formats.lint_report import Figure
 from girih.models.arrays import Bools, Ints
-from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.solvers.native.bits import unpack
 
@@ -55,9 +54,12 @@ def no_neighbour(subject: Subject) -> Iterator[Finding]:
             if len(patterns) == 1 and number < _MOST_PLACED and subject.grid.graph is None:
                 place = _border_place(subject, patterns[0])
             remedy = _neighbour_remedy(subject, patterns[0], stuck[patterns[0]][0])
+        severity = _severity(subject, chosen, Severity.ERROR)
+        if severity == Severity.NOTE:
+            remedy = f"unless this is meant for the border, {remedy}"
         yield Finding(
             "no-neighbour",
-            _severity(subject, chosen, Severity.ERROR),
+            severity,
             message + place.text,
             subject.names(subject.tiles_of(chosen)),
             remedy,
@@ -90,10 +92,7 @@ def dead_tiles(subject: Subject) -> Iterator[Finding]:
             f"no pattern holds {named(names, 'or')}, so no level does",
             names,
             "draw it in an example, away from what is forbidden or blank",
-            figures=[
-                Figure(Level(np.array([[tile]]), subject.palette), subject.palette.names[tile])
-                for tile in np.flatnonzero(unused)[:1]
-            ],
+            figures=[Figure.of_tile(subject.palette, int(unused.argmax()))],
         )
 
 

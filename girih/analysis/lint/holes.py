@@ -9,7 +9,7 @@ from operator import and_
 
 import numpy as np
 
-from girih.analysis.lint.findings import Finding, Severity, Skipped, listed
+from girih.analysis.lint.findings import Finding, Severity, Skipped, listed, named
 from girih.analysis.lint.subject import Subject
 from girih.formats.lint_report import Figure
 from girih.models.arrays import Bools, Ints
@@ -217,17 +217,24 @@ def _finding(gap: _Gap, hole: Hole, patterns: Ints, met: tuple[int, int], more: 
         for side in sides
         if side in round_it and round_it[side].edges
     }
-    if label := subject.palette[0].wang:
+    drawn = [
+        tile.name
+        for tile, live in zip(subject.palette, subject.tiles_of(subject.live), strict=True)
+        if live and edges and all(tile.edges[side] == edges[side] for side in closing)
+    ]
+    if drawn:
+        remedy = f"the edges of {named(drawn, 'or')} fit, but other rules keep it out: loosen them"
+    elif label := subject.palette[0].wang:
         remedy = f"draw a tile with the label {_wang_id(label, edges)}"
     elif edges:
         texts = (f'{side} "{",".join(edge)}"' for side, edge in edges.items())
         remedy = f"draw a tile with the edges {listed(texts)}"
     else:
-        pairs = (f'"{round_it[side].name}" to its {side}' for side in sides if side in round_it)
+        pairs = (_placed(round_it[side].name, side) for side in sides if side in round_it)
         remedy = f"draw a tile, or add rules for one, that may have {listed(pairs)}"
     cells = gap.patch.slots.cells(np.array([gap.slots[port] for port, _ in hole])).ravel().tolist()
     greedy = subject.report.greedy
-    between = listed(f'"{name}" to the {side}' for side, name in closing.items())
+    between = listed(_placed(name, side) for side, name in closing.items())
     return Finding(
         "unfillable-hole",
         Severity.WARNING if greedy and greedy.contradictions else Severity.NOTE,
@@ -243,6 +250,10 @@ def _finding(gap: _Gap, hole: Hole, patterns: Ints, met: tuple[int, int], more: 
         },
         [Figure(gap.patch.level(patterns), "the gap", [gap.cell, *cells])],
     )
+
+
+def _placed(name: str, side: str) -> str:
+    return f'"{name}" ' + {"up": "above", "down": "below"}.get(side, f"to the {side}")
 
 
 def _wang_id(like: WangLabel, edges: Mapping[str, Edge]) -> str:

@@ -9,7 +9,8 @@ import numpy as np
 from girih.analysis.lint.findings import Finding, Severity, Skipped, counted, listed, named
 from girih.analysis.lint.seams import GROSS, SLIGHT, difference
 from girih.analysis.lint.subject import Subject
-from girih.formats.lint_report import Figure
+from girih.formats.lint_report import Figure, lettered
+from girih.formats.pictures import mean_colours
 from girih.models.arrays import Bools
 from girih.models.level import Level
 from girih.models.poses import COMPASS
@@ -88,11 +89,13 @@ class _Wang:
 
     def swatch(self, wang_id: Id) -> Figure:
         """A picture of a label: each corner or edge has the name of its colour."""
-        # Two colours can have one name, and a picture does not show the spaces that part them.
-        names = Palette(Tile(name + " " * at) for at, name in enumerate(self.wang_set.colours, 1))
+        looks, tiles = mean_colours(self.subject.palette), []
+        for colour, name in enumerate(self.wang_set.colours, 1):
+            plain = self.tiles.get(tuple(colour * (at in self.wang_set.places) for at in range(8)))
+            tiles.append(Tile(str(colour), art=lettered(name, looks[plain[0]] if plain else None)))
         block = np.append(wang_id, 0)[[[7, 0, 1], [6, 8, 2], [5, 4, 3]]] - 1
         block = block[::2, ::2] if self.wang_set.kind == "corner" else block
-        return Figure(Level(block, names), f"absent: {self.text(wang_id)}")
+        return Figure(Level(block, Palette(tiles)), f"absent: {self.text(wang_id)}")
 
 
 def missing_transitions(subject: Subject) -> Iterator[Finding]:
@@ -114,7 +117,7 @@ def missing_transitions(subject: Subject) -> Iterator[Finding]:
                 [subject.palette.names[tile] for tile in plain],
                 f'if they should meet, draw the tiles from "{first}" to "{second}"',
                 {"terrains": names},
-                [_tile_figure(subject, tile) for tile in plain],
+                [Figure.of_tile(subject.palette, tile) for tile in plain],
             )
     for colours, missing, present in wang.absent():
         nearly = present >= _NEARLY_WHOLE * (present + len(missing))
@@ -187,7 +190,7 @@ def _duplicate(
         whom = f'"{subject.palette.names[clash[0]]}"' if clash else "one of them"
         remedy = f"see whether {whom} should be labelled {listed(absent, 'or')}"
         figures = [wang.swatch(other) for other in near[:_MOST_SWATCHES]]
-    figures = [_tile_figure(subject, tile) for tile in group[:_MOST_SWATCHES]] + figures
+    figures = [Figure.of_tile(subject.palette, tile) for tile in group[:_MOST_SWATCHES]] + figures
     details = {"absent": absent}
     return Finding("duplicate-label", Severity.WARNING, message, names, remedy, details, figures)
 
@@ -277,7 +280,3 @@ def _inline_labels(palette: Palette) -> list[WangLabel]:
 
 def _rim(wang_id: Id, edge: int) -> Id:
     return wang_id[edge - 1], wang_id[edge], wang_id[edge + 1]
-
-
-def _tile_figure(subject: Subject, tile: int) -> Figure:
-    return Figure(Level(np.array([[tile]]), subject.palette), subject.palette.names[tile])

@@ -145,6 +145,13 @@ def test_a_tile_with_neighbours_can_still_fit_no_patch():
     assert "fits nowhere" in finding.message
 
 
+def test_a_hole_that_a_forbidden_pair_makes_asks_for_no_new_tile():
+    tables = edged(lawn="aaaa", head="abaa", tail="aaab", post="aaaa")
+    tables["adjacency"] = {"forbid": [["post", "above", "head"]]}
+    remedies = [hole.remedy for hole in found(lint(tables), "unfillable-hole")]
+    assert 'the edges of "head" fit, but other rules keep it out: loosen them' in remedies
+
+
 def test_the_plane(cases):
     assert lint(COAST).plane == "periodic"
     impossible = lint(cases / "local/pattern_without_neighbour.toml")
