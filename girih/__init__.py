@@ -7,9 +7,11 @@ from girih.errors import InputError, Unsupported
 from girih.version import __version__
 
 if TYPE_CHECKING:
+    from girih.analysis.compare import Comparison
     from girih.analysis.explain import Conflict
     from girih.analysis.lint.findings import LintReport
     from girih.api import Result, count, export, levels, load, solve, verify
+    from girih.api.comparing import compare
     from girih.api.fields import Chain, marginals
     from girih.api.linting import lint
     from girih.models.constraints import (
@@ -38,6 +40,7 @@ __all__ = [
     "Ban",
     "Chain",
     "Check",
+    "Comparison",
     "Conflict",
     "Connected",
     "Count",
@@ -60,6 +63,7 @@ __all__ = [
     "Violation",
     "Within",
     "__version__",
+    "compare",
     "count",
     "export",
     "levels",
@@ -79,6 +83,7 @@ _HOMES = (
     "models.potentials",
     "api",
     "api.fields",
+    "api.comparing",
     "api.linting",
 )
 

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from girih.cli.compare import compare
 from girih.cli.count import count
 from girih.cli.export import export
 from girih.cli.flags import problem_command
@@ -34,6 +35,7 @@ for command in (
     verify,
     export,
     count,
+    compare,
     lint,
     marginals,
 ):

@@ -1,0 +1,70 @@
+"""Backends side by side: on the same problems and seeds, with every answer checked."""
+
+import os
+import platform
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from girih.analysis.compare.rows import Fault, Row, faults, label_of, summed_up, verified
+from girih.analysis.compare.trials import Entry, Runner
+from girih.formats import compare_report, compare_table
+from girih.formats.files import AnyPath, naming, write_files
+from girih.models.grid import size_text
+from girih.version import __version__
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """A row for each problem, size and backend. It prints as a table."""
+
+    rows: list[Row]
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        """Crashes, hangs, bad levels, and proofs that another run's level shows to be false."""
+        return list(faults(self.rows))
+
+    def document(self) -> dict[str, Any]:
+        """All but the levels, as JSON holds it."""
+        return {
+            "girih_version": __version__,
+            "machine": {
+                "system": f"{platform.system()} {platform.machine()}",
+                "cores": os.cpu_count(),
+                "python": platform.python_version(),
+            },
+            "rows": [row.document() for row in self.rows],
+            "faults": [asdict(fault) for fault in self.faults],
+        }
+
+    def save(self, path: AnyPath, *more: AnyPath) -> None:
+        """Write a `.html` report, a `.json` file or a `.csv` table to each path."""
+        document, levels = self.document(), [row.levels for row in self.rows]
+        paths = map(Path, (path, *more))
+        write_files({path: compare_report.writer(path)(document, levels) for path in paths})
+
+    def __repr__(self) -> str:
+        return compare_table.as_text(self.document())
+
+
+def compared(
+    entries: Sequence[Entry],
+    seeds: Sequence[int],
+    on_progress: Callable[[str, float | None], None],
+) -> Iterator[Row]:
+    """The row of each entry. One run goes at a time, so that none slows another."""
+    for number, entry in enumerate(entries):
+        stage = f"{entry.name}, {size_text(entry.problem.grid.size)}, {label_of(entry)}"
+        trials = []
+        with (
+            naming(entry.name),
+            closing(Runner(entry, lambda: on_progress("compiling", None))) as runner,
+        ):
+            for done, seed in enumerate(seeds):
+                on_progress(stage, (number + done / len(seeds)) / len(entries))
+                trials.append(verified(entry.problem, runner.run(seed)))
+        yield summed_up(entry, trials)

@@ -1,0 +1,174 @@
+"""Trials checked and summed up: a row for each entry, and the faults that show between rows."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
+from statistics import fmean, median
+from typing import Any
+
+import numpy as np
+
+from girih.analysis import measures
+from girih.analysis.compare.trials import Entry, Trial
+from girih.errors import InputError
+from girih.models.field import log_score
+from girih.models.grid import size_text
+from girih.models.level import Level
+from girih.models.problem import Problem
+from girih.models.verifier import violations
+
+BINDING_OPTIONS = {"rules"}  # they rule levels out, where other options only steer the search
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One backend with its options on one problem of one size. What was not measured is None.
+
+    Times are over all runs that gave one of the three answers, so a time limit counts in full.
+    """
+
+    problem: str
+    size: tuple[int, ...]
+    backend: str
+    options: dict[str, Any]
+    label: str  # the two together, as `--backends` takes them
+    solved: int
+    unsatisfiable: int
+    unknown: int
+    unsupported: int
+    failed: int
+    median_seconds: float | None
+    least_seconds: float | None
+    most_seconds: float | None
+    median_build_seconds: float | None
+    median_solve_seconds: float | None
+    median_cpu_seconds: float | None
+    compile_seconds: float
+    time_limit: float | None
+    peak_bytes: int | None
+    distinct: int
+    variety: float | None
+    frequency_distance: float | None
+    log_score: float | None  # the mean
+    trials: tuple[Trial, ...] = field(repr=False)
+    entry: Entry = field(repr=False)
+
+    def __getitem__(self, key: str) -> Any:
+        return self.figures()[key]
+
+    @property
+    def levels(self) -> dict[int, Level]:
+        """The verified levels, by seed."""
+        grid, palette = self.entry.problem.grid, self.entry.problem.palette
+        solved = (trial for trial in self.trials if trial.tiles is not None)
+        return {trial.seed: Level.on(grid, np.asarray(trial.tiles), palette) for trial in solved}
+
+    def figures(self) -> dict[str, Any]:
+        return {part.name: getattr(self, part.name) for part in fields(self) if part.repr}
+
+    def document(self) -> dict[str, Any]:
+        runs = [
+            {key: value for key, value in vars(trial).items() if key != "tiles"}
+            for trial in self.trials
+        ]
+        return self.figures() | {"runs": runs}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What no backend may do."""
+
+    kind: str  # "failed" or "false proof"
+    problem: str
+    size: tuple[int, ...]
+    label: str
+    seeds: list[int]
+    message: str
+
+
+def verified(problem: Problem, trial: Trial) -> Trial:
+    """The trial or, if its level breaks a rule, a failure."""
+    if trial.tiles is None:
+        return trial
+    try:
+        broken = [violation.message for violation in violations(problem, trial.tiles)]
+    except InputError as error:
+        broken = [str(error)]
+    if broken:
+        return Trial(trial.seed, "failed", message=f"it made a bad level: {broken[0]}")
+    return replace(trial, tiles=trial.tiles.astype(np.min_scalar_type(-len(problem.palette))))
+
+
+def label_of(entry: Entry) -> str:
+    options = (
+        f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+        for key, value in entry.chosen.items()
+    )
+    return ":".join([entry.backend.name, *options])
+
+
+def summed_up(entry: Entry, trials: Sequence[Trial]) -> Row:
+    problem, counts = entry.problem, Counter(trial.status for trial in trials)
+    levels = [trial.tiles for trial in trials if trial.tiles is not None]
+    times = [(t.seconds, t.build_seconds or 0, t.cpu_seconds) for t in trials if t.seconds]
+    seconds = [whole for whole, _, _ in times]
+    scores = [log_score(problem, level.astype(np.intp)) for level in levels]
+    return Row(
+        problem=entry.name,
+        size=problem.grid.size,
+        backend=entry.backend.name,
+        options=dict(entry.chosen),
+        label=label_of(entry),
+        solved=counts["solved"],
+        unsatisfiable=counts["unsatisfiable"],
+        unknown=counts["unknown"],
+        unsupported=counts["unsupported"],
+        failed=counts["failed"],
+        median_seconds=_median(seconds),
+        least_seconds=min(seconds, default=None),
+        most_seconds=max(seconds, default=None),
+        median_build_seconds=_median([build for _, build, _ in times]),
+        median_solve_seconds=_median([whole - build for whole, build, _ in times]),
+        median_cpu_seconds=_median([cpu or 0 for _, _, cpu in times]),
+        compile_seconds=sum(trial.compile_seconds for trial in trials),
+        time_limit=entry.time_limit if math.isfinite(entry.time_limit) else None,
+        peak_bytes=max((trial.peak_bytes for trial in trials if trial.peak_bytes), default=None),
+        distinct=measures.distinct(levels),
+        variety=measures.variety(levels),
+        frequency_distance=measures.frequency_distance(problem, levels) if levels else None,
+        log_score=fmean(scores) if scores else None,
+        trials=tuple(trials),
+        entry=entry,
+    )
+
+
+def faults(rows: Sequence[Row]) -> Iterator[Fault]:
+    for row in rows:
+        for message in dict.fromkeys(t.message for t in row.trials if t.status == "failed"):
+            seeds = [trial.seed for trial in row.trials if trial.message == message]
+            yield _fault("failed", row, seeds, str(message))
+        witnesses = (other for other in rows if other.solved and _holds_for(other, row))
+        if row.unsatisfiable and (witness := next(witnesses, None)):
+            seeds = [trial.seed for trial in row.trials if trial.status == "unsatisfiable"]
+            found = f"{witness.label} found a valid level with seed {next(iter(witness.levels))}"
+            yield _fault("false proof", row, seeds, f'it said "unsatisfiable", but {found}')
+
+
+def _holds_for(witness: Row, row: Row) -> bool:
+    """Whether a level of the first row is one of the second too."""
+    binding = BINDING_OPTIONS & row.entry.options.keys()
+    return (witness.problem, witness.size) == (row.problem, row.size) and all(
+        witness.entry.options.get(key) == row.entry.options[key] for key in binding
+    )
+
+
+def _fault(kind: str, row: Row, seeds: list[int], what: str) -> Fault:
+    listed = ("seed " if len(seeds) == 1 else "seeds ") + ", ".join(map(str, seeds))
+    message = f"{row.label} on {row.problem}, {size_text(row.size)}, {listed}: {what}"
+    return Fault(kind, row.problem, row.size, row.label, seeds, message)
+
+
+def _median(values: Sequence[float]) -> float | None:
+    return median(values) if values else None

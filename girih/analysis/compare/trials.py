@@ -1,0 +1,212 @@
+"""Timed runs of one backend on one problem, in a process that may crash or hang."""
+
+import pickle
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+import cloudpickle  # type: ignore[import-untyped]
+import psutil
+
+from girih.errors import InputError, Unsupported
+from girih.models.arrays import Ints
+from girih.models.grid import Grid
+from girih.models.level import Level
+from girih.models.problem import Problem
+from girih.models.rules import Rules
+from girih.models.slots import Slots
+from girih.solvers.backend import Backend, OutOfTime, Run
+from girih.solvers.worker import Offer, Worker
+
+Outcome = Literal["solved", "unsatisfiable", "unknown", "unsupported", "failed"]
+Derived = TypeVar("Derived")
+
+GRACE_SECONDS = 10  # past its time limit, after which a backend counts as hung
+_REHEARSAL_SECONDS = 2
+_LOADING_SECONDS = 60
+_COMPILING_SECONDS = 900
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A backend with its options, on a problem of one size."""
+
+    name: str  # of the problem
+    problem: Problem
+    backend: Backend
+    options: Mapping[str, Any]  # as the backend takes them
+    time_limit: float
+    chosen: Mapping[str, Any]  # the options that set it apart, as the user gave them
+    refusal: str | None = None  # why it cannot run
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One run. One that is unsupported or has failed has a message instead of times."""
+
+    seed: int
+    status: Outcome
+    tiles: Ints | None = None
+    message: str | None = None
+    seconds: float | None = None
+    build_seconds: float | None = None  # of those, on tables and encoding
+    cpu_seconds: float | None = None
+    compile_seconds: float = 0  # in none of the others
+    peak_bytes: int | None = None  # of its process so far, with the solver's own
+
+
+class Runner:
+    """Runs an entry on seed after seed. A process that is lost costs one run, and is replaced."""
+
+    def __init__(self, entry: Entry, on_compiling: Callable[[], None]) -> None:
+        self._entry, self._on_compiling = entry, on_compiling
+        self._worker: Worker | None = None
+        try:
+            # Unlike pickle, this carries a check that was written in a script or a notebook.
+            self._pickled: bytes = cloudpickle.dumps(entry)
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(f"the problem cannot be sent to another process: {error}") from None
+
+    def run(self, seed: int) -> Trial:
+        if self._entry.refusal is not None:
+            return Trial(seed, "unsupported", message=self._entry.refusal)
+        trial = self._attempt(seed)
+        if not trial.compile_seconds:
+            return trial
+        self.close()  # the compiler's memory would count as the backend's
+        again = self._attempt(seed)
+        return replace(again, compile_seconds=trial.compile_seconds + again.compile_seconds)
+
+    def close(self) -> None:
+        if self._worker is not None:
+            self._worker.end()
+            self._worker = None
+
+    def _attempt(self, seed: int) -> Trial:
+        try:
+            return self._watched(seed)
+        except InputError:
+            raise
+        except Unsupported as error:
+            return Trial(seed, "unsupported", message=str(error))
+        except MemoryError:
+            trial = Trial(seed, "unsupported", message="it needs more memory than is free")
+        except OutOfTime:
+            trial = Trial(seed, "failed", message="it ran on past its time limit, and was ended")
+        except Exception as error:
+            trial = Trial(seed, "failed", message=f"it crashed: {type(error).__name__}: {error}")
+        self.close()
+        return trial
+
+    def _watched(self, seed: int) -> Trial:
+        cold = self._worker is None
+        worker = self._worker = self._worker or Worker(nested=True)
+        deadline = time.monotonic() + _LOADING_SECONDS
+        room = psutil.virtual_memory().available * 3 // 4 + worker.memory
+        offers = worker.run(_task, self._pickled, seed, cold, deadline=deadline, most_bytes=room)
+        for offer in offers:
+            if isinstance(offer, Trial):
+                held = worker.memory
+                trial = replace(offer, peak_bytes=max(held, worker.peak_memory))
+            elif offer == "compiling":
+                self._on_compiling()
+                worker.deadline += _COMPILING_SECONDS
+            else:
+                worker.deadline = time.monotonic() + offer + GRACE_SECONDS
+        return trial
+
+
+def _task(offer: Offer, pickled: bytes, seed: int, cold: bool) -> None:
+    """Offers the seconds that each step may take, "compiling" if it must, and last the trial."""
+    entry: Entry = pickle.loads(pickled)
+    # Runs that are not timed load the code that this problem needs, and start the backend's own
+    # worker, which a time limit may have ended.
+    rehearsals = [replace(entry, problem=_trivial(), options={}, time_limit=_LOADING_SECONDS)]
+    if cold:
+        rehearsals.insert(0, replace(entry, time_limit=min(entry.time_limit, _REHEARSAL_SECONDS)))
+    compiling = 0.0
+    for rehearsal in rehearsals:
+        with suppress(Unsupported):
+            compiling += _timed(offer, rehearsal, seed).compile_seconds
+    trial = _timed(offer, entry, seed)
+    offer(replace(trial, compile_seconds=compiling + trial.compile_seconds))
+
+
+def _trivial() -> Problem:
+    return Problem(Rules.of_tiles(Level.from_rows(["ab"]).palette, {}), Grid((2, 2), (False,) * 2))
+
+
+def _timed(offer: Offer, entry: Entry, seed: int) -> Trial:
+    """A run from nothing: on a copy of the problem for which no table has been made."""
+    problem = _TimedProblem(*(getattr(entry.problem, part.name) for part in fields(Problem)))
+
+    def on_progress(stage: str, _: float | None) -> None:
+        if stage == "compiling":
+            offer(stage)
+        else:
+            problem.watch.turn_to("build" if stage == "encoding" else "solve")
+
+    offer(entry.time_limit)
+    cpu = _workers_cpu_seconds() + time.process_time()
+    run = Run(seed, time.monotonic() + entry.time_limit, on_progress)
+    try:
+        with problem.watch.building():
+            _ = problem.allowed, problem.weights, problem.global_primitives
+        tiles = entry.backend.solve(problem, run, **entry.options)
+        status: Outcome = "unsatisfiable" if tiles is None else "solved"
+    except OutOfTime:
+        tiles, status = None, "unknown"
+    problem.watch.turn_to("done")
+    compiling, spent = run.stats.get("compile_seconds", 0), problem.watch.seconds
+    seconds = spent["build"] + spent["solve"] - compiling
+    cpu = max(time.process_time() + _workers_cpu_seconds() - cpu - compiling, 0)
+    return Trial(seed, status, tiles, None, seconds, min(spent["build"], seconds), cpu, compiling)
+
+
+def _workers_cpu_seconds() -> float:
+    """Of this process's workers, living or not."""
+    process = psutil.Process()
+    workers = [child.cpu_times() for child in process.children(recursive=True)]
+    own = process.cpu_times()
+    ended = own.children_user + own.children_system
+    return ended + sum(times.user + times.system for times in workers)
+
+
+class _Stopwatch:
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = defaultdict(float)
+        self._stage, self._since = "solve", time.perf_counter()
+
+    def turn_to(self, stage: str) -> None:
+        now = time.perf_counter()
+        self.seconds[self._stage] += now - self._since
+        self._stage, self._since = stage, now
+
+    @contextmanager
+    def building(self) -> Iterator[None]:
+        before = self._stage
+        self.turn_to("build")
+        try:
+            yield
+        finally:
+            self.turn_to(before)
+
+
+class _TimedProblem(Problem):
+    """A problem that times the tables which any backend makes of it."""
+
+    @cached_property
+    def watch(self) -> _Stopwatch:
+        return _Stopwatch()
+
+    def derived(self, make: Callable[[Problem], Derived]) -> Derived:
+        with self.watch.building():
+            return super().derived(make)
+
+    def derived_from_slots(self, make: Callable[[Slots], Derived]) -> Derived:
+        with self.watch.building():
+            return super().derived_from_slots(make)

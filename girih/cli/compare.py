@@ -1,0 +1,115 @@
+"""`girih compare`."""
+
+import math
+import re
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from girih.cli.flags import Json, Options, Source, TimeLimit, backend_options
+from girih.cli.terminal import Exit, print_json, progress, tell
+from girih.errors import InputError
+
+if TYPE_CHECKING:
+    from girih.analysis.compare.rows import Row
+
+_Backends = Annotated[
+    str | None,
+    typer.Option(metavar="A,B", help="Each is NAME or NAME:KEY=VALUE.  [default: those that suit]"),
+]
+_Sizes = Annotated[str | None, typer.Option(metavar="N,WxH", help="Try each of these sizes.")]
+_FirstSeed = Annotated[int, typer.Option(metavar="N", help="The first seed.")]
+_Report = Annotated[
+    Path | None, typer.Option(metavar="HTML", help="Write a report, with plots and levels.")
+]
+_Outputs = Annotated[
+    list[Path] | None,
+    typer.Option("-o", "--output", metavar="OUT", help="A .json, .csv or .html; may repeat."),
+]
+
+
+def compare(
+    source: Source,
+    more: Annotated[
+        list[Path] | None, typer.Argument(metavar="[INPUT]...", help="More problems.")
+    ] = None,
+    backends: _Backends = None,
+    seeds: Annotated[int, typer.Option(min=1, metavar="K", help="Runs for each row.")] = 5,
+    seed: _FirstSeed = 1,
+    sizes: _Sizes = None,
+    time_limit: TimeLimit = None,
+    options: Options = None,
+    report: _Report = None,
+    outputs: _Outputs = None,
+    as_json: Json = False,
+) -> Exit:
+    """Run backends on the same problems and seeds, and check every answer.
+
+    \b
+    Examples:
+      girih compare dungeon.toml --report report.html
+      girih compare rooms.png knots.xml --backends wfc,asp --sizes 16,32,64 -o table.csv
+      girih compare rooms.png --backends wfc,wfc:order=scanline:repair=false --seeds 20
+
+    The exit status is 1 if a backend crashed, hung, or gave a wrong answer.
+    """
+    from girih.analysis.compare import Comparison
+    from girih.api.comparing import compare as run
+    from girih.formats import compare_report, compare_table
+    from girih.formats.files import by_ending, require_writable
+    from girih.models.grid import size_text
+
+    paths: list[Path] = [*([report] if report else []), *(outputs or [])]
+    if report is not None:
+        by_ending(dict.fromkeys([".html", ".htm"]), report, "write a report to")
+    for path in paths:
+        compare_report.writer(path)
+        require_writable(path)
+    chosen = None if backends is None else [_backend(text) for text in backends.split(",")]
+    tried = None if sizes is None else [_size(text) for text in sizes.split(",")]
+    if tried and "size" in source.flags:
+        raise InputError("give --size or --sizes, not both")
+    problems = {
+        str(path): replace(source, path=path).load() for path in [source.path, *(more or [])]
+    }
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else math.inf
+    settings: dict[str, Any] = {"seed": seed, "time_limit": time_limit}
+    rows: list[Row] = []
+
+    def on_row(row: "Row") -> None:
+        rows.append(row)
+        answers = compare_table.answers(row.figures())
+        tell(f"{row.problem}, {size_text(row.size)}, {row.label}: {answers}")
+
+    try:
+        with progress() as show:
+            settings |= {"options": backend_options(options), "on_progress": show}
+            comparison = run(problems, chosen, seeds, tried, on_row=on_row, **settings)
+    except KeyboardInterrupt:
+        if rows:
+            tell(compare_table.as_text(Comparison(rows).document(), width))
+        raise
+    if not as_json:
+        print(compare_table.as_text(comparison.document(), width), flush=True)
+    if paths:
+        comparison.save(*paths)
+        tell(f"wrote {', '.join(map(str, paths))}")
+    if as_json:
+        print_json(comparison.document())
+    return Exit.NO if comparison.faults else Exit.DONE
+
+
+def _backend(text: str) -> tuple[str, dict[str, Any]]:
+    name, *pairs = re.split(r":(?=\w+=)", text.strip())  # a path may hold a colon
+    return name, backend_options(pairs)
+
+
+def _size(text: str) -> int | list[int]:
+    if not re.fullmatch(r"\s*[0-9]{1,9}([xX×][0-9]{1,9}){0,2}\s*", text):
+        raise InputError(f'--sizes must be such as 16,32,64x48, and cannot hold "{text}"')
+    numbers = [int(number) for number in re.findall("[0-9]+", text)]
+    return numbers if len(numbers) > 1 else numbers[0]
