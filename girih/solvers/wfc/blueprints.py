@@ -10,6 +10,7 @@ import numpy as np
 from girih.models.arrays import Bools, Ints
 from girih.models.grid import Grid
 from girih.models.network import Network
+from girih.models.primitives import Sum
 from girih.models.routes import Route, sparse_graph
 from girih.models.slots import Slots
 from girih.solvers.backend import Run
@@ -42,6 +43,16 @@ def closed(slots: Slots, start: Words, network: Network) -> Words:
     for move in network.moves:
         _ban(slots, domains, cells[move.to[cells] < 0], move.here)
     return domains
+
+
+def without(slots: Slots, start: Words, total: Sum) -> Words:
+    """Domains with none of a count's tiles, for those that neighbours force far too often.
+
+    It is much easier to add a few to a draft than to take out hundreds.
+    """
+    domains = start.copy()
+    _ban(slots, domains, total.cells, total.tiles)
+    return np.where(domains.any(axis=1, keepdims=True), domains, start)
 
 
 def needs_maze(slots: Slots, start: Words, route: Route) -> bool:

@@ -11,13 +11,12 @@ import numpy as np
 
 from girih.models.arrays import Bools, Ints
 from girih.models.domains import BySlot
-from girih.models.network import Network
 from girih.models.primitives import Sum
 from girih.models.routes import Connected, Route
 from girih.solvers.backend import Run
 from girih.solvers.native.bits import Words
 from girih.solvers.steering import STEPS_PER_DOUBLING, aim_within, tilted
-from girih.solvers.wfc.blueprints import closed, is_strands, needs_maze, with_mazes
+from girih.solvers.wfc.blueprints import closed, is_strands, needs_maze, with_mazes, without
 from girih.solvers.wfc.engine import Search, arc_consistent
 from girih.solvers.wfc.prepared import Calibration, Prepared
 from girih.solvers.wfc.search import DONE, REPAIR
@@ -33,23 +32,8 @@ _MOST_DRAFTS = 12
 def calibrated(prepared: Prepared, run: Run, start: Words, match_frequencies: bool) -> Calibration:
     if match_frequencies not in prepared.calibrations:
         trials = _Trials(prepared, replace(run, on_frame=None), start)
-        weights = prepared.weights
-        if match_frequencies:
-            weights = _toward_frequencies(trials, weights)
-        mazes = []
-        for part in prepared.unguarded:
-            if isinstance(part, Connected):
-                _close_strands(trials, weights, part.network)
-            elif isinstance(part, Route) and needs_maze(trials.slots, start, part):
-                mazes.append(part)
-        sums, start = [part for part in prepared.unguarded if isinstance(part, Sum)], trials.start
-        if mazes:  # their walls would leave less floor than the level has by nature
-            sums += _natural_shares(trials, weights, mazes[0].network.present[0], sums)
-            trials.start = with_mazes(prepared, trials.run, start, mazes, seed=0)
-        if sums:
-            weights = _toward_counts(trials, weights, sums)
+        prepared.calibrations[match_frequencies] = _calibrate(trials, match_frequencies)
         run.deadline = trials.run.deadline  # it moves on by the time that compiling takes
-        prepared.calibrations[match_frequencies] = Calibration(weights, start, mazes)
     return prepared.calibrations[match_frequencies]
 
 
@@ -72,6 +56,37 @@ class _Trials:
             drafts.append(search.wave.patterns)
             self.run.check_time()
         return drafts
+
+    def levels(self, weights: Weights, slots: int = 1) -> list[Ints]:
+        return [self.slots.tiles(draft).ravel() for draft in self.drafts(weights, slots)]
+
+    def narrow(self, domains: Words) -> None:
+        """Draft from these domains from now on, unless propagation finds that none can."""
+        if (start := arc_consistent(self.prepared, self.run, domains)) is not None:
+            self.start = start
+
+
+def _calibrate(trials: _Trials, match_frequencies: bool) -> Calibration:
+    prepared, slots = trials.prepared, trials.slots
+    weights = prepared.weights
+    if match_frequencies:
+        weights = _toward_frequencies(trials, weights)
+    for network in (part.network for part in prepared.unguarded if isinstance(part, Connected)):
+        if any(is_strands(network, level) for level in trials.levels(weights)):
+            trials.narrow(closed(slots, trials.start, network))
+    start = trials.start
+    sums = [part for part in prepared.unguarded if isinstance(part, Sum)]
+    routes = [part for part in prepared.unguarded if isinstance(part, Route)]
+    if mazes := [route for route in routes if needs_maze(slots, start, route)]:
+        # Their walls would leave less floor than the level has by nature.
+        sums += _natural_shares(trials, weights, mazes[0].network.present[0], sums)
+        trials.start = with_mazes(prepared, trials.run, start, mazes, seed=0)
+    weights, levels = _toward_counts(trials, weights, sums) if sums else (weights, [])
+    trials.start = start
+    for total in sums if levels else ():
+        if _mean_count(total, levels) > 2 * total.high + 16:
+            trials.narrow(without(slots, trials.start, total))
+    return Calibration(weights, start, trials.start, mazes)
 
 
 def _toward_frequencies(trials: _Trials, weights: Weights) -> Weights:
@@ -97,49 +112,48 @@ def _toward_frequencies(trials: _Trials, weights: Weights) -> Weights:
     return best
 
 
-def _close_strands(trials: _Trials, weights: Weights, network: Network) -> None:
-    if any(is_strands(network, trials.slots.tiles(draft)) for draft in trials.drafts(weights, 1)):
-        domains = closed(trials.slots, trials.start, network)
-        if (start := arc_consistent(trials.prepared, trials.run, domains)) is not None:
-            trials.start = start
-
-
 def _natural_shares(trials: _Trials, weights: Weights, tiles: Bools, sums: list[Sum]) -> list[Sum]:
     """A count that keeps some tiles nearly as common as in a draft, unless the user counts them."""
     cells = trials.slots.grid.existing
     if any(len(total.cells) == len(cells) and np.array_equal(total.tiles, tiles) for total in sums):
         return []
-    levels = [trials.slots.tiles(draft).ravel()[cells] for draft in trials.drafts(weights, 1)]
+    levels = [level[cells] for level in trials.levels(weights)]
     return [Sum(cells, tiles, int(0.8 * tiles[level].sum()), len(cells)) for level in levels]
 
 
-def _toward_counts(trials: _Trials, weights: Weights, sums: Sequence[Sum]) -> Weights:
-    """Tilt the weights until drafts come near each count by themselves.
+def _toward_counts(
+    trials: _Trials, weights: Weights, sums: Sequence[Sum]
+) -> tuple[Weights, list[Ints]]:
+    """Tilt the weights until drafts come near each count by themselves; and some drafts.
 
     Mending could meet a count alone, but the level would then be patched all over.
     """
     steps, gains, last_errors = [0] * len(sums), [1.0] * len(sums), [0.0] * len(sums)
-    best, least_miss = weights, math.inf
+    best: tuple[Weights, list[Ints]] = weights, []
+    least_miss = math.inf
     for _ in range(_COUNT_ROUNDS):
         tried = weights
         for total, step in zip(sums, steps, strict=True):
             tried = tilted(trials.slots, tried, total, step) if step else tried
-        levels = [trials.slots.tiles(draft).ravel() for draft in trials.drafts(tried, _COUNT_SLOTS)]
+        levels = trials.levels(tried, _COUNT_SLOTS)
         if not levels:
             break
         miss = 0.0
         for number, total in enumerate(sums):
-            found = sum(np.count_nonzero(total.tiles[level[total.cells]]) for level in levels)
-            error = _error(total, found / len(levels), 0.5 / len(levels))
+            error = _error(total, _mean_count(total, levels), 0.5 / len(levels))
             gains[number] *= 0.5 if error * last_errors[number] < 0 else 1.2
             steps[number] += round(STEPS_PER_DOUBLING * gains[number] * error)
             last_errors[number] = error
             miss += abs(error)
         if miss < least_miss:
-            best, least_miss = tried, miss
+            best, least_miss = (tried, levels), miss
         if not miss:
             break
     return best
+
+
+def _mean_count(total: Sum, levels: list[Ints]) -> float:
+    return sum(int(total.tiles[level[total.cells]].sum()) for level in levels) / len(levels)
 
 
 def _error(total: Sum, found: float, least: float) -> float:

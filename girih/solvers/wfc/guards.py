@@ -28,16 +28,17 @@ class Cells(NamedTuple):
 
 
 class Guards(NamedTuple):
-    """A literal says that a cell holds a tile of a set. Set s ^ 1 is all that set s is not."""
+    """A literal says that a cell holds a tile of a set."""
 
     cells: Cells
     area: int  # cells in a window
-    sets: Words  # [set, offset, word], flat: the patterns with such a tile at that offset
+    sets: Words  # see `TileSets`
     nogood_starts: Indices  # [nogood + 1], into the next two
     literal_cells: Indices
     literal_sets: Indices
-    watch_starts: Indices  # [cell + 1], into `watches`
-    watches: Indices  # the nogoods that each cell is in
+    watch_starts: Indices  # [cell + 1], into the next two
+    watches: Indices  # the nogoods that each cell is in,
+    watch_sets: Indices  # and with which set
     separations: Indices  # [separation]: a set, the set that it keeps off, and for how many steps
     margin: int  # how far from a slot its cells can be affected
     ball: Indices  # scratch: the cells round one,
@@ -53,26 +54,37 @@ def build_cells(slots: Slots) -> Cells:
     return Cells(*map(as_indices, parts))
 
 
-def pattern_sets(slots: Slots, sets: Sequence[Bools]) -> Words:
-    """`Guards.sets`, in which set 2k is `sets[k]`."""
-    holds = np.reshape(sets, (-1, len(slots.rules.palette))).astype(bool)[:, slots.rules.blocks.T]
-    return pack(np.stack([holds, ~holds], axis=1)).ravel()
+class TileSets:
+    """Numbers sets of tiles so that set s ^ 1 is all that set s is not."""
+
+    def __init__(self) -> None:
+        self.members: list[Bools] = []
+        self._numbers: dict[bytes, int] = {}
+
+    def number(self, tiles: Bools) -> int:
+        number = self._numbers.setdefault(tiles.tobytes(), len(self.members))
+        if number == len(self.members):
+            self.members += [tiles, ~tiles]
+        return number
+
+    def as_patterns(self, slots: Slots) -> Words:
+        """`[set, offset, word]`, flat: the patterns that have a tile of the set at the offset."""
+        members = np.array(self.members, bool).reshape(-1, len(slots.rules.palette))
+        return pack(members[:, slots.rules.blocks.T]).ravel()
 
 
 def build_guards(
     slots: Slots, cells: Cells, nogoods: Sequence[Nogoods], aparts: Sequence[Apart]
 ) -> Guards:
     """The guards of a problem, without their scratch arrays; see `with_scratch`."""
-    sets: list[Bools] = []
-
-    def number(tiles: Bools) -> int:
-        sets.append(tiles)
-        return 2 * len(sets) - 2
+    sets = TileSets()
+    number = sets.number
 
     none: list[Ints] = [np.zeros(0, np.intp)]
     lengths = np.concatenate(none + [np.full(len(n.cells), len(n.tiles)) for n in nogoods])
     literal_cells = np.concatenate(none + [batch.cells.ravel() for batch in nogoods])
-    literal_sets = [np.tile(list(map(number, n.tiles)), len(n.cells)) for n in nogoods]
+    tiled = [np.tile(list(map(number, n.tiles)), len(n.cells)) for n in nogoods]
+    literal_sets = np.concatenate(none + tiled)
     watch_starts, literals = group(literal_cells, slots.grid.cells)
     separations = []
     for apart in aparts:
@@ -85,12 +97,13 @@ def build_guards(
     return Guards(
         cells=cells,
         area=slots.rules.blocks.shape[1],
-        sets=pattern_sets(slots, sets),
+        sets=sets.as_patterns(slots),
         nogood_starts=as_indices(starts_of(lengths)),
         literal_cells=as_indices(literal_cells),
-        literal_sets=as_indices(np.concatenate(none + literal_sets)),
+        literal_sets=as_indices(literal_sets),
         watch_starts=as_indices(watch_starts),
         watches=as_indices(np.repeat(np.arange(len(lengths)), lengths)[literals]),
+        watch_sets=as_indices(literal_sets[literals]),
         separations=as_indices(np.reshape(separations, (-1, 3))),
         margin=max((steps + slack for *_, steps in separations), default=1),
         ball=as_indices(none[0]),
@@ -107,37 +120,52 @@ def with_scratch(guards: Guards) -> Guards:
 
 
 @inline
-def enforce(guards: Guards, wave: Wave, slot: int, words: int) -> None:
-    """Draw the consequences of what is known of a slot's cells."""
+def enforce(guards: Guards, wave: Wave, entry: int, words: int) -> None:
+    """Draw the consequences of a change on the trail.
+
+    After a decision, only literals that it made true have any. With no decision to take back,
+    domains may have been widened, so everything is looked at.
+    """
+    registers, slot = wave.registers[0], wave.trail[entry]
     for index in range(guards.cells.owned_starts[slot], guards.cells.owned_starts[slot + 1]):
         cell = guards.cells.owned[index]
+        tiles, news = -1, True
         for watch in range(guards.watch_starts[cell], guards.watch_starts[cell + 1]):
-            _check_nogood(guards, wave, guards.watches[watch], words)
-        wave.registers[0].work += (
-            signed(guards.watch_starts[cell + 1] - guards.watch_starts[cell]) // 4
-        )
+            if registers.depth and guards.watch_sets[watch] != tiles:
+                tiles = signed(guards.watch_sets[watch])
+                news = _became_true(guards, wave, entry, cell, tiles, words)
+            if news:
+                _check_nogood(guards, wave, guards.watches[watch], words)
+        registers.work += signed(guards.watch_starts[cell + 1] - guards.watch_starts[cell]) // 8
         for separation in range(len(guards.separations)):
-            if _truth(guards, wave, cell, guards.separations[separation, 0], words) == _TRUE:
+            if _became_true(guards, wave, entry, cell, guards.separations[separation, 0], words):
                 _keep_off(guards, wave, cell, separation, words)
 
 
 @inline
 def require(guards: Guards, wave: Wave, sets: Words, cell: int, tiles: int, words: int) -> None:
-    """Make a literal true, given one of some `pattern_sets`."""
+    """Make a literal true, given some `TileSets.as_patterns`."""
     first = (tiles * guards.area + guards.cells.offset[cell]) * words
     narrow(wave, guards.cells.owner[cell], sets, first, 64 * words, words)
 
 
 @inline
-def _truth(guards: Guards, wave: Wave, cell: int, tiles: int, words: int) -> int:
-    slot = guards.cells.owner[cell]
+def _truth(guards: Guards, domains: Words, row: int, cell: int, tiles: int, words: int) -> int:
     first = (tiles * guards.area + guards.cells.offset[cell]) * words
     inside = outside = unsigned(0)
     for word in range(words):
         bits = guards.sets[unsigned(first + word)]
-        inside |= wave.domains[slot, word] & bits
-        outside |= wave.domains[slot, word] & ~bits
+        inside |= domains[row, word] & bits
+        outside |= domains[row, word] & ~bits
     return _FALSE if not inside else _OPEN if outside else _TRUE
+
+
+@inline
+def _became_true(guards: Guards, wave: Wave, entry: int, cell: int, tiles: int, words: int) -> bool:
+    if _truth(guards, wave.domains, wave.trail[entry], cell, tiles, words) != _TRUE:
+        return False
+    before = _truth(guards, wave.trail_domains, entry, cell, tiles, words)
+    return before != _TRUE or not wave.registers[0].depth
 
 
 @inline
@@ -147,7 +175,7 @@ def _check_nogood(guards: Guards, wave: Wave, nogood: int, words: int) -> None:
     undecided = 0
     for literal in range(first, guards.nogood_starts[nogood + 1]):
         cell, tiles = guards.literal_cells[literal], guards.literal_sets[literal]
-        truth = _truth(guards, wave, cell, tiles, words)
+        truth = _truth(guards, wave.domains, guards.cells.owner[cell], cell, tiles, words)
         if truth == _OPEN:
             undecided += 1
             last = literal

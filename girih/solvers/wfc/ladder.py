@@ -48,6 +48,7 @@ class Ladder:
         self.rounds = 0
         self.stuck: Mender | None = None  # the mending that did not end in the last round
         self._draft: Search | None = None
+        self._mending_start = start
         self._seeds = ((run.seed + turn * 0xD1B54A32D192ED03) % 2**64 for turn in count())
         self._checks = [part for part in prepared.unguarded if isinstance(part, Predicate)]
 
@@ -80,12 +81,14 @@ class Ladder:
 
     def complete_search(self) -> Search:
         goal = STEP if len(self.prepared.unguarded) > len(self._checks) else BACKTRACK
-        return self._new(goal, self.order, self.propagator or deep_propagator(self.prepared.tables))
+        return self._new(
+            goal, self.start, self.order, self.propagator or deep_propagator(self.prepared.tables)
+        )
 
     def _improve(self, work: int) -> None:
         """Go on with the draft and its mending; start anew when they lead nowhere."""
         while work > 0 and self.level is None:
-            search = self._draft = self._draft or self._new(REPAIR, self.order, self.propagator)
+            search = self._draft = self._draft or self._new_draft(self.order)
             before = search.work
             if self.stuck is None and not self._finished(search, work):
                 return
@@ -103,7 +106,7 @@ class Ladder:
             search.report()
 
     def _mended(self, search: Search, work: int) -> bool:
-        mender = self.stuck = self.stuck or Mender(search)
+        mender = self.stuck = self.stuck or Mender(search, self._mending_start)
         nearest = mender.nearest
         if mender.advance(work):
             self.stuck = None
@@ -121,7 +124,7 @@ class Ladder:
 
     def _draft_by_scanline(self, work: int) -> None:
         if self.stuck is None and self._draft is not None and not self.refuted:
-            search = self._new(REPAIR, "scanline", self.propagator)
+            search = self._new_draft("scanline")
             if self._finished(search, work):
                 self._draft = search
                 self._improve(work)
@@ -133,21 +136,28 @@ class Ladder:
     def _look_work(self) -> int:
         return (_PYTHON_WORK + 4 * len(self.start)) * len(self.prepared.unguarded)
 
-    def _blueprint(self) -> Words:
-        """The domains to draft from. They may be a bad guess, so every third round does without."""
-        _, start, mazes = self.calibration
+    def _new_draft(self, order: Order | None) -> Search:
+        """Blueprints may be a bad guess, so every third round does without."""
+        _, start, draft, mazes = self.calibration
         if self.rounds % 3 == 2:
-            return self.start
-        return with_mazes(self.prepared, self.run, start, mazes, self.run.seed + self.rounds)
+            start = draft = self.start
+        elif mazes:
+            seed = self.run.seed + self.rounds
+            start = with_mazes(self.prepared, self.run, start, mazes, seed)
+            draft = start
+        self._mending_start = start
+        return self._new(REPAIR, draft, order, self.propagator)
 
-    def _new(self, goal: int, order: Order | None, propagator: Propagator | None) -> Search:
+    def _new(
+        self, goal: int, start: Words, order: Order | None, propagator: Propagator | None
+    ) -> Search:
         order, propagator = order or "fewest", propagator or "bitset"
         step = f"{'repair' if goal == REPAIR else 'backtracking'} ({order}, {propagator})"
         self.run.note(step)
         return Search(
             self.prepared,
             self.run,
-            self._blueprint() if goal == REPAIR else self.start,
+            start,
             goal,
             seed=next(self._seeds),
             order=order,

@@ -24,6 +24,7 @@ class Calibration(NamedTuple):
 
     weights: BySlot[np.float64]
     start: Words  # arc consistent, but perhaps narrower than the rules demand
+    draft: Words  # narrower still, for the draft but not for its mending
     mazes: list[Route]  # the routes that are too long to come about by themselves
 
 

@@ -30,7 +30,7 @@ def restored(problem: Problem, original: Ints, begin: Ints, run: Run) -> Ints | 
     work = max(_WORK_PER_SLOT * len(start), _LEAST_WORK)
     if search.advance(work) != DONE:
         return None
-    mender, best = Mender(search, gentle=True), None
+    mender, best = Mender(search, start, gentle=True), None
     while mender.advance(work):
         level = search.level()
         if any(any(part.faults(level.ravel())) for part in prepared.unguarded):

@@ -139,7 +139,7 @@ def _settle(wave: Wave, guards: Guards | None, words: int) -> bool:
         if registers.order != SCANLINE:
             rerank(wave, slot, words)
         if guards is not None:
-            enforce(guards, wave, slot, words)
+            enforce(guards, wave, entry, words)
     registers.settled = end
     return bool(registers.trail_size == end and registers.head == registers.tail)
 

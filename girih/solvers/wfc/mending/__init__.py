@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from girih.solvers.native.bits import Words
 from girih.solvers.native.jit import compiled
 from girih.solvers.wfc.engine import TURN, Search
 from girih.solvers.wfc.guards import with_scratch
@@ -18,9 +19,10 @@ _LEAST_REACH = 16  # a ball is closed in on all sides, so it needs more foresigh
 class Mender:
     """Takes over a search that has found a level. It can be paused and resumed."""
 
-    def __init__(self, search: Search, gentle: bool = False) -> None:
-        """If `gentle`, each change is as small as it can be."""
+    def __init__(self, search: Search, start: Words, gentle: bool = False) -> None:
+        """Slots are cleared to `start`. If `gentle`, each change is as small as it can be."""
         self.search = search
+        search.wave = search.wave._replace(start=start)
         self.plan = search.prepared.problem.derived(build_plan)
         self.guards = search.guards or with_scratch(search.prepared.guards)
         self.bench = new_bench(self.plan, search.level().ravel())

@@ -208,7 +208,8 @@ def _is_wanted(bench: Bench, goal: Any, origin: int, node: int, steps: int, want
         return False
     if wanted == _UNREACHED:
         return steps > 1
-    return bool(bench.gaps[cell_of(goal, node)] <= max(goal.penalty - NO_ROUTE - 2, 0))
+    stride = max(7 - 2 * bench.registers[0].tries, 2)
+    return bool(bench.gaps[cell_of(goal, node)] <= max(goal.penalty - NO_ROUTE - stride, 0))
 
 
 @inline

@@ -13,7 +13,7 @@ from girih.models.primitives import Primitive, Sum
 from girih.models.problem import Problem
 from girih.models.routes import Acyclic, Connected, Route
 from girih.solvers.native.bits import Words
-from girih.solvers.wfc.guards import pattern_sets
+from girih.solvers.wfc.guards import TileSets
 from girih.solvers.wfc.tables import Indices, as_indices
 
 SUM, CONNECTED, ACYCLIC, ROUTE, BLOCKED = range(5)
@@ -58,8 +58,8 @@ class Plan(NamedTuple):
     """Cell `cells` is a spare one, and so is the tile after the last: they stand for none."""
 
     goals: NDArray[Any]  # records of GOAL, as they are before any level is seen
-    members: Bools  # [set, tile]; set s ^ 1 is all that set s is not
-    sets: Words  # the same sets as patterns; see `Guards.sets`
+    members: Bools  # [set, tile]; see `TileSets`
+    sets: Words  # the same sets as patterns
     counted: Indices  # [region, cell]: the set of tiles that count there
     present: Indices  # [state]: the set of tiles on which it exists
     move_starts: Indices  # [state + 1], into `moves`
@@ -86,8 +86,7 @@ def build_plan(problem: Problem) -> Plan:
     ):
         for name, value in fields.items():
             goal[name] = value
-    sets = np.array(builder.sets)
-    members = np.pad(np.stack([sets, ~sets], axis=1).reshape(2 * len(sets), -1), ((0, 0), (0, 1)))
+    members = np.pad(builder.sets.members, ((0, 0), (0, 1)))
     moves = np.array(builder.moves, MOVE)
     fits = HERE * members[moves["here"]] + THERE * members[moves["there"]]
     fits += NEED * members[moves["need"]]
@@ -99,7 +98,7 @@ def build_plan(problem: Problem) -> Plan:
     return Plan(
         goals=goals,
         members=np.ascontiguousarray(members),
-        sets=pattern_sets(slots, builder.sets),
+        sets=builder.sets.as_patterns(slots),
         counted=as_indices(np.reshape(builder.counted, (-1, grid.cells))),
         present=as_indices(np.array(builder.present)),
         move_starts=as_indices(np.array(builder.move_starts)),
@@ -115,22 +114,22 @@ def build_plan(problem: Problem) -> Plan:
 class _Builder:
     def __init__(self, cells: int, tiles: int) -> None:
         self.goals: list[dict[str, int]] = []
-        self.sets: list[Bools] = [np.ones(tiles, bool)]
+        self.sets, self._any = TileSets(), np.ones(tiles, bool)
+        self.sets.number(self._any)
         self.counted: list[Ints] = []
         self.present: list[int] = []
         self.move_starts = [0]
         self.moves: list[tuple[int, ...]] = []
         self.steps: list[Ints] = [np.full(cells + 1, cells, np.int32)]
         self._cells = cells
-        self._set_numbers = {self.sets[0].tobytes(): 0}
         self._step_numbers: dict[int, int] = {}
 
     def add(self, primitive: Primitive) -> None:
         match primitive:
             case Sum(cells, tiles, low, high):
-                goal = self._count([(cells, tiles)], low, high) | {"tiles": self._set(tiles)}
+                goal = self._count([(cells, tiles)], low, high) | {"tiles": self.sets.number(tiles)}
             case Changes(_, most):
-                goal = self._count(primitive.by_tile(len(self.sets[0])), 0, most)
+                goal = self._count(primitive.by_tile(len(self._any)), 0, most)
             case Connected(network):
                 goal = {"kind": CONNECTED, "low": 1, "high": 1, **self._network(network)}
             case Acyclic(network):
@@ -139,34 +138,28 @@ class _Builder:
                 goal = {"kind": ROUTE if reachable else BLOCKED, **self._network(network)}
                 goal |= {"low": low, "high": 2**40 if longest is None else longest}
                 for name, (cells, tiles) in (("start", start), ("goal", end)):
-                    goal |= {name: cells[0], f"{name}_tiles": self._set(tiles)}
+                    goal |= {name: cells[0], f"{name}_tiles": self.sets.number(tiles)}
                     goal[f"{name}_moves"] = len(cells) > 1
         self.goals.append(goal | {"weight": 1, "best": 2**40})
 
     def _count(self, parts: Iterable[tuple[Ints, Bools]], low: int, high: int) -> dict[str, int]:
         self.counted.append(np.full(self._cells, NO_TILE))
         for cells, tiles in parts:
-            self.counted[-1][cells] = self._set(tiles)
+            self.counted[-1][cells] = self.sets.number(tiles)
         region = len(self.counted) - 1
         return {"kind": SUM, "region": region, "tiles": NO_TILE, "low": low, "high": high}
 
     def _network(self, network: Network) -> dict[str, int]:
         first = len(self.present)
         for state, tiles in enumerate(network.present):
-            self.present.append(self._set(tiles))
+            self.present.append(self.sets.number(tiles))
             for move in (move for move in network.moves if move.source == state):
-                cells, tiles = move.need or (None, self.sets[0])
+                cells, tiles = move.need or (None, self._any)
                 steps = self._step(move.to), move.target, 0 if cells is None else self._step(cells)
-                self.moves.append((*steps, *map(self._set, (move.here, move.there, tiles))))
+                self.moves.append((*steps, *map(self.sets.number, (move.here, move.there, tiles))))
             self.move_starts.append(len(self.moves))
         states, shift = network.states, (network.states - 1).bit_length()
         return {"first_state": first, "states": states, "resting": network.resting, "shift": shift}
-
-    def _set(self, tiles: Bools) -> int:
-        number = self._set_numbers.setdefault(tiles.tobytes(), len(self.sets))
-        if number == len(self.sets):
-            self.sets.append(tiles)
-        return 2 * number
 
     def _step(self, to: Ints) -> int:
         number = self._step_numbers.setdefault(id(to), len(self.steps))

@@ -1,0 +1,134 @@
+"""Global constraints at game size: `python -m benchmarks.constraints --help`."""
+
+from statistics import mean
+
+import girih
+from benchmarks.common import (
+    corpus,
+    main,
+    peer_time,
+    row,
+    sample,
+    solved,
+    table,
+    tileset,
+    timed,
+    versus,
+)
+from girih import Acyclic, Connected, Count, ForbidBlock, MaxRun, Mirror, Path, Pin, Separation
+
+FLOOR = "#ffffff"
+CORNERS = [2, 2], [-3, -3]
+STRAIGHT = 2 * 123  # steps between them at 128×128
+KNOTS = {
+    "tileset": {"path": tileset("Knots")},
+    "tiles": {
+        "corner": {"exits": ["north", "east"], "tags": "pipe"},
+        "line": {"exits": ["east", "west"], "tags": "pipe"},
+        "cross": {"exits": [["east", "west"], ["north", "south"]], "tags": "pipe"},
+    },
+}
+
+
+def floor_share(results, tiles):
+    return mean(result.level.holds(tiles).mean() for result in results)
+
+
+def connected(peers):
+    table("Sample", "Size", "Solved", "girih, ms", "DeBroglie, ms", "Floor", "Unconstrained")
+    rows = [(name, side, 20) for side in (48, 128, 256) for name in ("Rooms", "Dungeon", "Cave")]
+    for name, side, seeds in [
+        *rows,
+        ("Dungeon", 1024, 5),
+        ("Mazelike", 32, 20),
+        ("Knots", 128, 20),
+    ]:
+        source, tiles, flags = sample(name), FLOOR, {"size": (side, side)}
+        if name == "Knots":
+            source, tiles, flags = KNOTS, "pipe", flags | {"subset": "Standard"}
+        times, results = timed(girih.load(source, connected=tiles, **flags), seeds)
+        plain = timed(girih.load(source, **flags), seeds)[1]
+        peer = ""
+        if "debroglie" in peers and side <= 128 and tiles == FLOOR:
+            task = {"path": source, "size": side, "n": 3, "symmetry": 8, "connected": FLOOR}
+            peer = versus(mean(times), *peer_time(peers["debroglie"], seconds=8, **task))
+        shares = (f"{floor_share(levels, tiles):.2f}" for levels in (results, plain))
+        row(name, f"{side}²", solved(results), mean(times), peer, *shares)
+
+
+def mario(_):
+    levels = corpus("vglc/Super Mario Bros/Processed/*.txt")
+    moves = corpus("vglc/PlatformerPathfinding/SMB.json")
+    constraints = [
+        {"kind": "path", "from": [0, -2], "to": [-1, -2], "moves": moves},
+        Count("E", min=5, max=10),
+        Count("-", min=6, max=25, sides="bottom"),
+    ]
+    tables = {"sample": {"path": levels, "by_row": True}, "constraint": constraints}
+    times, results = timed(girih.load(tables, size=(100, 14)), 100)
+    table("Solved", "Distinct", "Mean, ms", "Slowest, ms")
+    row(
+        solved(results),
+        len({result.tiles.tobytes() for result in results}),
+        mean(times),
+        max(times),
+    )
+
+
+def kinds(_):
+    rooms, dungeon, cave = map(sample, ("Rooms", "Dungeon", "Cave"))
+    summer, kingdom = tileset("Summer"), tileset("Castle")
+    far = Path(*CORNERS, FLOOR, min_length=3 * STRAIGHT)
+    table("Constraints", "Rules", "Solved", "Mean, ms", "Slowest, ms", "Against none")
+    for name, source, constraints in [
+        ("count, 70–75%", rooms, [Count(FLOOR, min="70%", max="75%")]),
+        ("count, exactly 12", kingdom, [Count("bridge", min=12, max=12)]),
+        ("path", cave, [Path(*CORNERS, FLOOR)]),
+        ("path, at most 1.1× straight", dungeon, [Path(*CORNERS, FLOOR, max_length=270)]),
+        ("path, at least 3× straight", dungeon, [far]),
+        ("path, at least 3× straight", rooms, [far]),
+        ("path, at least 3× straight", cave, [far]),
+        (
+            "path, unreachable",
+            rooms,
+            [Pin(FLOOR, at=CORNERS[0]), Path(*CORNERS, FLOOR, reachable=False)],
+        ),
+        ("acyclic", sample("Maze"), [Acyclic(FLOOR)]),
+        ("separation, 5", summer, [Separation("water_a", 5, other="road")]),
+        ("separation, 10", kingdom, [Separation("bridge", 10)]),
+        ("max_run, 8", rooms, [MaxRun(FLOOR, 8)]),
+        ("mirror", dungeon, [Mirror("x")]),
+        ("forbid_block, 4×4", dungeon, [ForbidBlock([[FLOOR] * 4] * 4)]),
+        (
+            "connected, count, walled border",
+            rooms,
+            [Connected(FLOOR), Count(FLOOR, min="40%", max="45%"), Pin("#000000", sides="all")],
+        ),
+        (
+            "connected, mirror, path",
+            dungeon,
+            [Connected(FLOOR), Mirror("x"), Path(*CORNERS, FLOOR)],
+        ),
+        (
+            "connected, count, max_run",
+            cave,
+            [Connected(FLOOR), Count(FLOOR, min="45%", max="55%"), MaxRun(FLOOR, 16)],
+        ),
+    ]:
+        plain = mean(timed(girih.load(source, size=(128, 128)), 20)[0])
+        problem = girih.load(source, size=(128, 128), constraints=constraints)
+        times, results = timed(problem, 20, time_limit=5)
+        row(
+            name,
+            source.name,
+            solved(results),
+            mean(times),
+            max(times),
+            f"{mean(times) / plain:.1f}×",
+        )
+
+
+PARTS = [connected, mario, kinds]
+
+if __name__ == "__main__":
+    main(PARTS)

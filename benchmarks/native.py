@@ -1,0 +1,183 @@
+"""The native search against other WFC programs: `python -m benchmarks.native --help`."""
+
+import os
+import subprocess
+import sys
+import time
+from statistics import geometric_mean, mean
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import psutil
+
+import girih
+from benchmarks.common import (
+    corpus,
+    main,
+    peer_time,
+    row,
+    sample,
+    solved,
+    table,
+    tileset,
+    timed,
+    versus,
+)
+from girih.analysis.measures import frequency_distance
+
+TUNED = [
+    "RedMaze",
+    "Village",
+    "Knot",
+    "Rooms",
+    "Dungeon",
+    "Flowers",
+    "Qud",
+    "Sewers",
+    "Cat",
+    "Skyline2",
+    "Lake",
+]
+HELD_OUT = [
+    "Angular",
+    "City",
+    "ColoredCity",
+    "Hogs",
+    "LessRooms",
+    "Link",
+    "MagicOffice",
+    "Mazelike",
+    "Mountains",
+    "Office",
+    "Paths",
+    "SimpleKnot",
+    "Skew1",
+    "SmileCity",
+    "Spirals",
+    "Town",
+    "TrickKnot",
+    "Water",
+]
+MIRRORED = {"Village", "Flowers", "Cat", "Cats", "Skyline", "Skyline2", "Mountains", "Platformer"}
+TILESETS = {
+    "Knots": {"subset": "Standard", "wrap": True},
+    "Circuit": {"subset": "Turnless", "wrap": True},
+    **{name: {} for name in ("Castle", "Rooms", "Summer", "FloorPlan")},
+}
+
+
+def sample_flags(name):
+    return {
+        "n": 2 if name == "RedMaze" else 3,
+        "symmetry": 2 if name in MIRRORED else 8,
+        "wrap": True,
+    }
+
+
+def against(peers, inputs, side, seeds):
+    table("Input", "Patterns", "girih, ms", *(f"{name}, ms" for name in peers))
+    ours, theirs = [], {name: [] for name in peers}
+    for path, flags in inputs:
+        problem = girih.load(path, size=(side, side), **flags)
+        ours.append(mean(timed(problem, seeds)[0]))
+        cells = []
+        for name, command in peers.items():
+            milliseconds, finished = peer_time(command, path=path, size=side, **flags)
+            theirs[name].append(milliseconds)
+            cells.append(versus(ours[-1], milliseconds, finished))
+        row(path.stem, len(problem.rules.patterns), ours[-1], *cells)
+    typical = geometric_mean(ours)
+    means = (versus(typical, geometric_mean(times)) for times in theirs.values())
+    row("Geometric mean", "", typical, *means)
+
+
+def some(peers, *names):
+    return {name: peers[name] for name in names if name in peers}
+
+
+def tuned(peers):
+    inputs = [(sample(name), sample_flags(name)) for name in TUNED]
+    against(some(peers, "fast-wfc", "krzem5"), inputs, 48, 300)
+
+
+def held_out(peers):
+    inputs = [(sample(name), sample_flags(name)) for name in HELD_OUT]
+    against(some(peers, "fast-wfc", "krzem5"), inputs, 48, 300)
+
+
+def tilesets(peers):
+    inputs = [(tileset(name), flags) for name, flags in TILESETS.items()]
+    against(some(peers, "gumin", "debroglie"), inputs, 128, 100)
+
+
+def large(_):
+    table(
+        "Input",
+        "Solved",
+        "128², ns a cell",
+        "1024², ns a cell",
+        "Slowest seed",
+        "Peak, MB",
+        "Commonest tile",
+    )
+    inputs = [(sample(name), {"wrap": True}) for name in ("Knot", "Dungeon")]
+    inputs += [(tileset(name), flags) for name, flags in TILESETS.items()]
+    for path, flags in inputs:
+        small = mean(timed(girih.load(path, size=(128, 128), **flags), 50)[0]) * 1e6 / 128**2
+        times, results = timed(girih.load(path, size=(1024, 1024), **flags), 10)
+        per_cell = np.array(times) * 1e6 / 1024**2
+        share = max(np.bincount(result.tiles.ravel()).max() for result in results) / 1024**2
+        script = (
+            f"import girih; girih.solve(girih.load({str(path)!r}, size=(1024, 1024), **{flags}))"
+        )
+        peak = peak_megabytes([sys.executable, "-c", script])
+        row(
+            path.stem, solved(results), small, per_cell.mean(), per_cell.max(), peak, f"{share:.0%}"
+        )
+
+
+def peak_megabytes(command):
+    process, peak = psutil.Popen(command), 0
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.002)
+    return peak // 2**20
+
+
+def start_up(_):
+    table("Command", "First time, s", "Later, s")
+    with TemporaryDirectory() as folder:
+        output = ["-o", f"{folder}/level.png", "--seed", "1"]
+        for number, (name, arguments) in enumerate(
+            {
+                "--help": ["--help"],
+                "generate Flowers.png": ["generate", sample("Flowers"), "--ground", *output],
+                "generate quest.toml": ["generate", "samples/quest/quest.toml", *output],
+            }.items()
+        ):
+            environment = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/{number}"}
+            seconds = []
+            for _ in range(6):
+                started = time.perf_counter()
+                command = [sys.executable, "-m", "girih", *arguments]
+                subprocess.run(command, env=environment, check=True, capture_output=True)
+                seconds.append(time.perf_counter() - started)
+            row(f"`girih {name}`", seconds[0], float(np.median(seconds[1:])))
+
+
+def frequencies(_):
+    table("`match_frequencies`", "Samples", "Mean", "Median", "Worst")
+    paths = sorted(corpus("gumin/samples").glob("*.png"))
+    for matching in (False, True):
+        distances = []
+        for path in paths:
+            problem = girih.load(path, size=(48, 48), **sample_flags(path.stem))
+            results = timed(problem, 8, match_frequencies=matching)[1]
+            distances.append(frequency_distance(problem, [result.tiles for result in results]))
+        row(matching, len(paths), mean(distances), float(np.median(distances)), max(distances))
+
+
+PARTS = [tuned, held_out, tilesets, large, start_up, frequencies]
+
+if __name__ == "__main__":
+    main(PARTS)
