@@ -21,7 +21,7 @@ COUNTS = {
 }
 COMPLETE = [name for name in _BUILT_IN if type(backend_named(name)).levels is not Backend.levels]
 WFC_MODES = [
-    {"backend": "wfc", "propagator": propagator, "order": order, "repair": repair}
+    {"backend": "wfc", "propagator": propagator, "order": order, "local_repair": repair}
     for propagator, order, repair in product(
         ["ac4", "bitset"], ["entropy", "fewest", "scanline"], [False, True]
     )
@@ -42,7 +42,7 @@ def expected_status(count):
 def test_known_cases(case, mode):
     problem = girih.load(CASES / f"{case}.toml")
     assert girih.solve(problem, seed=1, **mode).status == expected_status(COUNTS[case])
-    if not mode.get("repair"):  # listing never repairs
+    if not mode.get("local_repair"):  # listing never repairs
         assert girih.count(problem, **mode) == COUNTS[case]
 
 
@@ -62,7 +62,7 @@ def assert_same_levels(problem, expected, seed, mode):
     result = girih.solve(problem, seed=seed, **mode)
     assert result.status == expected_status(len(expected))
     assert not expected or tuple(result.tiles.flat) in expected
-    if not mode.get("repair"):
+    if not mode.get("local_repair"):
         listed = [tuple(level.tiles.flat) for level in girih.levels(problem, seed=seed, **mode)]
         assert sorted(listed) == sorted(expected)
 

@@ -10,6 +10,7 @@ from girih.encodings.formula import FALSE, FIRST_OPTION, TRUE, Formula, Total
 from girih.encodings.options import Options, Rows
 from girih.errors import Unsupported
 from girih.models.arrays import Bools, Ints
+from girih.models.changes import Changes
 from girih.models.primitives import Clausal, Primitive, Sum
 from girih.models.relation import Relation
 from girih.models.routes import Acyclic, Connected, Route
@@ -35,7 +36,14 @@ class Builder:
     def add(self, primitive: Primitive) -> None:
         match primitive:
             case Sum():
-                self._add_sum(primitive)
+                self._add_total(
+                    self.holds(primitive.cells, primitive.tiles), primitive.low, primitive.high
+                )
+            case Changes():
+                parts = primitive.by_tile(len(self.slots.rules.palette))
+                self._add_total(
+                    np.concatenate([self.holds(*part) for part in parts]), 0, primitive.most
+                )
             case Clausal():
                 for nogoods in primitive.nogoods():
                     columns = map(self.holds, nogoods.cells.T, nogoods.tiles)
@@ -81,12 +89,11 @@ class Builder:
         for variable, entries in settled.items():
             yield variable, json.dumps(entries)
 
-    def _add_sum(self, total: Sum) -> None:
-        literals = self.holds(total.cells, total.tiles)
+    def _add_total(self, literals: Ints, low: int, high: int) -> None:
         certain = int(np.count_nonzero(literals == TRUE))
         variables, weights = np.unique(literals[literals > TRUE], return_counts=True)
         most = int(weights.sum())
-        low, high = max(total.low - certain, 0), min(total.high - certain, most)
+        low, high = max(low - certain, 0), min(high - certain, most)
         if low > high:
             self.formula.refute()
         elif (low, high) != (0, most):

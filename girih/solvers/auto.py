@@ -1,6 +1,6 @@
 """The default backend: native search first, and an exact solver for what that cannot settle."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -12,7 +12,7 @@ from girih.errors import Unsupported
 from girih.models.arrays import Bools, Ints
 from girih.models.problem import Problem
 from girih.solvers import backend_named
-from girih.solvers.backend import Run
+from girih.solvers.backend import Backend, Run
 from girih.solvers.wfc import Wfc, new_ladder, prune
 from girih.solvers.wfc.ladder import Ladder
 from girih.solvers.wfc.prepared import Prepared
@@ -24,10 +24,22 @@ _WORK_TO_START = 4_000_000
 _WORK_PER_OPTION = 200
 _WORK_PER_CONFLICT = 1_000
 _MOST_FAULTS = 8
+_SOFT_OPTIONS = {"sweeps", "temperature", "start", "threads"}
 
 
 class Auto(Wfc):
     name = "auto"
+
+    def choose(self, problem: Problem, options: Mapping[str, Any]) -> Backend:
+        """A soft problem goes to a soft backend, and an option to the backend that has it."""
+        if "rules" in options:
+            return backend_named("asp")
+        if options.get("optimize"):
+            return backend_named("cpsat")
+        if options.keys() & _SOFT_OPTIONS:
+            return backend_named("gibbs")
+        soft = problem.is_soft and not problem.rules.overlapping and not options
+        return backend_named("gibbs") if soft else self
 
     def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
         if (ladder := new_ladder(problem, run, **options)) is None:

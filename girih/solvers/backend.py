@@ -62,6 +62,10 @@ class Backend(ABC):
     name: ClassVar[str]
     options: ClassVar[Mapping[str, Any]] = {}  # the type of each keyword that it takes
 
+    def choose(self, problem: Problem, options: Mapping[str, Any]) -> "Backend":
+        """The backend that is to solve a problem in this one's place."""
+        return self
+
     @abstractmethod
     def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
         """A level of tile indices in the grid's shape, or None if it has proved there is none."""

@@ -35,13 +35,27 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return _callee(function)
 
 
 def inline(function: Function) -> Function:
     """Compile a function into the kernels that call it, so that its arguments cost nothing."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    return _callee(function, forceinline=True)
+
+
+def _callee(function: Function, **options: bool) -> Function:
+    """numba would compile it anew for each width of integer and each constant that it is given.
+
+    LLVM makes use of both anyway, so it is compiled for one: that halves the time.
+    """
+    dispatcher = numba.njit(no_cpython_wrapper=True, **options, **_OPTIONS)(function)
+    find = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda kinds, named: find(tuple(map(_plain, kinds)), named)
+    return cast(Function, dispatcher)
+
+
+def _plain(kind: Any) -> Any:
+    return numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
 
 
 def compiled(function: Function, run: Run) -> Function:

@@ -7,10 +7,11 @@ import numpy as np
 
 from girih.models.arrays import Floats, Ints, group
 from girih.models.field import Field
+from girih.models.matching import patterns_in
 from girih.models.primitives import Clausal, Nogoods, Paired, Primitive, Sum
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
-from girih.solvers.native.bits import pack, unpack
+from girih.solvers.native.bits import pack
 from girih.solvers.native.jit import compiled
 from girih.solvers.native.random import generator
 from girih.solvers.soft.regrowth import Energies, Limits, Walker, Wiring, move_blocks
@@ -170,7 +171,7 @@ def _new_walker(problem: Problem, tables: _Tables, level: Ints, seed: int) -> Wa
     (slots, words), patterns = wiring.domains.shape, len(wiring.blocks)
     totals = (limits.counted * limits.counting[:, level]).sum(axis=1, dtype=np.int64)
     return Walker(
-        patterns=_patterns_of(problem, wiring, level),
+        patterns=_plain(patterns_in(problem, level)),
         tiles=level.astype(np.int32),
         random=generator(seed),
         totals=np.array([totals, totals]),
@@ -185,16 +186,6 @@ def _new_walker(problem: Problem, tables: _Tables, level: Ints, seed: int) -> Wa
         options=np.empty(patterns, np.int32),
         odds=np.empty(patterns),
     )
-
-
-def _patterns_of(problem: Problem, wiring: Wiring, level: Ints) -> Ints:
-    """The pattern that each slot has in a legal level."""
-    slots, tiles = problem.slots, np.arange(len(problem.palette) + 1)[:, None]
-    under = np.append(level, len(tiles) - 1)[slots.cells(np.arange(len(slots)))]
-    fitting = wiring.domains.copy()
-    for found, column in zip(under.T, wiring.blocks.T, strict=True):
-        fitting &= pack((tiles == column) | (tiles == len(tiles) - 1))[found]
-    return _plain(unpack(fitting, len(wiring.blocks)).argmax(axis=1))
 
 
 def _plain(numbers: Ints) -> Ints:

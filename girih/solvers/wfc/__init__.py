@@ -20,7 +20,7 @@ class Wfc(Backend):
     options: ClassVar[Mapping[str, Any]] = {
         "propagator": Propagator,
         "order": Order,
-        "repair": bool,
+        "local_repair": bool,
         "match_frequencies": bool,
     }
 
@@ -48,13 +48,8 @@ def new_ladder(problem: Problem, run: Run, **options: Any) -> Ladder | None:
 
 def prune(problem: Problem, run: Run) -> Bools | None:
     """`[slot, pattern]`: what propagation leaves; None if it proves that there is no level."""
-    prepared = problem.derived(Prepared)
-    start = start_domains(prepared, run)
-    if start is None or (
-        prepared.mendable and is_hopeless(problem.slots, start, prepared.unguarded)
-    ):
-        return None
-    return unpack(start, len(problem.rules.patterns))
+    start = start_domains(problem.derived(Prepared), run)
+    return None if start is None else unpack(start, len(problem.rules.patterns))
 
 
 def _one_of_each_look(problem: Problem, start: Words) -> Words:

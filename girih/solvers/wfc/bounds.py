@@ -19,6 +19,8 @@ Holds = Callable[[Bools], Bools]
 
 def is_hopeless(slots: Slots, domains: Words, primitives: Sequence[Primitive]) -> bool:
     """Whether some primitive fails in every level that the domains still allow."""
+    if not primitives:
+        return False
     may, exists = _may(slots, domains), slots.grid.numbers.ravel() >= 0
     return any(_fails(part, may, lambda tiles: ~may(~tiles) & exists) for part in primitives)
 

@@ -1,4 +1,4 @@
-"""Weights and domains tuned on trial drafts, since what a search makes of a weight depends on the rules.
+"""Weights and domains tuned on trial drafts: what a search makes of them depends on the rules.
 
 The trials have seeds of their own, so the result belongs to the problem and is worked out once.
 """

@@ -13,6 +13,7 @@ from girih.solvers.native.bits import Words, aligned, unpack
 from girih.solvers.native.jit import compiled
 from girih.solvers.native.random import generator
 from girih.solvers.wfc import search
+from girih.solvers.wfc.bounds import is_hopeless
 from girih.solvers.wfc.guards import with_scratch
 from girih.solvers.wfc.order import ORDERS, RANKS
 from girih.solvers.wfc.prepared import Prepared
@@ -142,10 +143,12 @@ def _tile_odds(slots: Slots, domains: Bools, weights: BySlot[np.float64]) -> Flo
 
 
 def start_domains(prepared: Prepared, run: Run) -> Words | None:
-    """The arc-consistent domains, worked out once for a problem; None if one is empty."""
+    """The arc-consistent domains, worked out once for a problem; None if they hold no level."""
     if prepared.start is None and not prepared.refuted:
-        prepared.start = arc_consistent(prepared, run, prepared.first_domains())
-        prepared.refuted = prepared.start is None
+        start = arc_consistent(prepared, run, prepared.first_domains())
+        slots = prepared.problem.slots
+        prepared.refuted = start is None or is_hopeless(slots, start, prepared.unguarded)
+        prepared.start = None if prepared.refuted else start
     return prepared.start
 
 

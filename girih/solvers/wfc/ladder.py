@@ -38,11 +38,11 @@ class Ladder:
         start: Words,
         propagator: Propagator | None = None,
         order: Order | None = None,
-        repair: bool = True,
+        local_repair: bool = True,
         match_frequencies: bool = False,
     ) -> None:
         self.prepared, self.run, self.start = prepared, run, start
-        self.propagator, self.order, self.repair = propagator, order, repair
+        self.propagator, self.order, self.repair = propagator, order, local_repair
         self.calibration = calibrated(prepared, run, start, match_frequencies)
         self.work = max(len(start) * (200 + len(prepared.problem.rules.patterns)), _LEAST_WORK)
         self.rounds = 0
