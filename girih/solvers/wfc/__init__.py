@@ -9,7 +9,6 @@ from girih.models.arrays import Bools, Ints
 from girih.models.problem import Problem
 from girih.solvers.backend import Backend, Run
 from girih.solvers.native.bits import Words, pack, unpack
-from girih.solvers.wfc.bounds import is_hopeless
 from girih.solvers.wfc.engine import COUNTED, Order, Propagator, start_domains
 from girih.solvers.wfc.ladder import Ladder
 from girih.solvers.wfc.prepared import Prepared
