@@ -117,10 +117,10 @@ def _remarks(summary: "Summary") -> list[str]:
         "repeats": summary.repeats or None,
         "from an earlier run": summary.resumed or None,
     }
-    times = (f"{name} {1000 * time:.3g}" for name, time in summary.seconds_per_level.items())
+    times = (f"{name} {1000 * time:,.2f}" for name, time in summary.seconds_per_level.items())
     lines = [
         ", ".join(f"{count:,} {name}" for name, count in counts.items() if count is not None),
-        f"ms for each: {', '.join(times)}",
+        f"ms for each: {'; '.join(times)}",
     ]
     if summary.exhausted:
         lines.append(f"only {summary.solved:,} distinct levels exist, not {summary.asked:,}")

@@ -135,6 +135,13 @@ def test_a_file_cut_short_is_made_whole(coast, tmp_path, ending, kept):
     assert path.read_bytes() == whole
 
 
+def test_a_log_saved_on_windows_still_counts(coast, tmp_path):
+    solve_many(coast, 5).save(tmp_path / "a.npy")
+    log = tmp_path / "a.log.csv"
+    log.write_bytes(b"\xef\xbb\xbf" + log.read_bytes().replace(b"\n", b"\r\n"))
+    assert solve_many(coast, 8).save(tmp_path / "a.npy").resumed == 5
+
+
 def test_a_folder_gets_back_a_lost_file_and_keeps_an_edited_one(coast, tmp_path):
     batch = solve_many(coast, 6, seed=1)
     batch.save(tmp_path, "txt,json")

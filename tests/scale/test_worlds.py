@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import girih
-from girih.scale.worlds import World, native, strips
+from girih.scale.worlds import World, blocks, native, strips
 
 COAST = {"tiles": {"W": {}, "S": {}, "L": {}}, "adjacency": {"forbid": [["W", "L"]]}}
 ROOMS = ["#####.", "#...#.", "#.....", "#...#.", "##.##.", "......"]
@@ -97,10 +97,12 @@ def test_a_3d_world_keeps_its_depth_and_its_floor():
     check_nine_chunks(COAST, depth=[3], constraints=[girih.Pin("L", sides="bottom")])
 
 
-def test_blocks_that_run_out_of_work_leave_a_valid_world(monkeypatch):
-    monkeypatch.setattr(native, "_WORK_PER_SLOT", -2)
-    result = World(girih.load(COAST), seed=1).rect(0, 0, 100, 100)
-    assert girih.verify(result.problem, result.tiles) == []
+def test_a_block_that_runs_out_of_work_leaves_no_trace(monkeypatch):
+    monkeypatch.setattr(native, "_WORK_PER_SLOT", 10)
+    monkeypatch.setattr(blocks, "_MOST_FAILURES", 1)
+    unlike = {"forbid": [[tile, tile] for tile in COAST["tiles"]]}
+    redraw = check_nine_chunks(COAST | {"adjacency": unlike}, 100)._layers._redraw
+    assert 0.1 < redraw.failures / redraw.tries < 0.95
 
 
 def test_the_world_depends_on_the_seed_but_not_on_chunks_or_threads():
@@ -164,7 +166,9 @@ def test_a_streamed_file_equals_one_written_whole(tmp_path, monkeypatch, depth):
         assert content(tmp_path / f"strips{ending}") == content(tmp_path / f"whole{ending}")
 
 
-def test_an_interrupted_stream_leaves_the_older_file(tmp_path):
+def test_an_interrupted_stream_leaves_the_older_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(strips, "_STRIP_CELLS", 4096)
+
     def interrupt(stage, done):
         if done:
             raise KeyboardInterrupt

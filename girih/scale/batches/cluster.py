@@ -1,6 +1,7 @@
 """An executor on a Dask cluster. Dask schedules, and runs again what a lost worker had."""
 
 import importlib
+import logging
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import ExitStack, contextmanager
@@ -17,9 +18,10 @@ def connected(address: str) -> Iterator[tuple[Executor, int]]:
         distributed = importlib.import_module("distributed")
     except ImportError:
         raise InputError('a cluster needs Dask: pip install "girih[cluster]"') from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs what it also raises
     with ExitStack() as stack:
         try:
-            distributed.comm.get_address_host_port(address, strict=True)
+            distributed.comm.get_address_host_port(address)  # without one, Dask starts a cluster
             client = distributed.Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
             stack.enter_context(client).wait_for_workers(1, timeout=_WAIT_SECONDS)
         except (OSError, ValueError) as error:

@@ -79,8 +79,10 @@ class Store:
             retry = stored is not None and recipe.time_limit > (stored.time_limit or math.inf)
             shelf.log.touch()
             log = self._log = self._exits.enter_context(shelf.log.open("r+b"))
-            log.write(_COLUMNS)
-            end = len(_COLUMNS)
+            if not log.readline().endswith(b"\n"):
+                log.seek(0)
+                log.write(_COLUMNS)
+            end = log.tell()
             for number, line in enumerate(log, first):
                 entry, checksum = _parsed(line)
                 if entry is None or entry.number != number or (retry and entry.status == "unknown"):

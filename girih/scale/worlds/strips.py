@@ -27,7 +27,7 @@ from girih.scale.arrays import array_header
 
 _WHOLE_CELLS = 2**20  # up to so many cells,
 _WHOLE_PIXELS = 2**25  # and pixels, files are written as those of any level are
-_STRIP_CELLS = 2**20
+_STRIP_CELLS = 2**22
 _STRIP_PIXELS = 2**22
 _PNG_SIDE = 2**31 - 1
 
