@@ -54,7 +54,12 @@ COLUMNS = (
 
 def columns_for(rows: Sequence[Figures]) -> list[Column]:
     """Those that say something: without weights or potentials, every log score is 0."""
-    return [column for column in COLUMNS if any(row[column.key] for row in rows)]
+    blanks = {"distinct": (0,), "log_score": (None, 0)}
+    return [
+        column
+        for column in COLUMNS
+        if any(row[column.key] not in blanks.get(column.key, (None,)) for row in rows)
+    ]
 
 
 def is_cut_short(row: Figures) -> bool:

@@ -94,6 +94,12 @@ def test_a_median_that_rests_on_the_time_limit_says_so():
     assert [compare_table.COLUMNS[0].cell(row) for row in (mostly, half)] == ["20 ms", ">15 ms"]
 
 
+def test_no_variety_is_shown_but_no_score_is_not():
+    text = repr(Comparison([made_up(entry(), "solved", "solved")]))
+    assert "variety" in text
+    assert "log score" not in text
+
+
 def test_a_narrow_terminal_loses_no_figure(mishaps):
     document = mishaps.document() | {"faults": []}
     wide, narrow = (compare_table.as_text(document, width) for width in (500, 100))
