@@ -21,5 +21,6 @@ for command, name in re.findall(r"^(girih generate .*) -o (\S+)$", page, re.MULT
         page = f"{before}```text\n{level}{rest[rest.index('```') :]}"
         output.unlink()
     else:  # the same pixels in a smaller file
-        Image.open(output).convert("RGB").save(output, optimize=True)
+        picture = Image.open(output)
+        picture.convert("RGB" if picture.getextrema()[3][0] else "RGBA").save(output, optimize=True)
 (DOCS / "gallery.md").write_text(page, encoding="utf-8", newline="\n")

@@ -59,9 +59,10 @@ def _heights_text(problem: Problem) -> str:
 def _wrap_text(problem: Problem, impossible: Question) -> Iterator[str]:
     """Names the least wrapping that has to go, if that is enough."""
     grid = problem.grid
-    wrapping = [axis.name for axis, wraps in zip(grid.axes, grid.wrap, strict=True) if wraps]
+    names = "xyz"[: len(grid.wrap)]
+    wrapping = [name for name, wraps in zip(names, grid.wrap, strict=True) if wraps]
     for opened in dict.fromkeys([*((name,) for name in wrapping), tuple(wrapping)]):
-        wrap = tuple(axis.name in wrapping and axis.name not in opened for axis in grid.axes)
+        wrap = tuple(name in wrapping and name not in opened for name in names)
         if impossible(Problem(problem.rules, replace(grid, wrap=wrap))) is False:
             yield (
                 f"there is a level without the wrap along {' and '.join(opened)}: "

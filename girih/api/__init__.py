@@ -69,7 +69,7 @@ class Result:
     def level(self) -> Level:
         if self.tiles is None:
             raise InputError(f'there is no level: the status is "{self.status}"')
-        return Level(self.tiles, self.problem.palette)
+        return Level.on(self.problem.grid, self.tiles, self.problem.palette)
 
     @property
     def values(self) -> Ints:

@@ -26,7 +26,7 @@ def generate(
             "-o",
             "--output",
             metavar="OUT",
-            help="A .png, .txt, .csv, .json, .npy, .tmx, .tmj or .ldtk; may repeat.",
+            help="A .png, .txt, .csv, .json, .npy, .vox, .tmx, .tmj or .ldtk; may repeat.",
         ),
     ] = None,
     seed: Seed = None,

@@ -34,7 +34,8 @@ def inspect(
 
     problem = source.load()
     if output is not None:
-        write_files({output: by_ending({".png": sheet_png}, output, "draw to")(problem.rules)})
+        draw = by_ending({".png": sheet_png}, output, "draw to")
+        write_files({output: draw(problem.rules, problem.grid.axes)})
     figures, tiles = _figures(problem), _tiles(problem)
     constraints = [constraint.describe() for constraint in problem.constraints]
     if as_json:
@@ -60,7 +61,9 @@ def _figures(problem: "Problem") -> dict[str, Any]:
         "pattern_size": rules.window[::-1],
         "sum_weights": float(rules.weights.sum()),
     } | {
-        _PAIR_KEYS[axis.name]: pattern_relation(rules, axis).pair_count
+        _PAIR_KEYS.get(axis.name, f"pairs_{axis.backward}_{axis.forward}"): pattern_relation(
+            rules, axis
+        ).pair_count
         for axis in problem.grid.axes
     }
 
@@ -70,7 +73,11 @@ def _tiles(problem: "Problem") -> list[dict[str, Any]]:
     from girih.formats.rule_sheet import neighbours_by_side
 
     names = problem.tile_names
-    sides = neighbours_by_side(problem.rules) if len(names) <= MOST_LISTED_TILES else {}
+    sides = (
+        neighbours_by_side(problem.rules, problem.grid.axes)
+        if len(names) <= MOST_LISTED_TILES
+        else {}
+    )
     return [
         {"name": tile.name, "weight": tile.weight, "tags": sorted(tile.tags)}
         | {side: [names[n] for n in legal[index].nonzero()[0]] for side, legal in sides.items()}

@@ -9,11 +9,12 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from girih.errors import InputError
 from girih.formats.pictures import enlarged, require_drawable, tile_art
 from girih.formats.saved import Saved
+from girih.formats.shaped_pictures import cut_to_cells
 from girih.formats.stacks import origins
 from girih.formats.tiled import flips
 from girih.formats.tiled.documents import document_bytes
@@ -25,6 +26,7 @@ from girih.formats.tiled.tilesets import NAME_PROPERTY, Tileset
 from girih.formats.xml_files import whole
 from girih.models.arrays import Bools, Ints
 from girih.models.level import Level
+from girih.models.staggered import Staggering
 from girih.models.tiles import Palette
 
 COLOUR_SIDE = 16  # pixels, for tiles that are one colour; the editor needs some to work with
@@ -131,8 +133,8 @@ def _made_tileset(level: Level, scale: int, sheet: Path) -> tuple[list[Origin], 
         upright, hexagonal = level.stagger.startswith("y"), level.kind == "hex"
         side = (height if upright else width) // 2 * hexagonal
         grid = {"orientation": "hexagonal" if hexagonal else "staggered", "hexsidelength": side}
-        if tile_art(level.palette)[0].size == 4:
-            pictures = [_cut_to_cell(picture, side, upright) for picture in pictures]
+        cut = cut_to_cells(np.array(pictures), Staggering(level.stagger, hexagonal))
+        pictures = [Image.fromarray(pixels) for pixels in cut]
     columns = math.ceil(math.sqrt(len(pictures)))
     image = Image.new("RGBA", (columns * width, math.ceil(len(pictures) / columns) * height))
     element = Element("tileset", name=sheet.stem, tilewidth=str(width), tileheight=str(height))
@@ -154,15 +156,3 @@ def _pictures(palette: Palette, scale: int) -> list[Image.Image]:
     scale = COLOUR_SIDE if art[0].size == 4 and scale == 1 else scale
     require_drawable(palette, len(palette), scale)
     return [enlarged(Image.fromarray(pixels), scale) for pixels in art]
-
-
-def _cut_to_cell(picture: Image.Image, side: int, upright: bool) -> Image.Image:
-    """The hexagon in a square of one colour; the diamond if its side has no length."""
-    length = picture.width
-    tip = (length - side) / 2
-    corners = [(length / 2, 0), (length, tip), (length, length - tip)]
-    corners += [(length - x, length - y) for x, y in corners]
-    cut = Image.new("RGBA", picture.size)
-    outline = [(x, y) if upright else (y, x) for x, y in corners]
-    ImageDraw.Draw(cut).polygon(outline, picture.getpixel((0, 0)))
-    return cut
