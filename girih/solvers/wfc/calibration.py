@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from girih.models.arrays import Bools, Ints
+from girih.models.arrays import Bools, Floats, Ints
 from girih.models.domains import BySlot
 from girih.models.primitives import Sum
 from girih.models.routes import Connected, Route
@@ -26,7 +26,7 @@ Weights = BySlot[np.float64]
 _COUNT_ROUNDS = 10
 _COUNT_SLOTS = 4096  # a round pools drafts until it has seen so many slots
 _FREQUENCY_ROUNDS, _FREQUENCY_SLOTS = 30, 16_000
-_MOST_DRAFTS = 12
+_SMALLEST_DRAFT = 400  # a smaller one costs as much as this many slots
 
 
 def calibrated(prepared: Prepared, run: Run, start: Words, match_frequencies: bool) -> Calibration:
@@ -35,6 +35,13 @@ def calibrated(prepared: Prepared, run: Run, start: Words, match_frequencies: bo
         prepared.calibrations[match_frequencies] = _calibrate(trials, match_frequencies)
         run.deadline = trials.run.deadline  # it moves on by the time that compiling takes
     return prepared.calibrations[match_frequencies]
+
+
+def draft_work(prepared: Prepared) -> int:
+    """The work in which a draft nearly always ends if it is going to. In 3D more of them do not."""
+    problem = prepared.problem
+    work = len(problem.slots) * (200 + len(problem.rules.patterns))
+    return work // 4 if len(problem.grid.size) == 3 else work
 
 
 class _Trials:
@@ -46,12 +53,12 @@ class _Trials:
     def drafts(self, weights: Weights, slots: int) -> list[Ints]:
         """The patterns of a few drafts; none if one of them is too hard to be worth it."""
         drafts: list[Ints] = []
-        for _ in range(min(-(-slots // len(self.start)), _MOST_DRAFTS)):
+        for _ in range(-(-slots // max(len(self.start), _SMALLEST_DRAFT))):
             self._seed += 1
             search = Search(
                 self.prepared, self.run, self.start, REPAIR, seed=self._seed, weights=weights
             )
-            if search.advance(len(self.start) * (200 + weights.rows.shape[1])) != DONE:
+            if search.advance(draft_work(self.prepared)) != DONE:
                 return []
             drafts.append(search.wave.patterns)
             self.run.check_time()
@@ -90,26 +97,34 @@ def _calibrate(trials: _Trials, match_frequencies: bool) -> Calibration:
 
 
 def _toward_frequencies(trials: _Trials, weights: Weights) -> Weights:
-    """Scale each pattern's weight until drafts use it as often as its weight says.
+    """Scale each pattern's weight until drafts use it as often as the examples and weights say.
 
     Neighbours force most slots, so the patterns that fit in most places come out too often.
     """
-    usage = np.bincount(weights.kinds, minlength=len(weights.rows))[:, None] / len(weights.kinds)
-    wanted = (usage * weights.rows / weights.rows.sum(axis=1, keepdims=True)).sum(axis=0)
-    factors = np.ones(len(wanted))
-    best, least_miss = weights, math.inf
-    for round_number in range(_FREQUENCY_ROUNDS):
-        tried = BySlot(weights.kinds, weights.rows * factors)
-        drafts = trials.drafts(tried, _FREQUENCY_SLOTS)
+    rules = trials.slots.rules
+    wanted = rules.counts * rules.palette.weights[rules.blocks].mean(axis=1)
+    wanted = wanted / wanted.sum() if wanted.any() else wanted
+
+    def try_out(factors: Floats, slots: int) -> tuple[float, Floats]:
+        """How far off the drafts are, and how many times too rare each pattern is."""
+        drafts = trials.drafts(BySlot(weights.kinds, weights.rows * factors), slots)
         if not drafts:
-            break
+            return math.inf, np.ones(len(wanted))
         seen = np.bincount(np.concatenate(drafts), minlength=len(wanted))
-        if (miss := math.fsum(np.abs(seen - wanted * seen.sum()))) < least_miss:
-            best, least_miss = tried, miss
-        change = np.sqrt((wanted * seen.sum() + 2) / (seen + 2))
-        factors *= change if 2 * round_number < _FREQUENCY_ROUNDS else np.sqrt(change)
-        factors = factors.clip(2.0**-20, 2.0**20)
-    return best
+        return math.fsum(np.abs(seen / seen.sum() - wanted)), (wanted * seen.sum() + 2) / (seen + 2)
+
+    factors, rounds = np.ones(len(wanted)), []
+    for number in range(_FREQUENCY_ROUNDS):
+        miss, shortfall = try_out(factors, _FREQUENCY_SLOTS)
+        rounds.append((miss, number, factors))
+        if miss == math.inf:
+            break
+        change = np.sqrt(shortfall if 2 * number < _FREQUENCY_ROUNDS else np.sqrt(shortfall))
+        factors = (factors * change).clip(2.0**-20, 2.0**20)
+    # A round may have been lucky, so the best few and the plain weights get a longer trial.
+    finalists = [factors for *_, factors in [rounds[0], *sorted(rounds[1:])[:4]]]
+    best = min(finalists, key=lambda factors: try_out(factors, 4 * _FREQUENCY_SLOTS)[0])
+    return BySlot(weights.kinds, weights.rows * best)
 
 
 def _natural_shares(trials: _Trials, weights: Weights, tiles: Bools, sums: list[Sum]) -> list[Sum]:

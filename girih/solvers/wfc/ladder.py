@@ -9,13 +9,14 @@ from girih.solvers.backend import Run
 from girih.solvers.native.bits import Words
 from girih.solvers.wfc.blueprints import with_mazes
 from girih.solvers.wfc.bounds import is_hopeless
-from girih.solvers.wfc.calibration import calibrated
+from girih.solvers.wfc.calibration import calibrated, draft_work
 from girih.solvers.wfc.engine import Order, Propagator, Search, deep_propagator
 from girih.solvers.wfc.mending import Mender
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.search import BACKTRACK, DONE, EXHAUSTED, PAUSED, REPAIR, STEP
 
 _LEAST_WORK = 100_000
+_LARGE = 64 * 64  # slots; backtracking is then unlikely to do better than scanline order
 _MENDING_SHARE = 8  # mending gets so many times the work of a draft
 _PYTHON_WORK = 4_000  # what a look at a level from Python costs, besides its cells
 
@@ -25,7 +26,7 @@ class Ladder:
 
     A draft by local repair, mended if there are counts or routes, nearly always ends the first
     round. That proves nothing, so complete backtracking has a turn in each round as well.
-    Scanline order suits some rules that defeat the others, but leaves a grain, so it comes last.
+    Scanline order suits some rules that defeat the others, but leaves a grain, so it is a fallback.
     """
 
     level: Ints | None = None
@@ -44,10 +45,11 @@ class Ladder:
         self.prepared, self.run, self.start = prepared, run, start
         self.propagator, self.order, self.repair = propagator, order, local_repair
         self.calibration = calibrated(prepared, run, start, match_frequencies)
-        self.work = max(len(start) * (200 + len(prepared.problem.rules.patterns)), _LEAST_WORK)
+        self.work = max(draft_work(prepared), _LEAST_WORK)
         self.rounds = 0
         self.stuck: Mender | None = None  # the mending that did not end in the last round
         self._draft: Search | None = None
+        self._scanline: Search | None = None
         self._mending_start = start
         self._seeds = ((run.seed + turn * 0xD1B54A32D192ED03) % 2**64 for turn in count())
         self._checks = [part for part in prepared.unguarded if isinstance(part, Predicate)]
@@ -56,10 +58,11 @@ class Ladder:
         """Play one round; True if that gave a level or a refutation."""
         if self.repair:
             self._improve(self.work)
+        drafting = self._draft is not None and self.stuck is None
+        if drafting and self.order is None and (self.rounds or len(self.start) > _LARGE):
+            self._draft_by_scanline(2 * self.work)
         if self.level is None:
             self._backtrack(self.work // 2)
-        if self.level is None and self.repair and self.order is None and self.rounds:
-            self._draft_by_scanline(self.work // 4)
         self.rounds, self.work = self.rounds + 1, 2 * self.work
         return self.level is not None or self.refuted
 
@@ -123,11 +126,10 @@ class Ladder:
             search.report()
 
     def _draft_by_scanline(self, work: int) -> None:
-        if self.stuck is None and self._draft is not None and not self.refuted:
-            search = self._new_draft("scanline")
-            if self._finished(search, work):
-                self._draft = search
-                self._improve(work)
+        search = self._scanline = self._scanline or self._new_draft("scanline")
+        if self._finished(search, work):
+            self._draft, self._scanline = search, None
+            self._improve(work)
 
     def _offer(self, level: Ints) -> None:
         if not any(any(check.faults(level.ravel())) for check in self._checks):

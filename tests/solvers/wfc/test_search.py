@@ -111,7 +111,7 @@ def test_the_logarithm_is_close():
 
 
 def test_matching_brings_the_frequencies_nearer():
-    problem = girih.load(SAMPLES / "dungeon/dungeon.toml", size=(48, 48)).with_constraints([])
+    problem = girih.load(SAMPLES / "dungeon/example.png", size=(48, 48))
     plain, matched = (
         frequency_distance(
             problem,
