@@ -53,7 +53,7 @@ def compare(
     Examples:
       girih compare dungeon.toml --report report.html
       girih compare rooms.png knots.xml --backends wfc,asp --sizes 16,32,64 -o table.csv
-      girih compare rooms.png --backends wfc,wfc:order=scanline:repair=false --seeds 20
+      girih compare rooms.png --backends wfc,wfc:order=scanline --seeds 20
 
     The exit status is 1 if a backend crashed, hung, or gave a wrong answer.
     """

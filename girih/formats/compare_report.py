@@ -14,7 +14,7 @@ from PIL.Image import Image
 from girih.formats import compare_table
 from girih.formats.compare_table import Figures, duration, grouped
 from girih.formats.files import by_ending
-from girih.formats.pictures import draw
+from girih.formats.pictures import draw, is_tabular
 from girih.models.grid import size_text
 from girih.models.level import Level
 
@@ -141,6 +141,7 @@ def _corner(level: Level) -> Level:
 
 
 def _picture(level: Level) -> Image:
-    image = draw(_corner(level))
+    unshaped = level.stagger is not None and is_tabular(level, 1)
+    image = draw(_corner(level), _WIDEST_CELL if unshaped else 1)
     image.thumbnail((_MOST_PIXELS, _MOST_PIXELS))
     return image

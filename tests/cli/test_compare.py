@@ -19,10 +19,10 @@ def island(cases):
 def test_json_has_a_row_for_each_problem_and_backend(cases, island, tmp_path):
     odd = cases / "local/checker_odd_torus.toml"
     files = "--report", tmp_path / "report.html", "-o", tmp_path / "table.csv"
-    done = run(island, odd, "--backends", "wfc:repair=false", "--seeds", 3, "--json", *files)
+    done = run(island, odd, "--backends", "wfc:order=fewest", "--seeds", 3, "--json", *files)
     first, second = json.loads(done.stdout)["rows"]
     assert done.exit_code == 0
-    assert (first["backend"], first["options"], first["solved"]) == ("wfc", {"repair": False}, 3)
+    assert (first["backend"], first["options"], first["solved"]) == ("wfc", {"order": "fewest"}, 3)
     assert (second["unsatisfiable"], second["unknown"], second["distinct"]) == (3, 0, 0)
     assert first["median_seconds"] > 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["report.html", "table.csv"]
