@@ -77,8 +77,9 @@ def dead_tiles(subject: Subject) -> Iterator[Finding]:
         subject.live[list(stuck)] = False
         _cascade(subject, causes)
         _try_patches(subject, causes)
+        subject.dead_margin = max((cause.margin for cause in causes.values()), default=1)
         if subject.rules.overlapping:
-            yield from _dead_patterns(subject, causes)
+            yield from _dead_patterns(subject)
         else:
             dead = [pattern for pattern in causes if pattern not in stuck]
             for number, family in enumerate(_by_family(subject, dead)):
@@ -235,12 +236,12 @@ def _possible_slots(patch: Patch, pattern: int) -> list[int]:
     return slots
 
 
-def _dead_patterns(subject: Subject, causes: dict[int, Cause]) -> Iterator[Finding]:
+def _dead_patterns(subject: Subject) -> Iterator[Finding]:
     """Under the overlapping model, it matters only if a whole tile is lost."""
     dead = subject.whole & ~subject.live
     if not dead.any():
         return
-    margin = max(cause.margin for cause in causes.values())
+    margin = subject.dead_margin
     lost = subject.names(subject.tiles_of(dead) & ~subject.tiles_of(subject.live))
     where = "on its border" if margin == 1 else f"within {margin} cells of its border"
     message = f"{dead.sum():,} of {counted(subject.whole.sum(), 'pattern')} can appear "

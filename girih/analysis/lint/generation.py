@@ -13,11 +13,11 @@ from girih.formats.lint_report import Picture
 from girih.models.grid import size_text
 from girih.models.problem import Problem
 from girih.solvers import backend_named
-from girih.solvers.wfc.engine import Search, start_domains
+from girih.solvers.wfc.engine import Search, deep_propagator, start_domains
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.search import BACKTRACK, DONE, PAUSED
 
-RUNS, _LEAST_RUNS = 100, 10
+RUNS = 100
 _MOST_CELLS = 128 * 128  # a larger grid is measured on a part
 
 
@@ -31,11 +31,20 @@ def greedy(subject: Subject) -> Iterator[Finding]:
     prepared = Problem(rules, grid).derived(Prepared)
     if (start := start_domains(prepared, budget.run)) is None:
         raise Skipped(f"no {size_text(grid.size)} level can be filled")
-    contradictions = 0
+    contradictions, propagator = 0, deep_propagator(prepared.tables)
     for seed in range(RUNS):
-        if budget.left <= 0 and seed >= _LEAST_RUNS:
+        if budget.left <= 0:
+            budget.undecided += RUNS - seed
             break
-        search = Search(prepared, budget.run, start, BACKTRACK, seed=seed, order="entropy")
+        search = Search(
+            prepared,
+            budget.run,
+            start,
+            BACKTRACK,
+            seed=seed,
+            order="entropy",
+            propagator=propagator,
+        )
         outcome = PAUSED
         while outcome == PAUSED and not search.registers["backtracks"]:
             budget.run.check_time()

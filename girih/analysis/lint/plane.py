@@ -68,8 +68,9 @@ def plane(subject: Subject) -> Iterator[Finding]:
         tori.ask(size)
     if not tori.solved:
         filled, refuted = _squares(subject, far)
-        if refuted:
-            yield _impossible(subject, filled + 1)
+        if refuted or not subject.live.any():
+            side = filled + 1 if refuted else subject.side(subject.dead_margin)
+            yield _impossible(subject, side, filled)
             return
         for size in sorted(tori.sizes(far), key=lambda size: len(set(size)) > 1):
             if tori.solved or subject.budget.left <= 0:
@@ -103,7 +104,7 @@ def _squares(subject: Subject, most: int) -> tuple[int, bool]:
     return most, False
 
 
-def _impossible(subject: Subject, side: int) -> Finding:
+def _impossible(subject: Subject, side: int, filled: int) -> Finding:
     report, size = subject.report, size_text(subject.size(side))
     report.plane, report.plane_reason = "impossible", f"no {size} level can be filled"
     subject.live[:] = False
@@ -112,7 +113,7 @@ def _impossible(subject: Subject, side: int) -> Finding:
         "unsatisfiable-size",
         Severity.WARNING if smaller and subject.is_learnt else Severity.ERROR,
         f"no level of {size} or more can be filled"
-        + f"; one of {size_text(subject.size(side - 1))} can" * (side > 1),
+        + f"; one of {size_text(subject.size(filled))} can" * (filled > 0),
         [],
         "let the example wrap (wrap_input), lower n, or draw a larger example"
         if subject.is_learnt

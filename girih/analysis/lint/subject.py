@@ -32,6 +32,8 @@ class Subject:
         """The patterns that are drawn in full; the others are meant for the rim."""
         self.live: Bools = self.whole.copy()
         """The patterns that are not known to be dead."""
+        self.dead_margin = 1
+        """No dead pattern stands so many steps from every border."""
         self.company: Ints = np.arange(len(self.live))
         """Equal for patterns that have been seen together, far from any border."""
         self._squares: dict[int, Patch] = {}
@@ -97,10 +99,12 @@ class Subject:
     def square(self, margin: int) -> Patch:
         """The smallest patch whose centre lies so many steps from its border."""
         if margin not in self._squares:
-            window = max(self.rules.window)
-            window = window if self.grid.stagger is None else 2 * window - 1
-            self._squares[margin] = self.patch(self.size(2 * margin + window))
+            self._squares[margin] = self.patch(self.size(self.side(margin)))
         return self._squares[margin]
+
+    def side(self, margin: int) -> int:
+        window = max(self.rules.window)
+        return 2 * margin + (window if self.grid.stagger is None else 2 * window - 1)
 
     def tiles_of(self, patterns: Bools) -> Bools:
         """The tiles that some patterns hold."""

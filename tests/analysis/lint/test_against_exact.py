@@ -56,7 +56,7 @@ def holes_by_brute_force(problem, live):
     return False
 
 
-@pytest.mark.parametrize("seed", range(36))
+@pytest.mark.parametrize("seed", [*range(27), 96, 102, 140])  # the last ones isolate a group
 def test_claims_hold_and_no_fault_is_missed(seed):
     problem = girih.load(planted(seed), size=(2, 2))
     report, names = girih.lint(problem), problem.tile_names

@@ -168,6 +168,14 @@ def test_the_plane(cases):
     assert aperiodic.passed()
 
 
+def test_rules_that_run_out_beyond_the_bounds_are_still_impossible():
+    steps = {f"t{n}": ["a", f"e{n + 1}", "a", f"e{n}"] for n in range(60)}
+    problem = girih.load(edged(**steps), size=(2, 2))
+    (finding,) = found(girih.lint(problem), "unsatisfiable-size")
+    assert finding.message == "no level of 61x61 or more can be filled; one of 48x48 can"
+    assert girih.count(girih.load(edged(**steps), size=(61, 1)), backend="asp") == 0
+
+
 def test_terrains_without_labels():
     (finding,) = lint(COAST).findings
     assert (finding.code, finding.severity, finding.tiles) == (
