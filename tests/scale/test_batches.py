@@ -98,12 +98,21 @@ def test_asking_for_40_distinct_levels_of_36_gives_36_and_says_so(tmp_path):
     assert (np.load(tmp_path / "a.npy") == levels).all()
 
 
+def test_a_sampler_that_cannot_list_levels_still_finds_them_all():
+    problem = girih.load(COAST | {"potentials": {"same": 9}}, size=(2, 1))
+    batch = solve_many(problem, 8, seed=1, distinct=True, backend="gibbs", sweeps=3)
+    with pytest.warns(UserWarning, match="only 7"):
+        assert len(batch) == 7
+
+
 def test_failures_are_counted_and_a_higher_limit_fills_the_gaps(coast, tmp_path, monkeypatch):
     level = Recipe.level
 
     def slow_for_some(recipe, number, *more):
         if number % 10 == 3 and recipe.time_limit < 100:
-            return recipe.result(0, Status.UNKNOWN, None, {"seconds": recipe.time_limit})
+            return girih.Result(
+                coast, Status.UNKNOWN, None, "auto", 0, {"seconds": recipe.time_limit}
+            )
         return level(recipe, number, *more)
 
     monkeypatch.setattr(Recipe, "level", slow_for_some)

@@ -78,7 +78,7 @@ def test_windows_hold_across_seams(kind):
 @pytest.mark.parametrize(
     ("rules", "settings"),
     [
-        ({"tiles": COAST["tiles"]}, {"backend": "gibbs"}),
+        ({"tiles": COAST["tiles"]}, {}),
         ({"tiles": COAST["tiles"]}, {"backend": "anneal", "sweeps": 30}),
         (COAST, {"sweeps": 20, "backend": "gibbs"}),
         (

@@ -146,7 +146,7 @@ class Batch:
             progress.exhausted = True
         except OutOfTime:
             recipe = self._recipe
-            result = recipe.result(recipe.seed, Status.UNKNOWN, None, {})
+            result = Result(recipe.problem, Status.UNKNOWN, None, recipe.backend, recipe.seed, {})
             yield progress.note("unknown", result, ""), result
 
 
@@ -166,7 +166,7 @@ def _every_level(recipe: Recipe, wanted: int) -> Iterator[Result]:
     try:
         yield from levels(problem, recipe.backend, seed, seconds, **recipe.options)
     except Unsupported:  # a sampler cannot list, and its options rule no level out
-        yield from levels(replace(problem, settings={}), "auto", seed, seconds)
+        yield from levels(replace(problem, settings={}), "wfc", seed, seconds)
 
 
 def _digest(result: Result) -> str:

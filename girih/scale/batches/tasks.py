@@ -57,18 +57,14 @@ class Recipe:
             **self.options,
         )
 
-    def result(
-        self, seed: int, status: Status, tiles: Ints | None, stats: dict[str, Any]
-    ) -> Result:
-        return Result(self.problem, status, tiles, self.backend, seed, stats)
-
 
 class _Made(NamedTuple):
     """A result without its problem, to send back."""
 
-    seed: int
     status: Status
     tiles: Ints | None
+    backend: str
+    seed: int
     stats: dict[str, Any]
 
 
@@ -117,7 +113,7 @@ def _spread(
             made = tasks.popleft().result()
             each = sum(one.stats["seconds"] for one in made) / len(made)
             size = int(np.clip(_TASK_SECONDS / (each + 1e-5), 1, min(4 * len(made), largest)))
-            yield from (recipe.result(*one) for one in made)
+            yield from (Result(recipe.problem, *one) for one in made)
     finally:
         for task in tasks:
             task.cancel()
@@ -127,7 +123,7 @@ def _solve_all(version: str, packed: bytes, numbers: range) -> list[_Made]:
     if version != __version__:
         raise InputError(f"a worker has girih {__version__}, but this is {version}")
     made = map(_unpacked(packed).level, numbers)
-    return [_Made(result.seed, result.status, result.tiles, result.stats) for result in made]
+    return [_Made(one.status, one.tiles, one.backend, one.seed, one.stats) for one in made]
 
 
 @lru_cache(maxsize=2)

@@ -48,7 +48,7 @@ class World:
         solver, run, options = prepare(problem, {**settings, "seed": seed})
         run.on_progress = on_progress
         self.problem, self.seed, self._settings = problem, run.seed, settings
-        self.backend = world_backend(problem, solver.name, options)
+        self.backend = world_backend(problem, solver, options)
         torus = background(problem, self._reach, run).astype(np.int32)
         cut, redraw = plan_blocks(problem, torus, self._reach, self.backend, options, run)
         self._layers = Layers(torus, cut, redraw, self.seed)

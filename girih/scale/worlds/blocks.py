@@ -11,7 +11,7 @@ from girih.models.problem import Problem
 from girih.scale.worlds.layers import LAYERS, Cut, Layers, Redraw, repeated
 from girih.scale.worlds.native import NativeRedraw
 from girih.scale.worlds.plane import resized
-from girih.solvers.backend import Run
+from girih.solvers.backend import Backend, Run
 
 # Twice a prime, so that the blocks and the background do not fall into step.
 _PERIODS = (46, 34, 22, 14, 10)
@@ -22,10 +22,9 @@ _NATIVE_OPTIONS = {"order", "propagator", "match_frequencies"}
 _SAMPLER_OPTIONS = {"sweeps", "temperature", "threads"}
 
 
-def world_backend(problem: Problem, name: str, options: dict[str, Any]) -> str:
+def world_backend(problem: Problem, solver: Backend, options: dict[str, Any]) -> str:
     """The backend that draws the blocks."""
-    if name == "auto":
-        name = "gibbs" if problem.is_soft and not problem.rules.overlapping else "wfc"
+    name = solver.choose(problem, options).name.replace("auto", "wfc")
     if name not in ("wfc", "gibbs", "anneal"):
         raise Unsupported(f'the backend "{name}" cannot make a world; "wfc" and "gibbs" can')
     for key in options.keys() - (_NATIVE_OPTIONS if name == "wfc" else _SAMPLER_OPTIONS):
