@@ -33,11 +33,14 @@ if TYPE_CHECKING:
     from girih.models.problem import Problem
     from girih.models.regions import Within
     from girih.models.verifier import Violation
+    from girih.scale.batches import Batch, solve_many
+    from girih.scale.worlds import World
     from girih.solvers.backend import OutOfTime, Status
 
 __all__ = [
     "Acyclic",
     "Ban",
+    "Batch",
     "Chain",
     "Check",
     "Comparison",
@@ -62,6 +65,7 @@ __all__ = [
     "Unsupported",
     "Violation",
     "Within",
+    "World",
     "__version__",
     "compare",
     "count",
@@ -71,6 +75,7 @@ __all__ = [
     "load",
     "marginals",
     "solve",
+    "solve_many",
     "verify",
 ]
 
@@ -85,6 +90,8 @@ _HOMES = (
     "api.fields",
     "api.comparing",
     "api.linting",
+    "scale.batches",
+    "scale.worlds",
 )
 
 

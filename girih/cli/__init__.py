@@ -19,6 +19,7 @@ from girih.cli.inspect import inspect
 from girih.cli.lint import lint
 from girih.cli.marginals import marginals
 from girih.cli.verify import verify
+from girih.cli.world import world
 from girih.version import __version__
 
 app = typer.Typer(
@@ -38,6 +39,7 @@ for command in (
     compare,
     lint,
     marginals,
+    world,
 ):
     app.command()(problem_command(command))
 

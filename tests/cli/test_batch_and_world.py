@@ -55,3 +55,23 @@ def test_bad_batch_flags(run, flags, message):
     done = run(f"generate coast.toml {flags}")
     assert done.exit_code == 2 and message in done.stderr
     assert [path.name for path in Path().iterdir()] == ["coast.toml"]
+
+
+def test_rectangles_of_a_world_fit_together(run):
+    first = run("world coast.toml --rect -20,-5,40,9 -o a.npy -o a.txt --json")
+    run(f"world coast.toml --rect 0,0,30,4 -o b.npy --seed {json.loads(first.stdout)['seed']}")
+    assert (np.load("a.npy")[5:, 20:] == np.load("b.npy")[:, :20]).all()
+    assert run("verify coast.toml a.txt").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--rect 0,0,0,5", "--rect must be"),
+        ("--rect 0,0,5,5 --connected L", "coast.toml: constraint 1 (connected)"),
+        ("--rect 0,0,99999,99999", 'only to ".npy"'),
+    ],
+)
+def test_bad_world_flags(run, flags, message):
+    done = run(f"world coast.toml -o a.json {flags}")
+    assert done.exit_code == 2 and message in done.stderr

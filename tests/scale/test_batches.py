@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import girih
-from girih.scale.batches import solve_many
+from girih import solve_many
 from girih.scale.batches.tasks import Recipe
 from girih.solvers.backend import Status
 
@@ -68,7 +68,7 @@ def test_any_executor_and_any_number_of_jobs_give_the_same_bytes(coast, tmp_path
 def test_a_script_needs_no_guard_and_a_dead_worker_loses_nothing(tmp_path):
     script = f"""
 import os, pathlib, girih
-from girih.scale.batches import solve_many
+from girih import solve_many
 print("ran")
 def check(level):
     if not pathlib.Path("died").exists():
@@ -201,7 +201,7 @@ def test_two_runs_cannot_write_one_batch(coast, tmp_path):
 
 def test_a_killed_run_leaves_no_worker_and_resumes(coast, tmp_path):
     script = (
-        "import girih; from girih.scale.batches import solve_many;"
+        "import girih; from girih import solve_many;"
         f"solve_many(girih.load({COAST}, size=(8, 6)), 10**9, 7, 2, distinct=True).save('a.npy')"
     )
     log = tmp_path / "a.log.csv"
