@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 from itertools import combinations, product
 
 import numpy as np
@@ -87,15 +88,19 @@ class _Wang:
             if missing:
                 yield colours, missing, len(present.get(colours, ()))
 
-    def swatch(self, wang_id: Id) -> Figure:
-        """A picture of a label: each corner or edge has the name of its colour."""
+    @cached_property
+    def _legend(self) -> Palette:
         looks, tiles = mean_colours(self.subject.palette), []
         for colour, name in enumerate(self.wang_set.colours, 1):
             plain = self.tiles.get(tuple(colour * (at in self.wang_set.places) for at in range(8)))
             tiles.append(Tile(str(colour), art=lettered(name, looks[plain[0]] if plain else None)))
+        return Palette(tiles)
+
+    def swatch(self, wang_id: Id) -> Figure:
+        """A picture of a label: each corner or edge has the name of its colour."""
         block = np.append(wang_id, 0)[[[7, 0, 1], [6, 8, 2], [5, 4, 3]]] - 1
         block = block[::2, ::2] if self.wang_set.kind == "corner" else block
-        return Figure(Level(block, Palette(tiles)), f"absent: {self.text(wang_id)}")
+        return Figure(Level(block, self._legend), f"absent: {self.text(wang_id)}")
 
 
 def missing_transitions(subject: Subject) -> Iterator[Finding]:
