@@ -16,18 +16,22 @@ from PIL.Image import Image
 
 from girih.analysis.count import every_level, require_valid
 from girih.analysis.explain import Conflict, Refutation, explaining_time
+from girih.analysis.repairing import repaired
 from girih.errors import InputError, unknown
 from girih.formats import pictures, png
 from girih.formats.files import AnyPath, by_ending, located, naming, require_writable, write_files
 from girih.formats.images import is_picture
 from girih.formats.levels import encode, read_level
 from girih.formats.problem_file import load_problem
+from girih.formats.route_picture import draw_routes
 from girih.formats.saved import Saved
 from girih.models.arrays import Floats, Ints
+from girih.models.constraints import FREE_MARKERS
 from girih.models.field import log_score
 from girih.models.grid import size_text
 from girih.models.level import Level
 from girih.models.problem import Problem
+from girih.models.routes import Route
 from girih.models.verifier import Violation, level_violations, violations
 from girih.solvers import backend_named
 from girih.solvers.backend import Backend, OutOfTime, Run, Status
@@ -76,8 +80,21 @@ class Result:
         """The level in an integer example's own numbers; for other tiles, the same as `tiles`."""
         return self.level.values
 
-    def image(self, scale: int = 1) -> Image:
+    @property
+    def routes(self) -> list[list[list[int]]]:
+        """For each `path` that must exist, the positions along a shortest route."""
+        return [self.problem.grid.positions(cells) for cells in self._route_cells]
+
+    def image(self, scale: int = 1, routes: bool = False) -> Image:
+        if routes:
+            return draw_routes(self.level, self._route_cells, scale)
         return pictures.draw(self.level, scale)
+
+    @cached_property
+    def _route_cells(self) -> list[Ints]:
+        level = self.level.tiles.ravel()
+        routes = (part for part in self.problem.global_primitives if isinstance(part, Route))
+        return [cells for route in routes if (cells := route.shortest(level)) is not None]
 
     def save(self, path: AnyPath, *more: AnyPath, scale: int = 1) -> None:
         """Write the level to each path, in the format that its ending names."""
@@ -105,8 +122,7 @@ def load(source: Any, **flags: Any) -> Problem:
     """A problem from a file, an example (array, picture, rows or `Level`) or a dict of tables.
 
     The dict is a problem file in which any path may be the thing itself. Keywords override it:
-    `size`, `wrap`, `kind`, `mask`, `model`, `n`, `symmetry`, `wrap_input`, `ground`, `by_row`,
-    `subset`, `connected`, `complete`, `free`, `size_of` and `constraints`.
+    the command line's flags, such as `size`, `n` or `complete`, and `constraints`.
     """
     problem = load_problem(source, flags)
     if problem.rules.pair_counts is not None:
@@ -141,15 +157,18 @@ def solve(
 ) -> Result:
     """Find a level, prove that there is none, or stop at the time limit.
 
-    What is not given comes from the problem's `[solve]` table. Other keywords are the
-    backend's own options.
+    What is not given comes from the problem's `[solve]` table. With `repair=level`, it changes
+    that level as little as it can until it holds. Other keywords are the backend's own options.
     """
     started = time.monotonic()
     given = {"backend": backend, "seed": seed, "time_limit": time_limit, **options}
     solver, run, options = prepare(problem, given)
     run.on_progress, run.on_frame = on_progress, on_frame
     try:
-        tiles = solver.solve(problem, run, **options)
+        if (original := options.pop("repair", None)) is None:
+            tiles = solver.solve(problem, run, **options)
+        else:
+            tiles = repaired(problem, original, solver, run, options)
     except OutOfTime:
         run.stats["seconds"] = time.monotonic() - started
         return Result(problem, Status.UNKNOWN, None, solver.name, run.seed, run.stats)
@@ -190,7 +209,7 @@ def levels(
     The time limit is for them all. When it is reached, this raises `OutOfTime`.
     """
     given = {"backend": backend, "seed": seed, "time_limit": time_limit, **options}
-    solver, run, options = prepare(problem, given)
+    solver, run, options = prepare(problem, given, solving=False)
     run.on_progress = on_progress
 
     def result(tiles: Ints) -> Result:
@@ -222,17 +241,22 @@ def export(
     # Settings that tune another backend's search say nothing about which levels are valid.
     kept = {key: problem.settings[key] for key in problem.settings.keys() & _EXPORTED_SETTINGS}
     given = {**options, "backend": backend, "seed": seed, "time_limit": time_limit}
-    solver, run, options = prepare(replace(problem, settings=kept), given)
+    solver, run, options = prepare(replace(problem, settings=kept), given, solving=False)
     write_files({path: solver.export(problem, run, **options).encode()})
     return run.seed
 
 
-def prepare(problem: Problem, given: dict[str, Any]) -> tuple[Backend, Run, dict[str, Any]]:
+def prepare(
+    problem: Problem, given: dict[str, Any], solving: bool = True
+) -> tuple[Backend, Run, dict[str, Any]]:
     """The backend, run and options that the caller's settings and the problem's come to."""
     settings = DEFAULT_SETTINGS | dict(problem.settings)
     settings |= {key: value for key, value in given.items() if value is not None}
     solver = backend_named(settings.pop("backend"))
     seed, time_limit = settings.pop("seed"), settings.pop("time_limit")
+    original = settings.pop("repair", None) if solving else None
+    if solving:
+        solver = solver.choose(problem, settings)
     if seed is None:
         seed = secrets.randbits(32)
     if not hasattr(seed, "__index__") or not 0 <= seed < 2**64:
@@ -247,24 +271,27 @@ def prepare(problem: Problem, given: dict[str, Any]) -> tuple[Backend, Run, dict
         except msgspec.ValidationError as error:
             raise InputError(f"option {key}: {error}") from None
     if "start" in settings:
-        settings["start"] = _start(problem, settings["start"])
+        with naming("start"):
+            settings["start"] = tiles = _given_tiles(problem, settings["start"])
+            if len(empty := np.flatnonzero((problem.grid.numbers >= 0) & (tiles < 0))):
+                raise InputError(f"the level has no tile at {problem.grid.positions(empty[:1])[0]}")
+    if original is not None:
+        with naming("repair"):
+            settings["repair"] = _given_tiles(problem, original)
     return solver, Run(int(seed), time.monotonic() + time_limit), settings
 
 
-def _start(problem: Problem, given: Any) -> Ints:
-    """A level to start from, in any form that `verify` takes, as tile indices."""
+def _given_tiles(problem: Problem, given: Any) -> Ints:
+    """A level in any form that `verify` takes, as tile indices; -1 where it is not drawn."""
     source = given.level if isinstance(given, Result) else located(given)
-    with naming("start"):
-        if _holds_indices(source):
-            level = Level.from_indices(given, problem.palette)
-        else:
-            level = read_level(source, problem.palette)
-        tiles = level.indices_in(problem.palette)
-        problem.grid.require_shape(tiles.shape, "the level")
-        exists = problem.grid.numbers >= 0
-        if len(empty := np.flatnonzero(exists & (tiles < 0))):
-            raise InputError(f"the level has no tile at {problem.grid.positions(empty[:1])[0]}")
-        return np.where(exists, tiles, -1)
+    if _holds_indices(source):
+        level = Level.from_indices(given, problem.palette)
+    else:
+        level = read_level(source, problem.palette)
+    problem.grid.require_shape(level.tiles.shape, "the level")
+    blanks = [name for name in FREE_MARKERS if name not in problem.palette]
+    drawn = (problem.grid.numbers >= 0) & ~np.isin(level.names, blanks)
+    return replace(level, tiles=np.where(drawn, level.tiles, -1)).indices_in(problem.palette)
 
 
 def _holds_indices(level: Any) -> bool:

@@ -62,6 +62,7 @@ _PROBLEM_FLAGS = {
     "subset": option(str, "NAME", "A subset of the tileset, or one of its Wang sets."),
     "connected": option(str, "TILES", "Tiles or tags, between commas, that must be connected."),
     "complete": option(Path, "LEVEL", "A partly drawn level to fill in. It sets the size."),
+    "redo": option(str, "X,Y,W,H", "A rectangle of that level to make anew."),
     "free": option(str, "TILE", "What marks its undrawn cells.  [default: ?, clear or empty]"),
 }
 _INPUT = Annotated[
@@ -138,6 +139,10 @@ def _parse(flag: str, text: Any) -> Any:
         if len(numbers) > 1:
             return numbers
         return numbers * 2 if flag == "size" else numbers[0]
+    if flag == "redo":
+        if not re.fullmatch(r"-?[0-9]{1,9}(\s*,\s*-?[0-9]{1,9})+", text):
+            raise InputError(f'--redo must be such as 8,4,16,16, not "{text}"')
+        return [int(number) for number in text.split(",")]
     if flag == "symmetry" and text.isdecimal():
         return int(text)
     if flag in ("connected", "layers", "levels") and len(text) > 1:

@@ -17,6 +17,8 @@ from girih.errors import InputError
 if TYPE_CHECKING:
     from girih.api import Result
 
+_FOR_ONE_LEVEL = "--animate, --explain, --repair or --route"
+
 
 def generate(
     source: Source,
@@ -36,6 +38,13 @@ def generate(
     scale: Annotated[int, typer.Option(min=1, metavar="K", help="Enlarge pictures K times.")] = 1,
     animate: Annotated[
         Path | None, typer.Option(metavar="GIF", help="Also write a GIF of the level as it forms.")
+    ] = None,
+    repair: Annotated[
+        Path | None,
+        typer.Option(metavar="LEVEL", help="Change a broken level as little as possible."),
+    ] = None,
+    route: Annotated[
+        Path | None, typer.Option(metavar="PNG", help="Also draw the level with its routes.")
     ] = None,
     explain: Annotated[
         Path | None, typer.Option(metavar="PNG", help="If there is no level, draw what clashes.")
@@ -57,6 +66,7 @@ def generate(
       girih generate Knots.xml --subset Standard --size 32x16 --animate knots.gif
       girih generate level.txt --complete sketch.txt -o finished.txt
       girih generate dungeon.toml -o level.png --explain why.png
+      girih generate dungeon.toml --repair broken.txt -o mended.txt
       girih generate terrain.tsx --complete sketch.tmx -o finished.tmx
       girih generate dungeon.toml --count 1000 --jobs 4 --distinct -o levels.npy
       girih generate samples.xml -o folder
@@ -68,34 +78,36 @@ def generate(
     from girih.formats.files import by_ending, naming, require_writable, write_files
     from girih.formats.gumin_jobs import read_entries
     from girih.formats.levels import encode, require_outputs
-    from girih.formats.pictures import require_drawable
+    from girih.formats.pictures import png_bytes, require_drawable
     from girih.formats.saved import Notice
 
-    outputs = outputs or []
+    outputs, for_one_level = outputs or [], animate or explain or repair or route
     settings: dict[str, Any] = {"backend": backend, "seed": seed, "time_limit": time_limit}
     settings |= backend_options(options)
     many = batch.BatchFlags(count, jobs, cluster, distinct, first, formats)
     if (entries := read_entries(source.path)) is not None:
-        if len(outputs) != 1 or count or animate or explain:
+        if len(outputs) != 1 or count or for_one_level:
             raise InputError(
                 f"{source.path}: a list of jobs needs one -o FOLDER, "
-                "and no --count, --animate or --explain"
+                f"and no --count, {_FOR_ONE_LEVEL}"
             )
         return run_jobs(source, entries, outputs[0], settings, scale, as_json)
     if count is not None:
-        if animate or explain:
-            raise InputError("--count takes no --animate or --explain")
+        if for_one_level:
+            raise InputError(f"--count takes no {_FOR_ONE_LEVEL}")
         return batch.run_batch(source, many, outputs, settings, scale, as_json)
 
     require_outputs(outputs)
-    problem = source.load()
+    problem = source.load(repair=repair)
     for path in outputs:
         if path.suffix.lower() == ".png":
             with naming(path):
                 require_drawable(problem.palette, problem.grid.cells, scale)
-    if explain is not None:
-        require_writable(explain)
-        by_ending({".png": None}, explain, "draw to")
+    for picture in filter(None, (explain, route)):
+        require_writable(picture)
+        by_ending({".png": None}, picture, "draw to")
+    if route and not any(constraint.kind == "path" for constraint in problem.constraints):
+        raise InputError(f"{source.path}: --route draws the route of a path, and there is none")
     animation = None
     if animate is not None:
         require_writable(animate)
@@ -110,11 +122,13 @@ def generate(
     if explain is not None and result.conflict is not None:
         contents[explain] = result.conflict.png()
     if result.tiles is not None:
-        if not outputs and not animate:
+        if not outputs and not animate and not route:
             outputs, extra = _without_output(result, source.path, as_json)
         with warnings.catch_warnings(record=True, action="always", category=Notice) as notices:
             contents = encode(result.saved(scale), outputs)
         extra |= {"notices": [str(notice.message) for notice in notices]} if notices else {}
+        if route:
+            contents[route] = png_bytes(result.image(scale, routes=True))
         if animate and animation:
             contents[animate] = animation.finish(result.level)
     write_files(contents)

@@ -18,6 +18,8 @@ def report_of(result: "Result", written: Iterable[Path]) -> dict[str, Any]:
         "outputs": [str(path) for path in written],
         "stats": result.stats,
     }
+    if result.tiles is not None and result.routes:
+        report["routes"] = result.routes
     if result.conflict is not None:
         report |= {"conflict": result.conflict, "conflict_is_minimal": result.conflict.minimal}
     return report
@@ -30,6 +32,9 @@ def describe(result: "Result", written: Iterable[Path]) -> str:
     line = f"{result.status}: {size}, seed {result.seed}, {seconds:.3g} s"
     if result.status == "unknown":
         return f"{line}; no answer in time, so try a higher --time-limit or a smaller --size"
+    if (changed := result.stats.get("changed")) is not None:
+        proof = "the least possible" if result.stats["optimal"] else "not proved to be the least"
+        line += f", {changed} cell{'s' * (changed != 1)} changed ({proof})"
     if files := ", ".join(map(str, written)):
         line += f" -> {files}"
     return f"{line}\n{result.conflict}" if result.conflict else line

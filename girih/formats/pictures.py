@@ -1,8 +1,10 @@
 """Levels drawn with their tiles' art."""
 
 import colorsys
+import io
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -122,6 +124,12 @@ def _fills_cells(palette: Palette, home: Home) -> bool:
     return None in shapes or (
         home.map.orientation == "orthogonal" and shapes == {home.map.cell_size}
     )
+
+
+def png_bytes(image: Image.Image, **options: Any) -> bytes:
+    file = io.BytesIO()
+    image.save(file, "PNG", **options)
+    return file.getvalue()
 
 
 def enlarged(image: Image.Image, scale: int) -> Image.Image:

@@ -23,6 +23,7 @@ from girih.models.constraints import Connected, Pin
 from girih.models.grid import Grid, size_text
 from girih.models.level import Level
 from girih.models.problem import Problem
+from girih.models.regions import Region
 from girih.models.rules import Rules
 
 TABLE_OF_FLAG = {
@@ -32,14 +33,14 @@ TABLE_OF_FLAG = {
     **dict.fromkeys(["size", "wrap", "kind", "stagger", "graph", "mask"], "grid"),
     "subset": "tileset",
 }
-_OTHER_FLAGS = ("connected", "complete", "free", "constraints", "size_of")
+_OTHER_FLAGS = ("connected", "complete", "free", "redo", "repair", "constraints", "size_of")
 _TABLE_OF_ENDING = {
     ".toml": None,
     **dict.fromkeys(TILESET_READERS, "tileset"),
     **dict.fromkeys(READERS, "sample"),
 }
 _PATH_FLAGS = ("mask", "graph", "legend", "negative")
-_PATH_SETTINGS = ("rules", "start")  # options of backends that name files
+_PATH_SETTINGS = ("rules", "start", "repair")  # options of backends that name files
 
 SAMPLE_SIDE, TILESET_SIDE, CUBE_SIDE = 48, 24, 12  # default sizes; the first two are Gumin's
 
@@ -102,8 +103,10 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
         size = size or like.size
 
     drawing = None
-    if "complete" in flags:
-        source = located(flags["complete"])
+    if given := sorted(flags.keys() & {"complete", "repair"}):
+        if len(given) > 1:
+            raise InputError("give a level to complete or a level to repair, not both")
+        source = located(flags[given[0]])
         drawing, palette = read_to_complete(source, rules.palette, flags.get("free"))
         rules = replace(rules, palette=palette)
         like = _grid_for(drawing, like, source)
@@ -116,9 +119,17 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
         size, like = level.size, _grid_for(level, like, source)
     if size is None:
         size = _default_size(rules, learnt=bool({"path", "rows"} & set(tables.sample or ())))
-    if like.kind == "cube" and (flags.keys() & {"complete", "size_of"} or _is_one_layer(rules)):
+    if like.kind == "cube" and (
+        flags.keys() & {"complete", "repair", "size_of"} or _is_one_layer(rules)
+    ):
         size = [*size, 1][:3]
     grid = sized(like, size, table.wrap, mask)
+
+    settings = _settings(tables.solve, folder)
+    if "repair" in flags:
+        settings["repair"] = drawing
+    if "redo" in flags:
+        drawing = _erased(drawing if "complete" in flags else None, flags["redo"], grid)
 
     entries = [(entry, folder) for entry in tables.constraint]
     entries += [(entry, Path()) for entry in _flag_constraints(flags, drawing)]
@@ -126,10 +137,22 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
     for number, (entry, base) in enumerate(entries, 1):
         with naming(f"constraint {number}"):
             constraints.append(build_constraint(entry, rules.palette, base))
-    problem = Problem(rules, grid, tuple(constraints), _settings(tables.solve, folder))
+    problem = Problem(rules, grid, tuple(constraints), settings)
     problem = with_potentials(problem, tables, folder)
     _ = problem.requirements  # checks the constraints while the file can still be named
     return problem
+
+
+def _erased(drawing: Level | None, region: Any, grid: Grid) -> Level:
+    """A level to complete, less a rectangle or the cells of a region's keys."""
+    if drawing is None:
+        raise InputError("redo names a part of a level to complete, and there is none")
+    with naming("redo"):
+        keys = region if isinstance(region, Mapping) else {"rect": region}
+        cells = convert(keys, Region).cells(grid)
+    tiles = drawing.tiles.copy()
+    tiles.flat[cells] = -1
+    return replace(drawing, tiles=tiles)
 
 
 def _grid_for(level: Level, like: Grid, source: Any) -> Grid:

@@ -25,7 +25,7 @@ Natural = Annotated[int, Meta(ge=0)]
 Amount = Natural | str  # a number of cells, or a share such as "35%"
 Place = list[int] | str | int  # a position, or a tile that occurs exactly once
 
-_FREE_MARKERS = ("?", TRANSPARENT)
+FREE_MARKERS = ("?", TRANSPARENT)
 
 
 def _kind(class_name: str) -> str:
@@ -346,7 +346,7 @@ def _drawn_sets(
     drawing: Level, read: Bools, palette: Palette, free: str | int | None
 ) -> tuple[Bools, Ints]:
     """The sets of tiles that a drawing names, and which set each cell has; -1 if it is free."""
-    markers = _FREE_MARKERS if free is None else (canonical_name(free),)
+    markers = FREE_MARKERS if free is None else (canonical_name(free),)
     which = np.where(read, drawing.tiles, -1)
     sets = np.zeros((len(drawing.palette), len(palette)), bool)
     for index in np.unique(which[which >= 0]):
@@ -356,7 +356,7 @@ def _drawn_sets(
                 f'"{name}" is a tile here, so it cannot mark free cells unasked; '
                 "name the marker with `free`"
             )
-        if name in markers or (name in _FREE_MARKERS and name not in palette):
+        if name in markers or (name in FREE_MARKERS and name not in palette):
             which[which == index] = -1
         else:
             sets[index] = palette.select(name)

@@ -20,7 +20,7 @@ from girih.solvers.windows import around, opened
 
 # An exact solver is called once the native searches have worked about as long as it will take
 # to start. So neither side can cost much more than the other would have alone.
-_WORK_TO_START = 4_000_000
+_WORK_TO_START = 8_000_000
 _WORK_PER_OPTION = 200
 _WORK_PER_CONFLICT = 1_000
 _MOST_FAULTS = 8
@@ -45,7 +45,7 @@ class Auto(Wfc):
         if (ladder := new_ladder(problem, run, **options)) is None:
             return None
         while not ladder.climb():
-            if ladder.work < _WORK_TO_START:
+            if ladder.spent < _WORK_TO_START:
                 continue
             from girih.solvers.exact import GaveUp
 
@@ -82,12 +82,12 @@ def _fill_windows(problem: Problem, ladder: Ladder, domains: Bools) -> Ints | No
 
 
 def _is_worth_it(ladder: Ladder, domains: Bools) -> bool:
-    return bool(ladder.work >= _WORK_PER_OPTION * np.count_nonzero(domains))
+    return bool(ladder.spent >= _WORK_PER_OPTION * np.count_nonzero(domains))
 
 
 def _fill(problem: Problem, ladder: Ladder, domains: Bools, what: str) -> Ints | None:
     ladder.run.note(f"asp on {what}")
     turn = replace(ladder.run, seed=(ladder.run.seed + ladder.rounds) % 2**64)
     solver: Any = backend_named("asp")
-    patterns = solver.fill(problem, domains, turn, conflicts=ladder.work // _WORK_PER_CONFLICT)
+    patterns = solver.fill(problem, domains, turn, conflicts=ladder.spent // _WORK_PER_CONFLICT)
     return None if patterns is None else problem.slots.tiles(patterns)

@@ -54,6 +54,11 @@ class Ladder:
         self._seeds = ((run.seed + turn * 0xD1B54A32D192ED03) % 2**64 for turn in count())
         self._checks = [part for part in prepared.unguarded if isinstance(part, Predicate)]
 
+    @property
+    def spent(self) -> int:
+        """About how much work the rounds so far have taken."""
+        return self.work * (_MENDING_SHARE if self.prepared.mendable else 1)
+
     def climb(self) -> bool:
         """Play one round; True if that gave a level or a refutation."""
         if self.repair:
