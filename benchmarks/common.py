@@ -42,7 +42,7 @@ def solved(results):
 
 def peer_time(command, **task):
     """A peer's CPU milliseconds for each valid level, and whether it made one; see `main`."""
-    task = {"levels": 50, "seconds": 3, "wrap": False} | task
+    task = {"levels": 50, "seconds": 1.5, "wrap": False} | task
     answer = json.loads(subprocess.check_output([*command, json.dumps(task, default=str)]))
     return 1000 * answer["cpu_seconds"] / max(answer["levels"], 1), answer["levels"] > 0
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from girih.models.arrays import Bools, Ints, RowFinder, group
 
+_FEW_VALUES = 256  # for so few, a table of all pairs is small and quickest
+
 
 @dataclass(frozen=True, eq=False)
 class Relation:
@@ -64,6 +66,8 @@ class Relation:
 
     def allows(self, first: Ints, second: Ints) -> Bools:
         """Whether each value of `first` may have that of `second` as its neighbour."""
+        if len(self.near) <= _FEW_VALUES:
+            return np.asarray(self._small_table.take(first * np.intp(len(self.near)) + second))
         labels = np.broadcast_arrays(self.near.take(first), self.far.take(second))
         allowed: Bools = self._finder.find(labels) != self._finder.missing
         return allowed
@@ -73,6 +77,10 @@ class Relation:
         labels = np.zeros(self.label_counts, bool)
         labels[tuple(self.pairs.T)] = True
         return labels.take(self.near, axis=0).take(self.far, axis=1)
+
+    @cached_property
+    def _small_table(self) -> Bools:
+        return self.table().ravel()
 
     @cached_property
     def _finder(self) -> RowFinder:

@@ -45,7 +45,7 @@ class Run:
         if step not in self.stats.setdefault("steps", []):
             self.stats["steps"].append(step)
 
-    def tally(self, name: str, more: int) -> None:
+    def tally(self, name: str, more: float) -> None:
         self.stats[name] = self.stats.get(name, 0) + more
 
     def report(self, stage: str, done: float | None = None) -> None:

@@ -3,9 +3,9 @@
 import hashlib
 import os
 import tempfile
+import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -62,33 +62,38 @@ def compiled(function: Function, run: Run) -> Function:
     """A kernel that tells the run if it has to be compiled, and gives it that time back."""
 
     def call(*arguments: Any) -> Any:
-        with _watching(run):
+        _caller.run = run
+        try:
             return function(*arguments)
+        finally:
+            _caller.run = None
 
     return cast(Function, call)
 
 
-class _Compiling(event.Listener):  # type: ignore[misc]
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._starts: list[float] = []
+class _Caller(threading.local):
+    run: Run | None = None
+    depth = 0  # compiling one function compiles those that it calls
+    since = 0.0
 
+
+class _Compiling(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
-        if not self._starts:
-            self._run.report("compiling")
-        self._starts.append(time.monotonic())
+        _caller.depth += 1
+        if _caller.run is not None and _caller.depth == 1:
+            _caller.since = time.monotonic()
+            _caller.run.report("compiling")
 
     def on_end(self, _: object) -> None:
-        seconds = time.monotonic() - self._starts.pop()
-        if not self._starts:
-            self._run.deadline += seconds
-            self._run.stats["compile_seconds"] = self._run.stats.get("compile_seconds", 0) + seconds
+        _caller.depth -= 1
+        if _caller.run is not None and _caller.depth == 0:
+            seconds = time.monotonic() - _caller.since
+            _caller.run.deadline += seconds
+            _caller.run.tally("compile_seconds", seconds)
 
 
-@contextmanager
-def _watching(run: Run) -> Iterator[None]:
-    with event.install_listener("numba:compile", _Compiling(run)):
-        yield
+_caller = _Caller()
+event.register("numba:compile", _Compiling())
 
 
 @cache

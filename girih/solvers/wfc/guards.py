@@ -146,7 +146,7 @@ def enforce(guards: Guards, wave: Wave, entry: int, words: int) -> None:
 def require(guards: Guards, wave: Wave, sets: Words, cell: int, tiles: int, words: int) -> None:
     """Make a literal true, given some `TileSets.as_patterns`."""
     first = (tiles * guards.area + guards.cells.offset[cell]) * words
-    narrow(wave, guards.cells.owner[cell], sets, first, 64 * words, words)
+    narrow(wave, guards.cells.owner[cell], sets, first, words)
 
 
 @inline

@@ -69,7 +69,7 @@ def beside_own_image(slots: Slots, reflection: Reflection) -> list[tuple[Ints, B
     for neighbours, links in zip(slots.neighbours.T, slots.links.T, strict=True):
         touching = (neighbours == opposite) & (opposite >= 0)
         for link in np.unique(links[touching]):
-            fits = slots.relations[link].allows(patterns, image)
+            fits = slots.relations[link].allows(patterns, image.clip(0)) & (image >= 0)
             limits.append((np.flatnonzero(touching & (links == link)), fits))
     return limits
 

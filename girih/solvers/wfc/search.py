@@ -24,9 +24,9 @@ from girih.solvers.wfc.wave import (
     REACH_UNIT,
     Wave,
     assign,
-    dequeue,
+    clear_queue,
     enqueue,
-    narrow,
+    narrowed,
     only_pattern,
     restore,
     restore_pattern,
@@ -91,10 +91,9 @@ def _search(
     registers = wave.registers[0]
     while registers.work < until:
         if registers.head != registers.tail:
-            slot = dequeue(wave)
-            if wave.sizes[slot]:
-                _revise(tables, wave, slot, ports, words)
-            elif not _recover(tables, wave, slot, 1 if guards is None else guards.margin):
+            emptied = _propagate(tables, wave, until, ports, words)
+            margin = 1 if guards is None else guards.margin
+            if emptied >= 0 and not _recover(tables, wave, emptied, margin):
                 return EXHAUSTED
             continue
         if len(wave.trail) - registers.trail_size <= len(wave.patterns):
@@ -119,13 +118,28 @@ def _search(
 
 
 @inline
-def _revise(tables: Tables, wave: Wave, slot: int, ports: int, words: int) -> None:
-    """Narrow a slot's neighbours to what it supports."""
+def _propagate(tables: Tables, wave: Wave, until: int, ports: int, words: int) -> int:
+    """Narrow the neighbours of each queued slot to what it supports.
+
+    Returns the first slot that has no pattern left, or -1.
+    """
     registers = wave.registers[0]
-    registers.work += find_supports(tables, wave, slot, ports, words)
-    reach = signed(unsigned(registers.reach) // unsigned(REACH_UNIT))
-    for port in range(ports):
-        narrow(wave, tables.neighbours[slot, port], wave.supports, port * words, reach, words)
+    head, work, ends = registers.head, registers.work, (registers.tail, registers.trail_size)
+    reach, emptied = registers.reach // REACH_UNIT, -1
+    while head != ends[0] and work < until:
+        slot = wave.queue[unsigned(head & (len(wave.queue) - 1))]
+        wave.queued[slot] = False
+        head += 1
+        if not wave.sizes[slot]:
+            emptied = signed(slot)
+            break
+        work += find_supports(tables, wave, slot, ports, words)
+        for port in range(ports):
+            neighbour = tables.neighbours[slot, port]
+            ends = narrowed(wave, neighbour, wave.supports, port * words, reach, words, ends)
+    registers.head, registers.work = head, work
+    registers.tail, registers.trail_size = ends
+    return emptied
 
 
 @inline
@@ -184,8 +198,7 @@ def _recover(tables: Tables, wave: Wave, slot: int, margin: int) -> bool:
 def undo(wave: Wave, trail_size: int) -> None:
     """Go back to when the trail had that size and nothing was left to propagate."""
     registers, words = wave.registers[0], wave.domains.shape[1]
-    while registers.head != registers.tail:
-        dequeue(wave)
+    clear_queue(wave)
     while registers.trail_size > trail_size:
         registers.trail_size -= 1
         entry = unsigned(registers.trail_size)

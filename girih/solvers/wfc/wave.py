@@ -11,6 +11,7 @@ from girih.solvers.native.jit import inline
 from girih.solvers.wfc.tables import Indices
 
 Flags = NDArray[np.uint8]
+Ends = tuple[int, int]  # of the queue and of the trail
 
 REGISTERS = np.dtype(
     [
@@ -74,24 +75,37 @@ class Wave(NamedTuple):
 
 
 @inline
-def narrow(wave: Wave, slot: int, allowed: Words, first: int, reach: int, words: int) -> None:
-    """Keep in a slot only the patterns of `allowed[first : first + words]`.
+def narrow(wave: Wave, slot: int, allowed: Words, first: int, words: int) -> None:
+    """Keep in a slot only the patterns of `allowed[first : first + words]`."""
+    registers = wave.registers[0]
+    ends = registers.tail, registers.trail_size
+    registers.tail, registers.trail_size = narrowed(
+        wave, slot, allowed, first, 64 * words, words, ends
+    )
+
+
+@inline
+def narrowed(
+    wave: Wave, slot: int, allowed: Words, first: int, reach: int, words: int, ends: Ends
+) -> Ends:
+    """`narrow`, for a caller that holds the ends in variables. Only a small domain is queued.
 
     This is the innermost step. It has no branch: entries are always written, and count only
     if the domain changed.
     """
-    registers = wave.registers[0]
-    entry = unsigned(registers.trail_size)
+    tail, trail_size = ends
     size = 0
     for word in range(words):
-        bits = wave.trail_domains[entry, word] = wave.domains[slot, word]
+        bits = wave.trail_domains[unsigned(trail_size), word] = wave.domains[slot, word]
         bits &= allowed[unsigned(first + word)]
         wave.domains[slot, word] = bits
         size += signed(count_bits(bits))
     changed = size != wave.sizes[slot]
     wave.sizes[slot] = size
-    _log(wave, slot, changed)
-    enqueue(wave, slot, changed & (size <= reach))
+    tail += _append(
+        wave.queue, tail & (len(wave.queue) - 1), wave.queued, slot, changed & (size <= reach)
+    )
+    return tail, trail_size + _append(wave.trail, trail_size, wave.trailed, slot, changed)
 
 
 @inline
@@ -100,7 +114,7 @@ def assign(wave: Wave, slot: int, pattern: int, keep: bool, words: int) -> None:
     for word in range(words):
         bit = _bit(pattern, word)
         wave.supports[word] = bit if keep else ~bit
-    narrow(wave, slot, wave.supports, 0, 64 * words, words)
+    narrow(wave, slot, wave.supports, 0, words)
 
 
 @inline
@@ -143,28 +157,26 @@ def forget_counts(wave: Wave, slot: int) -> None:
 @inline
 def touch(wave: Wave, slot: int, words: int) -> None:
     """Put a slot on the trail as it is."""
-    entry = unsigned(wave.registers[0].trail_size)
+    registers = wave.registers[0]
+    entry = unsigned(registers.trail_size)
     for word in range(words):
         wave.trail_domains[entry, word] = wave.domains[slot, word]
-    _log(wave, slot, True)
+    registers.trail_size += _append(wave.trail, entry, wave.trailed, slot, True)
 
 
 @inline
 def enqueue(wave: Wave, slot: int, wanted: bool) -> None:
     registers = wave.registers[0]
-    queued = wave.queued[slot]
-    wave.queue[unsigned(registers.tail & (len(wave.queue) - 1))] = slot
-    registers.tail += wanted & (queued == 0)
-    wave.queued[slot] = queued | wanted
+    end = registers.tail & (len(wave.queue) - 1)
+    registers.tail += _append(wave.queue, end, wave.queued, slot, wanted)
 
 
 @inline
-def dequeue(wave: Wave) -> int:
+def clear_queue(wave: Wave) -> None:
     registers = wave.registers[0]
-    slot: int = wave.queue[unsigned(registers.head & (len(wave.queue) - 1))]
-    registers.head += 1
-    wave.queued[slot] = False
-    return slot
+    for position in range(registers.head, registers.tail):
+        wave.queued[wave.queue[position & (len(wave.queue) - 1)]] = False
+    registers.head = registers.tail
 
 
 @inline
@@ -173,9 +185,8 @@ def _bit(pattern: int, word: int) -> int:
 
 
 @inline
-def _log(wave: Wave, slot: int, changed: bool) -> None:
-    registers = wave.registers[0]
-    trailed = wave.trailed[slot]
-    wave.trail[unsigned(registers.trail_size)] = slot
-    registers.trail_size += changed & (trailed == 0)
-    wave.trailed[slot] = trailed | changed
+def _append(slots: Indices, end: int, listed: Flags, slot: int, wanted: bool) -> int:
+    """Write a slot at the end of a list. Returns 1 if it is to stay: if it is wanted and new."""
+    known = listed[slot]
+    slots[unsigned(end)], listed[slot] = slot, known | wanted
+    return signed(wanted & (known == 0))
