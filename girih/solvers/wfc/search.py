@@ -76,6 +76,10 @@ def advance(tables: Tables, wave: Wave, until: int) -> int:
         return _search(tables, wave, None, until, 4, 1)
     if ports == 4 and words == 2:
         return _search(tables, wave, None, until, 4, 2)
+    if ports == 4 and words == 3:
+        return _search(tables, wave, None, until, 4, 3)
+    if ports == 4 and words == 4:
+        return _search(tables, wave, None, until, 4, 4)
     return _search(tables, wave, None, until, ports, words)
 
 

@@ -25,7 +25,7 @@ def by_table(tables: Tables, wave: Wave, slot: int, ports: int, words: int) -> i
         union = empty_vector()
         for word in range(words):
             bits = wave.domains[slot, word]
-            if words > 2 and not bits:
+            if words > 4 and not bits:
                 continue
             for byte in range(8):
                 value = signed((bits >> unsigned(8 * byte)) & unsigned(255))
