@@ -5,12 +5,17 @@ import json
 import os
 import shlex
 import subprocess
+import sys
 import time
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
+import psutil
 
 import girih
 
-PEERS = ("fast-wfc", "krzem5", "gumin", "debroglie", "model-synthesis")
+PEERS = ("fast-wfc", "krzem5", "gumin", "debroglie", "model-synthesis", "soft-python")
 
 
 def corpus(name):
@@ -36,6 +41,39 @@ def timed(problem, seeds, **options):
     return times, results
 
 
+def milliseconds(function, *arguments, **keywords):
+    """The CPU time of one call."""
+    started = time.process_time()
+    function(*arguments, **keywords)
+    return 1000 * (time.process_time() - started)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float  # the main process's peak, looked at every 5 ms
+
+
+def run_python(*words, kill_after=float("inf"), **environment):
+    """A whole process, from its start to its end."""
+    before, started, peak = os.times(), time.monotonic(), 0
+    process = psutil.Popen(
+        [sys.executable, *map(str, words)],
+        env=os.environ | environment,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    while process.poll() is None and time.monotonic() < started + kill_after:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, process.memory_info().rss)
+        time.sleep(0.005)
+    assert not process.returncode, words
+    if process.returncode is None:
+        process.kill()
+        process.wait()
+    return Cost(time.monotonic() - started, sum(os.times()[2:4]) - sum(before[2:4]), peak / 1e6)
+
+
 def solved(results):
     return f"{sum(result.status == 'solved' for result in results)} of {len(results)}"
 
@@ -49,7 +87,7 @@ def peer_time(command, **task):
 
 def versus(ours, theirs, finished=True):
     """A peer's time and our lead, for a table."""
-    return f"{'' if finished else 'over '}{theirs:.3g} ({theirs / ours:.1f}×)".replace("e+03", "k")
+    return f"{'' if finished else 'over '}{figure(theirs)} ({figure(theirs / ours)}×)"
 
 
 def table(*headings):
@@ -59,9 +97,13 @@ def table(*headings):
 
 
 def row(*cells):
-    texts = (f"{cell:.3g}" if isinstance(cell, float) and cell < 1000 else cell for cell in cells)
-    texts = (f"{text:.0f}" if isinstance(text, float) else str(text) for text in texts)
-    print("|", " | ".join(texts), "|", flush=True)
+    print("|", " | ".join(map(figure, cells)), "|", flush=True)
+
+
+def figure(value):
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.2g}" if value < 10 else f"{value:,.0f}"
 
 
 def main(parts):
@@ -70,7 +112,8 @@ def main(parts):
     A peer's command gets one more argument, a JSON object: `path`, `size`, `wrap` and, as they
     apply, `n`, `symmetry`, `subset`, `connected` and `block`. It makes `levels` valid levels, or
     stops after `seconds`, and prints `{"levels": ..., "cpu_seconds": ...}`. Failed attempts count
-    toward its time; reading files and building its model do not.
+    toward its time; reading files and building its model do not. `--soft-python` is a Python that
+    has thrml and dwave-samplers.
     """
     known = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=main.__doc__)

@@ -1,11 +1,10 @@
-"""Global constraints at game size: `python -m benchmarks.constraints --help`."""
+"""Global constraints at game size."""
 
 from statistics import mean
 
 import girih
 from benchmarks.common import (
     corpus,
-    main,
     peer_time,
     row,
     sample,
@@ -129,6 +128,3 @@ def kinds(_):
 
 
 PARTS = [connected, mario, kinds]
-
-if __name__ == "__main__":
-    main(PARTS)

@@ -1,21 +1,18 @@
-"""The exact backends against their baselines: `python -m benchmarks.exact [PART...]`.
+"""The exact backends against their baselines.
 
 Times are CPU seconds of this process and its workers, with imports left out on both sides.
 """
 
-import os
-import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 from statistics import median
 
-import numpy as np
 import psutil
 
 import girih
+from benchmarks.common import corpus
 from benchmarks.exact_baselines import karth_and_smith, table_encoding
-from girih.models.arrays import RowFinder
+from girih.analysis.measures import frequency_distance
 from girih.solvers.exact import memory_allowance
 from girih.solvers.worker import Worker
 
@@ -26,8 +23,7 @@ WARM_UP = girih.load({"tiles": {"A": {}, "B": {}}}, size=(4, 4))
 
 
 def load(name, side, **flags):
-    path = Path(os.environ["GIRIH_CORPUS"]) / "gumin" / name
-    return girih.load(path, size=(side, side), **flags)
+    return girih.load(corpus(f"gumin/{name}"), size=(side, side), **flags)
 
 
 def cpu_seconds():
@@ -59,7 +55,7 @@ def timed_baseline(task, problem):
     return seconds, answers == [True]
 
 
-def adjacency():
+def adjacency(_):
     print("| Problem | Backend | girih, s | Baseline, s | Ratio |\n|---|---|---|---|---|")
     for name, problem in {
         "Summer 24²": load("tilesets/Summer.xml", 24),
@@ -76,7 +72,7 @@ def adjacency():
             print(f"| {name} | `{backend}` | {row} |", flush=True)
 
 
-def connected():
+def exact_connected(_):
     share = girih.Count(tiles=FLOOR, min="35%", max="55%")
     problem = load("samples/Rooms.png", 48, constraints=[girih.Connected(FLOOR), share])
     print("| Backend | Solved | Median, s | Slowest, s |\n|---|---|---|---|")
@@ -87,18 +83,7 @@ def connected():
         print(f"| `{backend}` | {row} |", flush=True)
 
 
-def variation(problem, levels):
-    """The total variation between the sample's pattern frequencies and those of some levels."""
-    slots, rules = problem.slots, problem.rules
-    finder = RowFinder(rules.blocks, len(rules.palette))
-    windows = np.concatenate(
-        [level.ravel()[slots.cells(np.arange(len(slots)))] for level in levels]
-    )
-    seen = np.bincount(finder.find(list(windows.T)), minlength=finder.missing)[finder.numbers]
-    return np.abs(seen / seen.sum() - rules.counts / rules.counts.sum()).sum() / 2
-
-
-def frequencies():
+def exact_frequencies(_):
     print("| Sample | `wfc` | `cpsat` | `asp` |\n|---|---|---|---|")
     for name, symmetry in {"Rooms": 8, "Knot": 8, "Dungeon": 8, "Flowers": 2}.items():
         problem = load(f"samples/{name}.png", 32, wrap=True, symmetry=symmetry)
@@ -106,11 +91,8 @@ def frequencies():
         for backend in ("wfc", *BASELINES):
             levels = [girih.solve(problem, backend, seed).tiles for seed in range(5)]
             assert len({level.tobytes() for level in levels}) == 5
-            row.append(f"{variation(problem, levels):.2f}")
+            row.append(f"{frequency_distance(problem, levels):.2f}")
         print(f"| {name} | {' | '.join(row)} |", flush=True)
 
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (adjacency, connected, frequencies)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+PARTS = [adjacency, exact_connected, exact_frequencies]

@@ -1,21 +1,16 @@
-"""The native search against other WFC programs: `python -m benchmarks.native --help`."""
+"""The native search against other WFC programs."""
 
-import os
-import subprocess
-import sys
-import time
 from statistics import geometric_mean, mean
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
 
 import girih
 from benchmarks.common import (
     corpus,
-    main,
     peer_time,
     row,
+    run_python,
     sample,
     solved,
     table,
@@ -130,18 +125,10 @@ def large(_):
         script = (
             f"import girih; girih.solve(girih.load({str(path)!r}, size=(1024, 1024), **{flags}))"
         )
-        peak = peak_megabytes([sys.executable, "-c", script])
+        peak = run_python("-c", script).megabytes
         row(
             path.stem, solved(results), small, per_cell.mean(), per_cell.max(), peak, f"{share:.0%}"
         )
-
-
-def peak_megabytes(command):
-    process, peak = psutil.Popen(command), 0
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.002)
-    return peak // 2**20
 
 
 def start_up(_):
@@ -155,13 +142,9 @@ def start_up(_):
                 "generate quest.toml": ["generate", "samples/quest/quest.toml", *output],
             }.items()
         ):
-            environment = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/{number}"}
-            seconds = []
-            for _ in range(6):
-                started = time.perf_counter()
-                command = [sys.executable, "-m", "girih", *arguments]
-                subprocess.run(command, env=environment, check=True, capture_output=True)
-                seconds.append(time.perf_counter() - started)
+            cache = f"{folder}/{number}"
+            costs = [run_python("-m", "girih", *arguments, NUMBA_CACHE_DIR=cache) for _ in range(6)]
+            seconds = [cost.seconds for cost in costs]
             row(f"`girih {name}`", seconds[0], float(np.median(seconds[1:])))
 
 
@@ -178,6 +161,3 @@ def frequencies(_):
 
 
 PARTS = [tuned, held_out, tilesets, large, start_up, frequencies]
-
-if __name__ == "__main__":
-    main(PARTS)

@@ -1,11 +1,7 @@
-"""Speed and quality of the soft backends: python -m benchmarks.soft [PYTHON_WITH_PEERS]
-
-Times are CPU time on one thread. thrml and dwave-samplers are measured if the path of a Python
-that has them is given.
-"""
+"""Speed and quality of the soft backends, in CPU time."""
 
 import subprocess
-import sys
+import time
 from dataclasses import replace
 from functools import partial
 
@@ -31,9 +27,9 @@ def speed(states, side, scored, wrap, peer_python):
     seconds = {"girih": cpu_seconds(partial(girih.solve, problem, "gibbs", 1, threads=1), 7)}
     seconds["numpy"] = cpu_seconds(soft_peers.numpy_checkerboard(*field, side), 2)
     for peer in {2: ["thrml", "dwave"], 8: ["thrml"]}.get(states, []) if peer_python else []:
-        command = [peer_python, soft_peers.__file__, peer, *map(str, (states, side, int(scored)))]
+        command = [*peer_python, soft_peers.__file__, peer, *map(str, (states, side, int(scored)))]
         seconds[peer] = float(subprocess.check_output(command))
-    times = [f"{name} {1e9 * time / SWEEPS / side**2:.2f}" for name, time in seconds.items()]
+    times = [f"{name} {1e9 * taken / SWEEPS / side**2:.2f}" for name, taken in seconds.items()]
     ratio = min(list(seconds.values())[1:]) / seconds["girih"]
     shape = f"{side}x{side}{' torus' * wrap}{', scores' * scored}"
     print(f"{states} states, {shape}: {', '.join(times)} ns; {ratio:.1f}x", flush=True)
@@ -48,13 +44,27 @@ def annealing(noise, same):
     print(f"noise {noise}, same {same}: {gap:.3%} over the minimum cut in {seconds:.2f} s")
 
 
-if __name__ == "__main__":
-    peers = sys.argv[1] if len(sys.argv) > 1 else None
+def sampling(peers):
     for states in (2, 8):
-        speed(states, 256, False, False, peers)
-        speed(states, 256, True, False, peers)
+        speed(states, 256, False, False, peers.get("soft-python"))
+        speed(states, 256, True, False, peers.get("soft-python"))
         speed(states, 255, False, True, None)
     for states in (3, 16, 64):
         speed(states, 256, False, False, None)
-    for noise, same in ((0.1, 2), (0.2, 3), (0.3, 2), (0.3, 3)):
+
+
+def threads(_):
+    """Elapsed time, so it wants a quiet machine."""
+    problem = problem_of(*soft_peers.field(8, 2048, False), 2048, False)
+    for count in (1, 1, 2):  # the first builds the tables
+        started = time.perf_counter()
+        girih.solve(problem, "gibbs", 1, threads=count)
+        print(f"8 states, 2048x2048, {count} threads: {time.perf_counter() - started:.2f} s")
+
+
+def minimum_cut(_):
+    for noise, same in ((0.1, 2), (0.2, 3), (0.3, 2), (0.3, 3), (0.35, 2.5)):
         annealing(noise, same)
+
+
+PARTS = [sampling, threads, minimum_cut]

@@ -1,26 +1,16 @@
-"""3D speed on Merrell's models: `python -m benchmarks.spaces [COMMAND]`.
+"""3D speed on Merrell's models."""
 
-COMMAND runs his `model-synthesis`. It gets one JSON argument with `path`, `size`, `block`,
-`levels` and `seconds`, and prints `{"levels": ..., "cpu_seconds": ...}` for its valid levels.
-Times are CPU seconds for each level, with reading the model left out on both sides.
-"""
-
-import json
-import os
-import subprocess
-import sys
 import time
-from itertools import product
-from pathlib import Path
 
 import numpy as np
 from defusedxml import ElementTree
 
 import girih
+from benchmarks.common import corpus, peer_time, row, table, versus
 
-FOLDER = Path(os.environ["GIRIH_CORPUS"]) / "merrell"
+FOLDER = corpus("merrell")
 LEVELS, PEER_SECONDS = 20, 3
-LARGE, LARGE_LEVELS, TIME_LIMIT = (64, 64, 32), 10, 10
+LARGE, LARGE_LEVELS = (64, 64, 32), 10
 
 
 def jobs():
@@ -31,42 +21,37 @@ def jobs():
         yield FOLDER / "samples" / job.get("name"), size, block
 
 
-def timed(path, size, count=LEVELS, **options):
-    """The mean time, and the levels. It includes building tables and verifying."""
+def timed(path, size, count=LEVELS):
+    """The mean milliseconds, and the levels. It includes building tables and verifying."""
     girih.solve(girih.load(path), seed=0)  # loads the kernels
     problem = girih.load(path, size=size)
     started = time.process_time()
-    results = [girih.solve(problem, None, seed, TIME_LIMIT, **options) for seed in range(count)]
+    results = [girih.solve(problem, seed=seed) for seed in range(count)]
     seconds = time.process_time() - started
-    return seconds / count, [result.values for result in results if result.status == "solved"]
+    return 1000 * seconds / count, [
+        result.values for result in results if result.status == "solved"
+    ]
 
 
-def against_peer(command):
-    print("| Model | Size | Solved | girih, ms | Peer, ms | Ratio |\n|---|---|---|---|---|---|")
+def cubes(peers):
+    table("Model", "Size", "Solved", "girih, ms", "model-synthesis, ms")
     for path, size, block in jobs():
         ours, levels = timed(path, size)
-        task = {"path": str(path), "size": size, "block": block}
-        task |= {"levels": LEVELS, "seconds": PEER_SECONDS}
-        peer = json.loads(subprocess.check_output([*command, json.dumps(task)]))
-        theirs = peer["cpu_seconds"] / max(peer["levels"], 1)
-        over = "" if peer["levels"] else "over "
-        row = f"{len(levels)} of {LEVELS} | {ours * 1000:.1f} | "
-        row += f"{over}{theirs * 1000:.0f} | {over}{theirs / ours:.0f}×"
-        print(f"| {path.stem} | {'×'.join(map(str, size))} | {row} |", flush=True)
+        peer = ""
+        if "model-synthesis" in peers:
+            task = {"path": path, "size": size, "block": block, "seconds": PEER_SECONDS}
+            peer = versus(ours, *peer_time(peers["model-synthesis"], levels=LEVELS, **task))
+        row(path.stem, "×".join(map(str, size)), f"{len(levels)} of {LEVELS}", ours, peer)
 
 
-def large():
-    print("| Model | Order | Solved | Mean, ms | Least filled | Fewest labels |")
-    print("|---|---|---|---|---|---|")
-    for path, order in product(sorted((FOLDER / "samples").glob("*.txt")), (None, "scanline")):
-        seconds, levels = timed(path, LARGE, LARGE_LEVELS, order=order)
+def large_cubes(_):
+    table("Model", "Solved", "Mean, ms", "Least filled", "Fewest labels")
+    for path in sorted((FOLDER / "samples").glob("*.txt")):
+        taken, levels = timed(path, LARGE, LARGE_LEVELS)
         filled = min(((level != 0).mean() for level in levels), default=0)
         labels = min((len(np.unique(level)) for level in levels), default=0)
-        row = f"{len(levels)} of {LARGE_LEVELS} | {seconds * 1000:.0f} | {filled:.0%} | {labels}"
-        print(f"| {path.stem} | {order or 'default'} | {row} of {len(girih.load(path).palette)} |")
+        labels = f"{labels} of {len(girih.load(path).palette)}"
+        row(path.stem, f"{len(levels)} of {LARGE_LEVELS}", taken, f"{filled:.0%}", labels)
 
 
-if __name__ == "__main__":
-    if sys.argv[1:]:
-        against_peer(sys.argv[1:])
-    large()
+PARTS = [cubes, large_cubes]
