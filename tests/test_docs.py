@@ -31,7 +31,8 @@ REWRITES = {  # mostly to make large jobs small
     r"--jobs \d+": "--jobs 1",
     r"4096": "64",
     r"(--sizes [^,]+),\S+": r"\1",
-    r"--time-limit 10": "--time-limit 0.2",
+    r"(compare .*--backends \w+),\S+": r"\1",
+    r"(--seeds \d+ --time-limit) \d+": r"\1 0.2",
     r"(--seeds |seeds=)\d+": r"\g<1>1",
 }
 ELSEWHERE = re.compile(r"--cluster|\{.*,.*\}")  # these need a scheduler, or a shell

@@ -6,9 +6,10 @@ These modules import the library only inside their functions, so that `--help` i
 import gc
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from girih.cli.compare import compare
 from girih.cli.count import count
@@ -18,9 +19,26 @@ from girih.cli.generate import generate
 from girih.cli.inspect import inspect
 from girih.cli.lint import lint
 from girih.cli.marginals import marginals
+from girih.cli.terminal import print_json
 from girih.cli.verify import verify
 from girih.cli.world import world
 from girih.version import __version__
+
+_UsageError: Any = typer.BadParameter.__base__  # typer does not export it
+
+
+class _Command(TyperCommand):
+    """With `--json`, bad usage gets its JSON object too."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        as_json = "--json" in args  # parsing empties the list
+        try:
+            return super().parse_args(ctx, args)
+        except _UsageError as error:
+            if as_json:
+                print_json({"status": "error", "message": error.format_message()})
+            raise
+
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -41,7 +59,7 @@ for command in (
     marginals,
     world,
 ):
-    app.command()(problem_command(command))
+    app.command(cls=_Command)(problem_command(command))
 
 
 def _print_version(asked: bool) -> None:

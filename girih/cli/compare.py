@@ -47,7 +47,7 @@ def compare(
     outputs: _Outputs = None,
     as_json: Json = False,
 ) -> Exit:
-    """Run backends on the same problems and seeds, and check every answer.
+    """Run backends side by side, and check every answer.
 
     \b
     Examples:
