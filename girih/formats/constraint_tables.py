@@ -1,6 +1,5 @@
 """Constraints from `[[constraint]]` tables, with the files that they name read in."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_args
@@ -8,11 +7,11 @@ from typing import Any, get_args
 import msgspec
 
 from girih.errors import InputError, unknown
-from girih.formats.files import located, naming, read_text
-from girih.formats.levels import read_drawing, read_level, read_mask
+from girih.formats.files import located, naming, read_json
+from girih.formats.levels import read_drawing
+from girih.formats.region_tables import with_region_read
 from girih.formats.schema import convert
 from girih.models.constraints import AnyConstraint, Constraint, Moves
-from girih.models.regions import Within
 from girih.models.tiles import Palette
 
 KINDS = {kind.__struct_config__.tag: kind for kind in get_args(AnyConstraint)}
@@ -26,18 +25,12 @@ def build_constraint(entry: Any, palette: Palette, folder: Path) -> Constraint:
         return entry
     if not isinstance(entry, Mapping) or not isinstance(entry.get("kind"), str):
         raise InputError('it needs a kind, such as kind = "pin"')
-    table = {key: value for key, value in entry.items() if value is not None}
+    table = with_region_read(entry, folder)
     kind = table.pop("kind")
     if kind not in KINDS:
         raise unknown("kind", kind, KINDS)
     if "level" in table:
         table["level"] = read_drawing(located(table["level"], folder), palette, table.get("free"))
-    if "mask" in table:
-        table["mask"] = read_mask(located(table["mask"], folder))
-    if "within" in table:
-        with naming("within"):
-            within = convert(table["within"], Within)
-            table["within"] = Within(read_level(located(within.level, folder)), within.tiles)
     if "moves" in table:
         with naming("moves"):
             table["moves"] = _moves(located(table["moves"], folder), palette)
@@ -53,10 +46,7 @@ def _moves(source: Any, palette: Palette) -> Moves:
     if not isinstance(source, Path):
         return convert(source, Moves)
     with naming(source):
-        try:
-            moves = convert(json.loads(read_text(source)), Moves)
-        except json.JSONDecodeError as error:
-            raise InputError(f"cannot read the JSON: {error}") from None
+        moves = convert(read_json(source), Moves)
         # A VGLC file describes the whole game, of which the examples may show a part.
         solid = moves.solid if isinstance(moves.solid, list) else [moves.solid]
         if not (present := [name for name in solid if name in palette]):

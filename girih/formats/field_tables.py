@@ -12,12 +12,13 @@ from PIL import Image
 from girih.errors import InputError
 from girih.formats import images
 from girih.formats.files import by_ending, located, naming
-from girih.formats.levels import read_level, read_mask
+from girih.formats.levels import read_level
+from girih.formats.npy import read_array
+from girih.formats.region_tables import with_region_read
 from girih.formats.schema import ProblemTables, Table, convert
 from girih.models.arrays import Floats
 from girih.models.potentials import Potentials, Score, default_coupling, stated_pairs
 from girih.models.problem import Problem
-from girih.models.regions import Within
 from girih.models.tiled import Entry
 from girih.models.tiles import Palette
 
@@ -59,7 +60,7 @@ def _pair(entry: list[Any]) -> tuple[Entry, float]:
         or any(isinstance(part, float) for part in entry[:-1])
     ):
         raise InputError(f'{entry} must be [a, b, factor] or such as [a, "above", b, factor]')
-    return entry[:-1], entry[-1]
+    return entry[:-1], float(str(entry[-1]))  # by way of text, a huge integer is infinite
 
 
 def _score(entry: Any, palette: Palette, folder: Path) -> Score:
@@ -67,17 +68,11 @@ def _score(entry: Any, palette: Palette, folder: Path) -> Score:
         entry = msgspec.structs.asdict(entry)
     if not isinstance(entry, Mapping):
         raise InputError("it must be a table")
-    table = {key: value for key, value in entry.items() if value is not None}
+    table = with_region_read(entry, folder)
     if "map" in table:
         table["map"] = read_map(located(table["map"], folder))
     if "level" in table:
         table["level"] = read_level(located(table["level"], folder), palette)
-    if "mask" in table:
-        table["mask"] = read_mask(located(table["mask"], folder))
-    if "within" in table:
-        with naming("within"):
-            within = convert(table["within"], Within)
-            table["within"] = Within(read_level(located(within.level, folder)), within.tiles)
     return convert(table, Score)
 
 
@@ -86,7 +81,7 @@ def read_map(source: Any) -> Floats:
     if isinstance(source, Path):
         readers: dict[str, Any] = dict.fromkeys(images.ENDINGS, images.open_image)
         with naming(source):
-            return read_map(by_ending(readers | {".npy": _read_array}, source, "read")(source))
+            return read_map(by_ending(readers | {".npy": read_array}, source, "read")(source))
     if isinstance(source, Image.Image) and source.mode.startswith(("I", "F")):
         source = np.asarray(source, float) / (1 if source.mode == "F" else 2**16 - 1)
     elif images.is_picture(source):
@@ -96,10 +91,3 @@ def read_map(source: Any) -> Floats:
     except (TypeError, ValueError):
         raise InputError("a map must be a picture or an array of numbers") from None
     return values / 255 if getattr(source, "dtype", None) == np.uint8 else values
-
-
-def _read_array(path: Path) -> Any:
-    try:
-        return np.lib.format.open_memmap(path, mode="r")
-    except ValueError as error:
-        raise InputError(f"cannot read the array: {error}") from None

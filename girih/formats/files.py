@@ -4,14 +4,16 @@ import errno
 import json
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 from girih.errors import InputError, quoted
+from girih.models import limits
 
 Handler = TypeVar("Handler")
+Node = TypeVar("Node")
 AnyPath = str | os.PathLike[str]
 
 
@@ -25,6 +27,8 @@ def naming(subject: Path | str | None) -> Iterator[None]:
         raise InputError(prefix + str(error).removeprefix(prefix)) from None
     except UnicodeDecodeError:
         raise InputError(f"{prefix}this is not UTF-8 text; save it as that") from None
+    except UnicodeEncodeError as error:
+        raise InputError(f"{prefix}{error.object[error.start]!a} is not a character") from None
     except OSError as error:
         raise InputError(f"{prefix}{error.strerror or error}") from None
 
@@ -38,16 +42,46 @@ def located(value: Any, folder: Path = Path()) -> Any:
     return Path(value) if isinstance(value, os.PathLike) else value
 
 
+def read_bytes(path: Path) -> bytes:
+    limits.FILE_BYTES.check(path.stat().st_size, "the file")
+    return path.read_bytes()
+
+
 def read_text(path: Path) -> str:
+    limits.FILE_BYTES.check(path.stat().st_size, "the file")
     return path.read_text(encoding="utf-8-sig")
 
 
 def read_json(path: Path) -> Any:
+    return read_tables(path, json.loads, "JSON")
+
+
+def read_tables(path: Path, parse: Callable[[str], Any], language: str) -> Any:
+    """The lists and dicts of a text file."""
     with naming(path):
+        text = read_text(path)
         try:
-            return json.loads(read_text(path))
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise InputError(f"cannot read the JSON: {error}") from None
+            root = parse(text)
+        except ValueError as error:
+            raise InputError(f"cannot read the {language}: {error}") from None
+        except RecursionError:
+            raise limits.NESTING.refusal("the file") from None
+        require_shallow(root, _containers_in)
+    return root
+
+
+def require_shallow(root: Node, children: Callable[[Node], Iterable[Node]]) -> None:
+    """Refuse a tree that is too deep to be walked by recursion."""
+    nodes = [root]
+    for _ in range(limits.NESTING.most):
+        nodes = [child for node in nodes for child in children(node)]
+    if nodes:
+        raise limits.NESTING.refusal("the file")
+
+
+def _containers_in(node: Any) -> list[Any]:
+    parts = node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+    return [part for part in parts if isinstance(part, (dict, list))]
 
 
 def link_from(file: Path, target: Path) -> str:

@@ -1,11 +1,9 @@
 """Graphs as JSON: where each cell is, and the edges between cells."""
 
-import json
 from pathlib import Path
 from typing import Any
 
-from girih.errors import InputError
-from girih.formats.files import naming, read_text
+from girih.formats.files import naming, read_json
 from girih.formats.schema import Table, convert
 from girih.models.graph import Graph
 
@@ -21,9 +19,5 @@ def read_graph(source: Any) -> Graph:
     if isinstance(source, Graph):
         return source
     with naming(source if isinstance(source, Path) else "graph"):
-        try:
-            table = json.loads(read_text(source)) if isinstance(source, Path) else source
-        except json.JSONDecodeError as error:
-            raise InputError(f"cannot read the JSON: {error}") from None
-        found = convert(table, _GraphTable)
+        found = convert(read_json(source) if isinstance(source, Path) else source, _GraphTable)
         return Graph(found.cells, found.edges, found.outlines)

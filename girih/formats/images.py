@@ -1,5 +1,6 @@
 """Image files as pixels."""
 
+import io
 import warnings
 from pathlib import Path
 from typing import Any
@@ -8,22 +9,28 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from girih.errors import InputError
-from girih.formats.files import naming
+from girih.formats.files import naming, read_bytes
+from girih.models import limits
 from girih.models.arrays import Bools, Pixels
 
 ENDINGS = (".png", ".gif", ".bmp", ".webp", ".tga", ".tif", ".tiff", ".jpg", ".jpeg")
+# Of the others that Pillow knows, it would hand PostScript to an interpreter.
+_FORMATS = ("PNG", "GIF", "BMP", "WEBP", "TIFF", "JPEG", "TGA", "PPM", "PCX", "QOI", "DDS", "PSD")
 
 
 def open_image(path: Path) -> Image.Image:
     with naming(path), warnings.catch_warnings():
         warnings.simplefilter("error", Image.DecompressionBombWarning)
         try:
-            with Image.open(path) as image:
+            with Image.open(io.BytesIO(read_bytes(path)), formats=_FORMATS) as image:
+                limits.IMAGE_PIXELS.check(image.width * image.height, "the image")
                 return ImageOps.exif_transpose(image)
         except UnidentifiedImageError:
             raise InputError("this is not an image") from None
         except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-            raise InputError("the image is too large") from None
+            raise limits.IMAGE_PIXELS.refusal("the image") from None
+        except InputError:
+            raise
         except (SyntaxError, ValueError) as error:
             raise InputError(f"the image is damaged: {error}") from None
 

@@ -142,5 +142,10 @@ def encode(saved: Saved, paths: Iterable[Path]) -> dict[Path, bytes]:
     contents: dict[Path, bytes] = {}
     for path in paths:
         with naming(path):
-            contents |= by_ending(WRITERS, path, "write")(saved, path)
+            files = by_ending(WRITERS, path, "write")(saved, path)
+            taken = {other.resolve(): content for other, content in contents.items()}
+            for name, content in files.items():
+                if taken.get(name.resolve(), content) != content:
+                    raise InputError(f"another output also needs the file {name.name}")
+            contents |= files
     return contents

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from girih.errors import InputError
 from girih.formats.saved import Saved
+from girih.models import limits
 from girih.models.level import Level
 from girih.models.regions import as_level
 from girih.models.tiles import Palette
@@ -22,11 +23,16 @@ def write(saved: Saved) -> bytes:
 
 
 def read(path: Path, palette: Palette | None) -> Level:
+    return from_array(read_array(path), palette)
+
+
+def read_array(path: Path) -> NDArray[Any]:
     try:
-        array = np.array(np.lib.format.open_memmap(path, mode="r"))
-    except (ValueError, SyntaxError, TokenError) as error:
+        mapped = np.lib.format.open_memmap(path, mode="r")
+    except (ValueError, TypeError, OverflowError, SyntaxError, TokenError) as error:
         raise InputError(f"cannot read the array: {error}") from None
-    return from_array(array, palette)
+    limits.CELLS.check(mapped.size, "the array")
+    return np.array(mapped)
 
 
 def from_array(array: NDArray[Any], palette: Palette | None) -> Level:

@@ -15,6 +15,7 @@ from girih.errors import InputError
 from girih.formats.images import open_image, pixels_of
 from girih.formats.pictures import draw, is_tabular, tile_art
 from girih.formats.saved import Saved
+from girih.models import limits
 from girih.models.arrays import Ints, Pixels
 from girih.models.level import Level
 from girih.models.tiles import TRANSPARENT, Palette, Tile
@@ -106,9 +107,11 @@ def from_picture(pixels: Pixels, palette: Palette | None, notes: _Notes | None =
 
 
 def _from_notes(pixels: Pixels, shaped: _Shaped) -> Level:
-    if shaped.checksum == _checksum(pixels):
+    if shaped.checksum == _checksum(pixels) and len(shaped.shape) in (2, 3):
+        limits.CELLS.check(cells := math.prod(shaped.shape), "the level")
         with suppress(zlib.error, ValueError):
-            tiles = np.frombuffer(zlib.decompress(shaped.tiles), "<i4").reshape(shaped.shape)
+            raw = zlib.decompressobj().decompress(shaped.tiles, 4 * max(cells, 1))
+            tiles = np.frombuffer(raw, "<i4").reshape(shaped.shape)
             return Level.from_indices(tiles, Palette(map(Tile, shaped.tile_names)))
     raise InputError("the cells cannot be told from this picture; give the level as JSON")
 

@@ -54,6 +54,8 @@ TILESET_READERS: dict[str, Callable[[Path, str | None], Rules]] = {
 }
 
 DEFAULT_N = 3
+# A map of tile art shows so few of its 3x3 blocks that levels fill with its commonest tile.
+ART_N, FEWEST_ART_TILES = 2, 9
 
 
 def build_rules(tables: ProblemTables, folder: Path, shape: GridTable) -> tuple[Rules, Grid]:
@@ -174,11 +176,16 @@ def _learn(table: SampleTable, examples: list[Level], negatives: list[Level]) ->
         if table.n is not None:
             raise InputError(f'n has no meaning with model = "{table.model}"')
         return learn_field(sample) if table.model == "field" else learn_adjacent(sample)
-    n = table.n
-    if n is None and not wrap and len({example.tiles.ndim for example in examples}) == 1:
-        n = np.minimum(DEFAULT_N, max((example.size for example in examples), key=min)).tolist()
-        n = n if examples[0].stagger is None else min(n)  # a rhombus has equal sides
-    return learn_overlapping(sample, DEFAULT_N if n is None else n)
+    return learn_overlapping(sample, _default_n(examples, wrap) if table.n is None else table.n)
+
+
+def _default_n(examples: list[Level], wrap: bool) -> int | list[int]:
+    from_editor = sum(tile.origin is not None for tile in examples[0].palette)
+    n = ART_N if from_editor >= FEWEST_ART_TILES else DEFAULT_N
+    if wrap or len({example.tiles.ndim for example in examples}) > 1:
+        return n
+    sides = [min(n, side) for side in max((example.size for example in examples), key=min)]
+    return sides if examples[0].stagger is None else min(sides)  # a rhombus has equal sides
 
 
 def _definition(

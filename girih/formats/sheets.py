@@ -7,6 +7,7 @@ import numpy as np
 
 from girih.errors import InputError
 from girih.formats.pictures import tile_art
+from girih.models import limits
 from girih.models.arrays import Ints, Pixels
 from girih.models.level import Level
 from girih.models.relation import Relation
@@ -38,6 +39,7 @@ class Cutter:
     def _number(self, art: Pixels) -> int:
         look = art.tobytes()
         if look not in self._tiles:
+            limits.TILES.check(len(self._tiles) + 1, "the picture", "check tile_size")
             self._tiles[look] = Tile(str(len(self._tiles)), art=art.copy())
         return int(self._tiles[look].name)
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from girih.errors import unknown
+from girih.models import limits
 from girih.models.arrays import Ints, number_rows
 from girih.models.tiles import Palette, Tile, canonical_name
 
@@ -29,6 +30,7 @@ def distinct_stacks(layers: Ints) -> tuple[list[list[int]], Ints]:
     flat = layers.reshape(len(layers), -1)
     values, codes = np.unique(flat, return_inverse=True)
     firsts, numbers = number_rows(iter(codes.reshape(flat.shape)), len(values))
+    limits.TILES.check(len(firsts), "the map")
     return flat[:, firsts].T.tolist(), numbers.reshape(layers.shape[1:]).astype(np.int32)
 
 

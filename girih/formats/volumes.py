@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from girih.errors import InputError
-from girih.formats.vox_file import MOST_VOXELS, Volume
+from girih.formats.vox_file import Volume
+from girih.models import limits
 from girih.models.arrays import Ints, Pixels
 from girih.models.tiles import Palette
 from girih.models.voxels import VoxelTile
@@ -16,8 +16,7 @@ EMPTY_NAME = "0"  # such a tile without art is air, as colour 0 is in MagicaVoxe
 def assembled(tiles: Ints, art: Volume) -> Volume:
     """A level with each cell as its tile's voxels. A flat one is one layer."""
     tiles = tiles.reshape(-1, *tiles.shape[-2:])
-    if tiles.size * art.numbers[0].size > MOST_VOXELS:
-        raise InputError(f"the level would have over {MOST_VOXELS:,} voxels")
+    limits.VOXELS.check(tiles.size * art.numbers[0].size, "the level")
     blocks = art.numbers[tiles].transpose(0, 3, 1, 4, 2, 5)
     return Volume(blocks.reshape(np.multiply(tiles.shape, art.numbers.shape[1:])), art.colours)
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from girih.errors import InputError
-from girih.formats.files import naming
+from girih.formats.files import naming, read_bytes
+from girih.models import limits
 from girih.models.arrays import Ints, Pixels
 from girih.models.grid import size_text
 
 MOST_COLOURS = 255
-MOST_VOXELS = 2**28
 _LONGEST_SIDE = 256  # of one model; a larger volume is a scene of several
 _MOST_NODES = 100_000  # visited in a scene, which a damaged file could make endless
 
@@ -61,7 +61,7 @@ class _Stream(io.BytesIO):
 
 def read_volume(path: Path) -> Volume:
     with naming(path):
-        content = path.read_bytes()
+        content = read_bytes(path)
         if content[:4] != b"VOX " or content[8:12] != b"MAIN":
             raise InputError("this is not a MagicaVoxel file")
         try:
@@ -172,8 +172,9 @@ def _rotation(bits: int) -> Ints:
 def _filled(placed: list[tuple[Ints, _Model]]) -> Ints:
     low = np.min([corner for corner, _ in placed], axis=0)
     size = (np.max([corner + model.size for corner, model in placed], axis=0) - low).tolist()
-    if min(size) < 1 or math.prod(size) > MOST_VOXELS:
-        raise InputError(f"the size {size_text(size)} is empty, or over {MOST_VOXELS:,} voxels")
+    if min(size) < 1:
+        raise InputError(f"the size {size_text(size)} is empty")
+    limits.VOXELS.check(math.prod(size), f"the size {size_text(size)}")
     numbers = np.zeros(size[::-1], np.uint8)
     for corner, model in placed:
         x, y, z = (model.places + corner - low).T

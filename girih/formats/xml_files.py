@@ -1,21 +1,24 @@
 """XML files, and their attributes as the values that they stand for."""
 
 import math
+import re
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
 from girih.errors import InputError
-from girih.formats.files import naming
+from girih.formats.files import naming, read_bytes, require_shallow
 
 
 def read_xml(path: Path) -> Element:
     with naming(path):
+        content = read_bytes(path)
         try:
-            root: Element = ElementTree.fromstring(path.read_bytes())
+            root: Element = ElementTree.fromstring(content)
         except (ParseError, DefusedXmlException, LookupError, ValueError) as error:
             raise InputError(f"cannot read the XML: {error}") from None
+        require_shallow(root, iter)
     return root
 
 
@@ -28,7 +31,7 @@ def attribute(element: Element, name: str) -> str:
 def truth(text: str) -> bool:
     """A boolean attribute. Older files have numbers."""
     word = text.strip().lower()
-    if word not in ("true", "false") and not word.lstrip("-").isdecimal():
+    if word not in ("true", "false") and not re.fullmatch("-?[0-9]{1,20}", word):
         raise InputError(f'"{text}" must be True or False')
     return word == "true" or (word != "false" and int(word) != 0)
 

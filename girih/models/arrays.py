@@ -1,6 +1,6 @@
 """Array types, and exact numbering and look-up of integer rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,13 @@ _LARGEST_CODE = 2**62
 _LARGEST_TABLE = 2**18  # entries of a direct look-up table that still sits in the cache
 
 
-def number_rows(columns: Iterable[Ints], base: int) -> tuple[Ints, Ints]:
+def number_rows(
+    columns: Iterable[Ints], base: int, check: Callable[[int], None] | None = None
+) -> tuple[Ints, Ints]:
     """Number the distinct rows of a table, given as columns of values below `base`.
 
-    Returns the position of one row of each number, and every row's number.
+    Returns the position of one row of each number, and every row's number. `check` is told how
+    many rows differ so far, and may raise.
     """
     codes: Ints = np.zeros(1, np.int64)
     span = 1
@@ -26,9 +29,13 @@ def number_rows(columns: Iterable[Ints], base: int) -> tuple[Ints, Ints]:
         if span * base > _LARGEST_CODE:
             distinct, codes = np.unique(codes, return_inverse=True)
             span = len(distinct)
+            if check:
+                check(span)
         codes = codes * base + column.ravel()
         span *= base
     distinct, numbers = np.unique(codes, return_inverse=True)
+    if check:
+        check(len(distinct))
     representatives = np.empty(len(distinct), np.intp)
     representatives[numbers] = np.arange(len(numbers))
     return representatives, numbers

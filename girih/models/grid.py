@@ -13,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from girih.errors import InputError, unknown
+from girih.models import limits
 from girih.models.arrays import Bools, Ints
 from girih.models.graph import ANY_SIDE, Graph
 from girih.models.staggered import STAGGERS, Staggering, array_indices
 
-MOST_CELLS = 2**26
+MOST_CELLS = limits.CELLS.most
 KINDS = ("square", "cube", "hex", "staggered", "graph")
 
 
@@ -92,10 +93,7 @@ class Grid:
     def __post_init__(self) -> None:
         if len(self.size) not in (2, 3) or min(self.size) < 1:
             raise InputError(f"size must be two or three numbers above 0, not {list(self.size)}")
-        if self.cells > MOST_CELLS:
-            raise InputError(
-                f"size {size_text(self.size)} is over the limit of {MOST_CELLS:,} cells"
-            )
+        limits.CELLS.check(self.cells, f"size {size_text(self.size)}")
         if len(self.wrap) != len(self.size):
             raise InputError(f"wrap must be true, false, or {len(self.size)} of them")
         if self.mask is not None:

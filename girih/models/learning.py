@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from girih.errors import InputError
+from girih.models import limits
 from girih.models.arrays import Bools, Ints, RowFinder, number_rows
 from girih.models.grid import size_text
 from girih.models.level import Level
@@ -46,6 +47,7 @@ def learn_overlapping(sample: Sample, n: int | Sequence[int]) -> Rules:
     size = (n,) * dimensions if isinstance(n, int) else tuple(n)
     if len(size) != dimensions or min(size) < 1:
         raise InputError(f"n must be a number above 0, or {dimensions} of them; not {n}")
+    limits.PATTERN_SIZE.check(math.prod(size), f"n = {size_text(size)}")
     rules = _learn_patterns(sample, palette, size[::-1])
     return rules.keeping(~_in_negatives(rules, sample)) if sample.negatives else rules
 
@@ -155,13 +157,17 @@ def _among(rows: Ints, known: Ints, palette: Palette) -> Bools:
 
 
 def _learn_patterns(sample: Sample, palette: Palette, window: tuple[int, ...]) -> Rules:
-    examples = [(example, _indices(example, palette)) for example in sample.examples]
+    cells = sum(example.tiles.size for example in sample.examples)
     grid = sample.examples[0].grid()
+    poses = symmetry_poses(sample.symmetry, ring_of(grid.sides) or COMPASS)
+    limits.CELLS.check(cells * len(poses), "the sample, in all its poses,")
+    examples = [(example, _indices(example, palette)) for example in sample.examples]
     if grid.kind not in ("square", "cube") and max(window) > 1:
         grid.windows(window)  # refuses a graph, or unequal sides
+        limits.PATTERN_CELLS.check(cells * len(poses) * math.prod(window), "the sample", "lower n")
         grids = [(example.grid(sample.wrap), tiles) for example, tiles in examples]
         return learn_rhombuses(grids, palette, window[0], sample.symmetry)
-    poses = symmetry_poses(sample.symmetry) if grid.kind in ("square", "cube") else (0,)
+    poses = poses if grid.kind in ("square", "cube") else (0,)
     views = [
         _View(posed_array(tiles, pose), upright=pose % 4 == 0)
         for _, tiles in examples
@@ -186,7 +192,13 @@ def _learn_windows(
         for offset in np.ndindex(window):
             yield np.concatenate([block[(..., *offset)].ravel() for block in blocks])
 
-    firsts, numbers = number_rows((column + 1 for column in columns()), len(palette) + 1)
+    def require_few(patterns: int) -> None:
+        limits.PATTERNS.check(patterns, "the sample", "lower n")
+        limits.PATTERN_CELLS.check(patterns * math.prod(window), "the sample", "lower n")
+
+    firsts, numbers = number_rows(
+        (column + 1 for column in columns()), len(palette) + 1, require_few
+    )
     patterns = np.stack([column[firsts] for column in columns()], axis=1)
     places = [block.shape[: len(window)] for block in blocks]
     ends = np.cumsum([np.prod(shape) for shape in places])[:-1]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girih.errors import InputError, unknown
+from girih.models import limits
 from girih.models.arrays import Bools, Ints, Pixels
 from girih.models.graph import Graph
 from girih.models.grid import Grid
@@ -80,6 +81,7 @@ class Level:
         """A level with a tile for each colour. All fully transparent pixels are one tile."""
         codes = np.ascontiguousarray(pixels).view(">u4")[..., 0] * (pixels[..., 3] > 0)
         distinct, tiles = np.unique(codes, return_inverse=True)
+        limits.TILES.check(len(distinct), "the picture, with a tile for each colour,")
         names = [canonical_name(f"#{code:08x}") for code in distinct.tolist()]
         palette = Palette(Tile(name, art=colour_art(name)) for name in names)
         return cls(tiles.reshape(codes.shape).astype(np.int32), palette)

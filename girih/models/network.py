@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from girih.errors import InputError, unknown
+from girih.models import limits
 from girih.models.arrays import Bools, Ints
 from girih.models.grid import Grid
 from girih.models.tiles import Palette
@@ -95,6 +96,8 @@ def platforming(
     """A platformer's steps. State 0 is standing or falling; the others are points in jumps."""
     if grid.kind != "square":
         raise InputError(f"moves need a flat side view of squares, not a {grid.kind} grid")
+    reach = max((abs(step) for jump in jumps for offset in jump for step in offset), default=0)
+    limits.CELLS.check(reach, "a jump")
     below = grid.shifted((0, 1))
     standing, falling = Need(below, solid), Need(below, ~solid)
     shifted: dict[tuple[int, int, bool], Ints] = {}

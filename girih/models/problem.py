@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from girih.errors import InputError
+from girih.models import limits
 from girih.models.constraints import Constraint
 from girih.models.domains import BySlot, allowed_patterns, cell_factors, pattern_weights
-from girih.models.grid import Grid
+from girih.models.grid import Grid, size_text
 from girih.models.potentials import Potentials
 from girih.models.primitives import Allowed, Primitive
 from girih.models.rules import Rules
@@ -42,6 +43,9 @@ class Problem:
             raise InputError(
                 f"the rules are {len(self.rules.window)}D, but the grid is {len(self.grid.size)}D"
             )
+        patterns = len(self.rules.patterns)
+        subject = f"size {size_text(self.grid.size)} with {patterns:,} patterns"
+        limits.CHOICES.check(self.grid.cells * patterns, subject)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Problem, tuple(getattr(self, part.name) for part in fields(self))

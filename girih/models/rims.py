@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from girih.errors import InputError
+from girih.models import limits
 from girih.models.arrays import Bools, Ints, RowFinder, number_rows
 from girih.models.grid import Grid
 from girih.models.poses import COMPASS, posed_side, ring_of, symmetry_poses
@@ -45,6 +46,7 @@ def learn_rhombuses(
     if not (seen >= 0).all(axis=1).any():
         raise InputError(f"the example is too small for a rhombus of side {side}; lower n")
     firsts, numbers = number_rows(seen.T + 1, len(palette) + 1)
+    limits.PATTERNS.check(len(firsts), "the sample", "lower n")
     blocks, drawn = seen[firsts], seen[firsts] >= 0
     kept = drawn.all(axis=1)
     for outline in sorted(np.unique(drawn[~kept], axis=0), key=sum, reverse=True):

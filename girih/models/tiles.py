@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import Literal
 
 import numpy as np
 
 from girih.errors import InputError, unknown
+from girih.models import limits
 from girih.models.arrays import Bools, Floats, Ints, Pixels
 from girih.models.poses import MIRRORS, compose, posed_array, posed_side, reverses_edge
 
@@ -126,7 +128,8 @@ class Palette:
     """The tiles of a problem or level, in the order of their indices."""
 
     def __init__(self, tiles: Iterable[Tile]) -> None:
-        self._tiles = tuple(tiles)
+        self._tiles = tuple(islice(tiles, limits.TILES.most + 1))
+        limits.TILES.check(len(self._tiles), "the set of tiles")
         self.names = tuple(tile.name for tile in self._tiles)
         self._groups: dict[str, list[int]] = defaultdict(list)
         for index, tile in enumerate(self._tiles):

@@ -6,6 +6,7 @@ from PIL import Image
 
 import girih
 from girih.models.slots import pattern_relation
+from tests import tiled_files
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
 SHAPE = np.array([[0, 0, 1], [0, 2, 1], [1, 1, 1]])
@@ -109,3 +110,12 @@ def test_the_legends_of_the_corpus(corpus):
     assert girih.load(zelda / "Processed/*.txt", legend=legend).palette.select("DOOR").sum() == 1
     with pytest.raises(girih.InputError, match=r"zelda\.json: a legend must be"):
         girih.load(zelda / "Processed/tloz1_1.txt", legend=zelda / "zelda.json")
+
+
+@pytest.mark.parametrize(("kinds", "n"), [(8, 3), (9, 2)])
+def test_a_map_of_many_tiles_is_learnt_in_smaller_blocks(tmp_path, kinds, n):
+    rows = (np.arange(16).reshape(4, 4) % kinds).tolist()
+    tiled_files.tileset(tmp_path)
+    path = tiled_files.tmx(tmp_path / "map.tmx", (4, 4), tiled_files.layer(rows))
+    assert girih.load(path).rules.window == (n, n)
+    assert girih.load(path, n=3).rules.window == girih.load(rows).rules.window == (3, 3)

@@ -1,9 +1,9 @@
 """An LDtk project as its JSON, with the levels that lie in files of their own read in."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +19,18 @@ _LINKS = ("relPath", "__tilesetRelPath", "bgRelPath", "externalRelPath")
 class Project:
     table: Json
     folder: Path  # the paths in the table start here
+    level_files: Mapping[Path, Path] = field(default_factory=dict)  # and the project of each
 
     @classmethod
     def read(cls, path: Path) -> "Project":
         with understood(path):
-            project = cls(read_json(path), path.parent.resolve())
+            level_files: dict[Path, Path] = {}
+            project = cls(read_json(path), path.parent.resolve(), level_files)
             for level in project.levels:
                 if level["layerInstances"] is None:
-                    whole = read_json(project.folder / level["externalRelPath"])
-                    level["layerInstances"] = whole["layerInstances"]
+                    file = project.folder / level["externalRelPath"]
+                    level["layerInstances"] = read_json(file)["layerInstances"]
+                    level_files[file.resolve()] = path.resolve()
         return project
 
     @property
@@ -48,9 +51,14 @@ class Project:
         """The project saved at a path. This changes its table."""
         if path.parent.resolve() != self.folder:
             self._relink(self.table, path)
-        files = {}
+        files: dict[Path, bytes] = {}
         for level in self.levels if self.table["externalLevels"] else ():
             name = f"{path.stem}/{Path(level['identifier']).name}.ldtkl"
+            if path.parent / name in files:
+                raise InputError(f"two levels would both be saved as {name}; rename one")
+            owner = self.level_files.get((path.parent / name).resolve(), path.resolve())
+            if owner != path.resolve():
+                raise InputError(f"{name} is a level of {owner.name}; choose another name")
             header = {key: self.table[key] for key in self.table.keys() & {"__header__"}}
             files[path.parent / name] = _encoded(header | level | {"externalRelPath": None})
             level |= {"externalRelPath": name, "layerInstances": None}
@@ -87,7 +95,7 @@ def understood(path: Path) -> Iterator[None]:
             yield
         except InputError:
             raise
-        except (AttributeError, LookupError, TypeError, ValueError, ZeroDivisionError) as error:
+        except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError) as error:
             raise InputError(f"this is not a project as LDtk 1 saves it: {error!r}") from None
 
 

@@ -21,6 +21,7 @@ from girih.formats.stacks import (
     origins,
     stack_name,
 )
+from girih.models import limits
 from girih.models.arrays import Ints, Pixels
 from girih.models.level import Level
 from girih.models.tiles import Palette, Tile, colour_art
@@ -43,6 +44,11 @@ class Home:
 
     def tileset(self, layer: Json) -> Json:
         return self.project.definition("tilesets", layer["__tilesetDefUid"])
+
+    @property
+    def side(self) -> int:
+        """Of a tile's art, in pixels."""
+        return min(int(self.layers[0]["__gridSize"]), LONGEST_SIDE)
 
     @cached_property
     def atlases(self) -> dict[int, Pixels]:
@@ -83,6 +89,7 @@ def read_examples(
             stacks, tiles = _stacks(_layers(level, names))
             known = [numbers.setdefault(stack, len(numbers)) for stack in stacks]
             grids.append(np.array(known, np.int32)[tiles])
+        limits.ART_PIXELS.check(len(numbers) * home.side**2, "the art")
         palette = editor_palette([_tile(home, stack) for stack in numbers])
     return [Level(tiles, palette) for tiles in grids]
 
@@ -160,6 +167,8 @@ def _require_alike(layers: list[Json], home: Home) -> None:
 def _stacks(layers: list[Json]) -> tuple[list[Stack], Ints]:
     """The distinct stacks on some layers, and which of them each cell has."""
     width, height = (min(layer[key] for layer in layers) for key in ("__cWid", "__cHei"))
+    cells = sum(int(layer["__cWid"]) * int(layer["__cHei"]) for layer in layers)
+    limits.CELLS.check(cells, "the level, with all its layers,")
     parts: dict[Part, int] = {}
     planes = [
         np.reshape([parts.setdefault(part, len(parts)) for part in _parts(layer)], shape)
@@ -192,7 +201,7 @@ def _name(stack: Stack) -> str:
 
 
 def _tile(home: Home, stack: Stack) -> Tile:
-    side = min(home.layers[0]["__gridSize"], LONGEST_SIDE)
+    side = home.side
     tags: list[str | None] = []
     pictures = [colour_art(home.model["__bgColor"])]
     for layer, part in zip(home.layers, stack, strict=True):
@@ -214,5 +223,5 @@ def _tile(home: Home, stack: Stack) -> Tile:
     art = Image.new("RGBA", (side, side))
     for pixels in pictures:
         art.alpha_composite(Image.fromarray(resized(pixels, side, side)))
-    known = frozenset(filter(None, tags))
+    known = frozenset(str(tag) for tag in tags if tag)
     return Tile(_name(stack), art=np.array(art), tags=known, origin=Origin(home, stack))

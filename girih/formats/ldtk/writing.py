@@ -6,6 +6,7 @@ import uuid
 import warnings
 import zlib
 from copy import deepcopy
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def write(saved: Saved, path: Path) -> dict[Path, bytes]:
         home = new_project(level.palette, path.parent.resolve())
         found = [Origin(home, (value,)) for value in intgrid_values(level.palette)]
     home = found[0].home
-    project = Project(deepcopy(home.project.table), home.project.folder)
+    project = replace(home.project, table=deepcopy(home.project.table))
     with understood(path):
         added = _blank_level(project, home, saved)
         layers = {layer["layerDefUid"]: layer for layer in added["layerInstances"]}

@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, indent, tostring
 
 from girih.errors import InputError
-from girih.formats.files import link_from, naming, read_json
+from girih.formats.files import link_from, located, naming, read_json
 from girih.formats.tiled.json_form import element_of, table_of
 from girih.formats.xml_files import read_xml
 
@@ -34,7 +34,7 @@ def read_document(path: Path, tag: str) -> Element:
         if root.tag != tag:
             raise InputError(f"this is not a Tiled {tag}")
         for element, key in _links(root):
-            element.set(key, str((path.parent / element.attrib[key]).resolve()))
+            element.set(key, str(located(element.attrib[key], path.parent).resolve()))
     return root
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageOps
 
+from girih.errors import InputError
 from girih.formats.stacks import LONGEST_SIDE
 from girih.formats.tiled import flips
 from girih.formats.tiled.maps import Cell, Layer, Map
@@ -61,6 +62,8 @@ def stacked(sprites: Sequence[Sprite], cell_size: tuple[int, int]) -> Pixels:
     left, top = min([0, *(x for _, x, _ in sprites)]), min([0, *(y for _, _, y in sprites)])
     right = max([cell_size[0], *(x + image.width for image, x, _ in sprites)])
     bottom = max([cell_size[1], *(y + image.height for image, _, y in sprites)])
+    if max(right - left, bottom - top) > LONGEST_SIDE:
+        raise InputError(f"a tile, with its offsets, is over {LONGEST_SIDE:,} pixels across")
     canvas = Image.new("RGBA", (right - left, bottom - top))
     for image, x, y in sprites:
         canvas.alpha_composite(image, (x - left, y - top))

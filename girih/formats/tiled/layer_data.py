@@ -11,8 +11,8 @@ import numpy as np
 
 from girih.errors import InputError, unknown
 from girih.formats.xml_files import number, whole
+from girih.models import limits
 from girih.models.arrays import Ints
-from girih.models.grid import MOST_CELLS
 
 Bounds = tuple[int, int, int, int]
 """Left, top, width and height, in cells."""
@@ -27,8 +27,9 @@ def bounds_of(frame: Element) -> Bounds:
 
 
 def checked(bounds: Bounds) -> Bounds:
-    if min(bounds[2:]) < 1 or math.prod(bounds[2:]) > MOST_CELLS:
+    if min(bounds[2:]) < 1:
         raise InputError(f"a map cannot be {bounds[2]}x{bounds[3]} cells")
+    limits.CELLS.check(math.prod(bounds[2:]), f"the size {bounds[2]}x{bounds[3]}")
     return bounds
 
 

@@ -1,5 +1,6 @@
 """A Tiled map: its grid, tilesets and tile layers, and the rest as it was found."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
@@ -17,6 +18,7 @@ from girih.formats.tiled.json_form import LAYER_TAGS
 from girih.formats.tiled.layer_data import Bounds, bounds_of, checked, read_layer
 from girih.formats.tiled.tilesets import Tileset, tile_size
 from girih.formats.xml_files import truth, whole
+from girih.models import limits
 from girih.models.arrays import Ints
 
 _KINDS = {
@@ -61,7 +63,12 @@ class Map:
                 source = entry.get("source")
                 with naming(source and Path(source)):
                     tilesets.append(Tileset.read(Path(source)) if source else Tileset(entry))
-            return cls(root, tuple(tilesets))
+            map_ = cls(root, tuple(tilesets))
+            frames = [*root.iter("chunk")] or [layer.element for layer in map_.layers]
+            packed = sum(whole(frame, "width", 0) * whole(frame, "height", 0) for frame in frames)
+            covered = len(map_.layers) and len(map_.layers) * math.prod(map_.bounds[2:])
+            limits.CELLS.check(max(packed, covered), "the map, with all its layers,")
+            return map_
 
     @classmethod
     def blank(cls, tileset: Tileset, **attributes: object) -> "Map":

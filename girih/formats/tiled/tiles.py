@@ -1,5 +1,6 @@
 """A map's stacks of cells as girih's tiles, which remember where they came from."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from girih.formats.tiled import flips
 from girih.formats.tiled.drawing import sprite, stacked
 from girih.formats.tiled.maps import Cell, Layer, Map
 from girih.formats.tiled.tilesets import Tileset
+from girih.models import limits
 from girih.models.tiles import Tile
 
 HEIGHT_LAYER = "z {}"  # a 3D level has a layer for each height
@@ -67,6 +69,7 @@ class Names:
 
 
 def tiles_of(home: Home, stacks: Sequence[Stack]) -> list[Tile]:
+    limits.ART_PIXELS.check(len(stacks) * math.prod(home.map.cell_size), "the art")
     names = Names(home.map.tilesets, stacks, home.map.kind == "hex")
     return [_tile(home, stack, names) for stack in stacks]
 

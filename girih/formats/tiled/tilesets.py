@@ -14,6 +14,7 @@ from girih.formats.stacks import LONGEST_SIDE
 from girih.formats.tiled.documents import read_document
 from girih.formats.tiled.terrains import Terrains, read_terrains
 from girih.formats.xml_files import number, whole
+from girih.models import limits
 from girih.models.arrays import Pixels
 from girih.models.tiles import colour_art
 
@@ -42,6 +43,7 @@ class Tileset:
         self._sheet = element.find("image")
         self._margin, self._spacing = whole(element, "margin", 0), whole(element, "spacing", 0)
         self._measure()
+        limits.TILESET_TILES.check(len(self.ids), f'the tileset "{self.name}"')
 
     @classmethod
     def read(cls, path: Path) -> "Tileset":

@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Mapping
 from copy import deepcopy
+from itertools import count
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement
@@ -35,13 +36,13 @@ _VERSIONS = {"version": "1.8", "tiledversion": "1.8.0"}  # the oldest that has a
 
 def write(saved: Saved, path: Path) -> dict[Path, bytes]:
     """The map and, for tiles that came from no Tiled file, a picture of them beside it."""
-    level, files = saved.level, {}
+    level = saved.level
+    files: dict[Path, bytes] = {}
     if level.kind == "graph":
         raise InputError("a Tiled map cannot hold a graph")
     found = origins(level.palette, Origin)
     if not found:
-        sheet = path.resolve().with_name(f"{path.stem}.tiles.png")
-        found, files[sheet] = _made_tileset(level, saved.scale, sheet)
+        found, files = _made_tileset(level, saved.scale, path)
     home = found[0].home
     table = np.array([[home.map.gid(cell) for cell in origin.stack] for origin in found])
     gids = np.moveaxis(np.pad(table, [(0, 1), (0, 0)])[level.tiles], -1, 0)
@@ -124,7 +125,7 @@ def _number_layers(root: Element) -> None:
     root.set("nextlayerid", str(free))
 
 
-def _made_tileset(level: Level, scale: int, sheet: Path) -> tuple[list[Origin], bytes]:
+def _made_tileset(level: Level, scale: int, path: Path) -> tuple[list[Origin], dict[Path, bytes]]:
     """A home for tiles from elsewhere, and the picture that its tileset needs."""
     pictures = _pictures(level.palette, scale)
     width, height = pictures[0].size
@@ -137,7 +138,9 @@ def _made_tileset(level: Level, scale: int, sheet: Path) -> tuple[list[Origin], 
         pictures = [Image.fromarray(pixels) for pixels in cut]
     columns = math.ceil(math.sqrt(len(pictures)))
     image = Image.new("RGBA", (columns * width, math.ceil(len(pictures) / columns) * height))
-    element = Element("tileset", name=sheet.stem, tilewidth=str(width), tileheight=str(height))
+    element = Element(
+        "tileset", name=f"{path.stem}.tiles", tilewidth=str(width), tileheight=str(height)
+    )
     # The picture is not there yet, and an older one must not be measured in its place.
     entry = SubElement(element, "image", width=str(image.width), height=str(image.height))
     for index, (picture, name) in enumerate(zip(pictures, level.tile_names, strict=True)):
@@ -145,10 +148,19 @@ def _made_tileset(level: Level, scale: int, sheet: Path) -> tuple[list[Origin], 
         properties = SubElement(SubElement(element, "tile", id=str(index)), "properties")
         SubElement(properties, "property", name=NAME_PROPERTY, value=name)
     tileset = Tileset(element)
+    image.save(file := io.BytesIO(), "PNG")
+    sheet = _place_for(file.getvalue(), path)
     entry.set("source", str(sheet))
-    home, file = Home(Map.blank(tileset, **grid), (0,)), io.BytesIO()
-    image.save(file, "PNG")
-    return [Origin(home, (Cell(tileset.key, at),)) for at in range(len(pictures))], file.getvalue()
+    home = Home(Map.blank(tileset, **grid), (0,))
+    found = [Origin(home, (Cell(tileset.key, at),)) for at in range(len(pictures))]
+    return found, {sheet: file.getvalue()}
+
+
+def _place_for(content: bytes, path: Path) -> Path:
+    """A name beside a map for its picture. One that differs may be an input, or repainted."""
+    names = (f"{path.stem}.tiles{f'-{number}' if number > 1 else ''}.png" for number in count(1))
+    places = map(path.resolve().with_name, names)
+    return next(place for place in places if not place.exists() or place.read_bytes() == content)
 
 
 def _pictures(palette: Palette, scale: int) -> list[Image.Image]:

@@ -88,7 +88,7 @@ def test_a_wang_set_joins_up_on_a_staggered_map(examples):
 
 
 def test_a_map_too_varied_to_grow_says_why(examples):
-    result = girih.solve(girih.load(examples / "isometric_grass_and_water.tmx"), seed=1)
+    result = girih.solve(girih.load(examples / "isometric_grass_and_water.tmx", n=3), seed=1)
     assert result.status == "unsatisfiable"
     assert result.conflict
 
