@@ -29,6 +29,8 @@ def read_examples(table: SampleTable, folder: Path, cubic: bool) -> tuple[list[L
     if (table.path is None) == (table.rows is None):
         raise InputError("[sample] needs either path or rows")
     sources = _sources(table.path, table, folder)
+    if not sources:
+        raise InputError("[sample] path is an empty list")
     _require_use(table, sources)
     if table.rows is not None:
         with naming("[sample] rows"):

@@ -17,11 +17,11 @@ from girih.formats.tiled.drawing import draw_layers
 from girih.formats.tiled.tiles import Home, Origin
 from girih.formats.volumes import assembled, stacked
 from girih.formats.vox_file import Volume
+from girih.models import limits
 from girih.models.arrays import Pixels
 from girih.models.level import Level
 from girih.models.tiles import Palette, Tile, colour_art, is_colour
 
-MOST_PIXELS = 2**29
 _GOLDEN_TURN = 0.381966  # steps round the colour wheel that keep any number of hues apart
 
 
@@ -36,6 +36,7 @@ def tile_art(palette: Palette) -> Pixels:
     ]
     pictures = _with_default_colours(tiles)
     height, width = np.max([picture.shape[:2] for picture in pictures], axis=0)
+    limits.ART_PIXELS.check(len(palette) * int(height) * int(width), "the art")
     art = np.zeros((len(palette) + 1, height, width, 4), np.uint8)
     for index, picture in enumerate(pictures):
         art[index] = resized(picture, height, width)
@@ -68,8 +69,7 @@ def require_drawable(palette: Palette, cells: int, scale: int) -> None:
 
 
 def _require_pixels(pixels: int) -> None:
-    if pixels > MOST_PIXELS:
-        raise InputError(f"the picture would have over {MOST_PIXELS:,} pixels")
+    limits.DRAWN_PIXELS.check(pixels, "the picture")
 
 
 def draw(level: Level, scale: int = 1) -> Image.Image:

@@ -12,7 +12,7 @@ from girih.errors import InputError, unknown
 from girih.formats.constraint_tables import build_constraint
 from girih.formats.examples import is_rows
 from girih.formats.field_tables import with_potentials
-from girih.formats.files import by_ending, located, naming, read_text
+from girih.formats.files import by_ending, located, naming, read_tables
 from girih.formats.graph_file import read_graph
 from girih.formats.grid_kinds import sized
 from girih.formats.levels import READERS, is_tiled_map, read_level, read_mask, read_to_complete
@@ -70,10 +70,8 @@ def _tables_of(source: Any, flags: Mapping[str, Any]) -> Mapping[str, Any]:
         return {"tileset": {"path": source}}
     if (table := by_ending(_TABLE_OF_ENDING, source, "read")) is not None:
         return {table: {"path": source}}
-    try:
-        return tomllib.loads(read_text(source))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"cannot read the TOML: {error}") from None
+    tables: Mapping[str, Any] = read_tables(source, tomllib.loads, "TOML")
+    return tables
 
 
 def _overridden(tables: ProblemTables, flags: Mapping[str, Any]) -> ProblemTables:

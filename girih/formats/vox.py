@@ -10,6 +10,7 @@ from girih.formats.pictures import tile_voxels
 from girih.formats.saved import Saved
 from girih.formats.volumes import assembled, voxel_codes
 from girih.formats.vox_file import encode_volume, read_volume
+from girih.models import limits
 from girih.models.grid import size_text
 from girih.models.level import Level
 from girih.models.tiles import TRANSPARENT, Palette, Tile
@@ -24,6 +25,7 @@ def read(path: Path, palette: Palette | None) -> Level:
     """An example of colours or, given a palette, the level that is built of its tiles."""
     volume = read_volume(path)
     if palette is None:
+        limits.CELLS.check(volume.numbers.size, "the example")
         used, tiles = np.unique(volume.numbers, return_inverse=True)
         colours = Level.from_pixels(volume.colours[used][None])
         return replace(colours, tiles=colours.tiles[0][tiles].reshape(volume.numbers.shape))

@@ -119,3 +119,8 @@ def test_a_map_of_many_tiles_is_learnt_in_smaller_blocks(tmp_path, kinds, n):
     path = tiled_files.tmx(tmp_path / "map.tmx", (4, 4), tiled_files.layer(rows))
     assert girih.load(path).rules.window == (n, n)
     assert girih.load(path, n=3).rules.window == girih.load(rows).rules.window == (3, 3)
+
+
+def test_an_empty_list_of_examples_is_refused():
+    with pytest.raises(girih.InputError, match="empty list"):
+        girih.load({"sample": {"path": []}})

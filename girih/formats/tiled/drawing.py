@@ -12,6 +12,7 @@ from girih.formats.stacks import LONGEST_SIDE
 from girih.formats.tiled import flips
 from girih.formats.tiled.maps import Cell, Layer, Map
 from girih.formats.xml_files import number, truth, whole
+from girih.models import limits
 from girih.models.arrays import Floats, Ints, Pixels
 from girih.models.tiles import colour_art
 
@@ -83,7 +84,11 @@ def draw_layers(
     layout = _layout(map_, tiles.shape, stagger)
     offsets = np.array([(0, 0), *map(_offset, layers)])
     corner = offsets.min(axis=0)
-    canvas = Image.new("RGBA", tuple((layout.size + offsets.max(axis=0) - corner).tolist()))
+    width, height = (layout.size + offsets.max(axis=0) - corner).tolist()
+    if min(width, height) < 1:
+        raise InputError("the map's cells are too small to draw")
+    limits.DRAWN_PIXELS.check(width * height, "the picture")
+    canvas = Image.new("RGBA", (width, height))
     places = np.stack([layout.x - corner[0], layout.y - corner[1], tiles], axis=2)
     in_order = places.reshape(-1, 3)[layout.order].tolist()
     for depth, layer in enumerate(layers):
