@@ -87,6 +87,7 @@ _HOMES = (
     "solvers.backend",
     "models.potentials",
     "api",
+    "api.result",
     "api.fields",
     "api.comparing",
     "api.linting",

@@ -79,3 +79,29 @@ def test_only_a_solved_result_has_a_picture():
     assert result._repr_png_() is None
     with pytest.raises(girih.InputError, match="unsatisfiable"):
         result.image()
+
+
+def test_a_path_in_place_of_a_problem_is_an_input_error():
+    for call in (girih.solve, girih.count, girih.lint, girih.marginals, girih.World):
+        with pytest.raises(girih.InputError, match="call `load` first"):
+            call("coast.toml")
+
+
+def test_a_files_options_for_another_backend_give_way_but_a_callers_do_not():
+    problem = girih.load({"tiles": {"A": {}, "B": {}}, "solve": {"order": "scanline"}}, size=2)
+    assert girih.solve(problem, "csp").status == "solved"
+    with pytest.raises(girih.InputError, match='unknown csp option "order"'):
+        girih.solve(problem, "csp", order="fewest")
+    with pytest.raises(girih.InputError, match='did you mean "fewest"'):
+        girih.solve(problem, order="fewer")
+
+
+def test_an_integer_example_is_read_by_its_values_or_refused_if_that_is_unclear():
+    problem = girih.load(np.array([[1, 2, 3], [3, 1, 1]]), n=1, size=(6, 6))
+    result = girih.solve(problem, seed=1)
+    assert girih.verify(problem, result.tiles) == girih.verify(problem, result.values) == []
+    assert (girih.solve(problem, repair=result.values).tiles == result.tiles).all()
+    with pytest.raises(girih.InputError, match="tile indices or the tiles' own values"):
+        girih.solve(problem, repair=np.ones((6, 6), int))
+    again = girih.load(np.array([[1, 2, 3]]), n=1, complete=result)
+    assert (girih.solve(again).values == result.values).all()

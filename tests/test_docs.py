@@ -27,7 +27,6 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
 REWRITES = {  # mostly to make large jobs small
     r"(--count |solve_many\(problem, )\d{3,}": r"\g<1>10",
     r"batch\[\d+\]": "batch[5]",
-    r"--distinct (.*) levels": r"--distinct \1 distinct",  # two batches cannot share a file
     r"--jobs \d+": "--jobs 1",
     r"4096": "64",
     r"(--sizes [^,]+),\S+": r"\1",

@@ -11,7 +11,8 @@ import numpy as np
 from girih.analysis.compare import Comparison, compared
 from girih.analysis.compare.rows import BINDING_OPTIONS, Row, label_of
 from girih.analysis.compare.trials import Entry
-from girih.api import DEFAULT_SETTINGS, load, prepare
+from girih.api import load
+from girih.api.settings import DEFAULT_SETTINGS, prepare
 from girih.errors import InputError, unknown
 from girih.formats.files import naming
 from girih.models.grid import size_text

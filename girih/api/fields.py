@@ -8,7 +8,8 @@ from typing import Any, get_args
 import numpy as np
 
 from girih.analysis.marginals import Method, tile_odds
-from girih.api import Result, answer, prepare
+from girih.api import Result, answer
+from girih.api.settings import prepare, require_problem
 from girih.errors import InputError, unknown
 from girih.models.arrays import Floats
 from girih.models.domains import BySlot
@@ -94,6 +95,7 @@ class Chain:
 
 def _prepare(problem: Problem, given: dict[str, Any]) -> tuple[Backend, Run, dict[str, Any]]:
     """The problem's `[solve]` table may be for another backend: take what applies here."""
+    require_problem(problem)
     kept = {key: value for key, value in problem.settings.items() if key in _CHAIN_SETTINGS}
     return prepare(replace(problem, settings=kept), {**given, "backend": "gibbs"})
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from girih.analysis.lint import lint_problem
 from girih.analysis.lint.findings import LintReport
-from girih.api import prepare
+from girih.api.settings import prepare, require_problem
 from girih.models.problem import Problem
 
 
@@ -19,6 +19,7 @@ def lint(
 
     The time limit is for all checks together; those that it stops are marked in `checks`.
     """
+    require_problem(problem)
     _, run, _ = prepare(replace(problem, settings={}), {"seed": 0, "time_limit": time_limit})
     run.on_progress = on_progress
     return lint_problem(problem, run)

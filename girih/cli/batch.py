@@ -61,7 +61,7 @@ def run_batch(
     scale: int,
     as_json: bool,
 ) -> Exit:
-    from girih.api import prepare
+    from girih.api.settings import prepare
     from girih.formats.saved import Notice
     from girih.scale.batches import Batch
     from girih.scale.batches.cluster import connected

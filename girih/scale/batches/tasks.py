@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
 
-from girih.api import DEFAULT_SETTINGS, Result, prepare, solve
+from girih.api import Result, solve
+from girih.api.settings import DEFAULT_SETTINGS, prepare
 from girih.errors import InputError
 from girih.models.arrays import Ints
 from girih.models.problem import Problem

@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from girih.api import Result, prepare
+from girih.api import Result
+from girih.api.settings import prepare
 from girih.errors import InputError
 from girih.formats.files import AnyPath
 from girih.models.arrays import Ints
@@ -44,8 +45,8 @@ class World:
         on_progress: OnProgress | None = None,
         **settings: Any,
     ) -> None:
-        self._reach = reach_of(problem)
         solver, run, options = prepare(problem, {**settings, "seed": seed})
+        self._reach = reach_of(problem)
         run.on_progress = on_progress
         self.problem, self.seed, self._settings = problem, run.seed, settings
         self.backend = world_backend(problem, solver, options)

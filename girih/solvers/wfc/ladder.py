@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count
+from typing import NamedTuple
 
 from girih.models.arrays import Ints
 from girih.models.primitives import Predicate
@@ -19,6 +20,11 @@ _LEAST_WORK = 100_000
 _LARGE = 64 * 64  # slots; backtracking is then unlikely to do better than scanline order
 _MENDING_SHARE = 8  # mending gets so many times the work of a draft
 _PYTHON_WORK = 4_000  # what a look at a level from Python costs, besides its cells
+
+
+class _Draft(NamedTuple):
+    search: Search
+    start: Words  # what its mending clears slots to
 
 
 class Ladder:
@@ -48,9 +54,8 @@ class Ladder:
         self.work = max(draft_work(prepared), _LEAST_WORK)
         self.rounds = 0
         self.stuck: Mender | None = None  # the mending that did not end in the last round
-        self._draft: Search | None = None
-        self._scanline: Search | None = None
-        self._mending_start = start
+        self._draft: _Draft | None = None
+        self._scanline: _Draft | None = None
         self._seeds = ((run.seed + turn * 0xD1B54A32D192ED03) % 2**64 for turn in count())
         self._checks = [part for part in prepared.unguarded if isinstance(part, Predicate)]
 
@@ -59,8 +64,16 @@ class Ladder:
         """About how much work the rounds so far have taken."""
         return self.work * (_MENDING_SHARE if self.prepared.mendable else 1)
 
+    @property
+    def _drops_blueprints(self) -> bool:
+        """They may be a bad guess, so every third round does without."""
+        guessed = self.calibration.draft is not self.start or bool(self.calibration.mazes)
+        return guessed and self.rounds % 3 == 2
+
     def climb(self) -> bool:
         """Play one round; True if that gave a level or a refutation."""
+        if self._drops_blueprints and self.stuck is None:
+            self._draft = self._scanline = None
         if self.repair:
             self._improve(self.work)
         drafting = self._draft is not None and self.stuck is None
@@ -96,11 +109,11 @@ class Ladder:
     def _improve(self, work: int) -> None:
         """Go on with the draft and its mending; start anew when they lead nowhere."""
         while work > 0 and self.level is None:
-            search = self._draft = self._draft or self._new_draft(self.order)
+            search, _ = draft = self._draft = self._draft or self._new_draft(self.order)
             before = search.work
             if self.stuck is None and not self._finished(search, work):
                 return
-            if self.prepared.mendable and not self._mended(search, _MENDING_SHARE * work):
+            if self.prepared.mendable and not self._mended(draft, _MENDING_SHARE * work):
                 return
             self._offer(search.level())
             self._draft = None
@@ -113,8 +126,8 @@ class Ladder:
         finally:
             search.report()
 
-    def _mended(self, search: Search, work: int) -> bool:
-        mender = self.stuck = self.stuck or Mender(search, self._mending_start)
+    def _mended(self, draft: _Draft, work: int) -> bool:
+        mender = self.stuck = self.stuck or Mender(*draft)
         nearest = mender.nearest
         if mender.advance(work):
             self.stuck = None
@@ -131,9 +144,9 @@ class Ladder:
             search.report()
 
     def _draft_by_scanline(self, work: int) -> None:
-        search = self._scanline = self._scanline or self._new_draft("scanline")
-        if self._finished(search, work):
-            self._draft, self._scanline = search, None
+        draft = self._scanline = self._scanline or self._new_draft("scanline")
+        if self._finished(draft.search, work):
+            self._draft, self._scanline = draft, None
             self._improve(work)
 
     def _offer(self, level: Ints) -> None:
@@ -143,17 +156,15 @@ class Ladder:
     def _look_work(self) -> int:
         return (_PYTHON_WORK + 4 * len(self.start)) * len(self.prepared.unguarded)
 
-    def _new_draft(self, order: Order | None) -> Search:
-        """Blueprints may be a bad guess, so every third round does without."""
+    def _new_draft(self, order: Order | None) -> _Draft:
         _, start, draft, mazes = self.calibration
-        if self.rounds % 3 == 2:
+        if self._drops_blueprints:
             start = draft = self.start
         elif mazes:
             seed = self.run.seed + self.rounds
             start = with_mazes(self.prepared, self.run, start, mazes, seed)
             draft = start
-        self._mending_start = start
-        return self._new(REPAIR, draft, order, self.propagator)
+        return _Draft(self._new(REPAIR, draft, order, self.propagator), start)
 
     def _new(
         self, goal: int, start: Words, order: Order | None, propagator: Propagator | None

@@ -6,7 +6,7 @@ from girih.models.arrays import Ints
 from girih.models.changes import Changes
 from girih.models.matching import patterns_in
 from girih.models.problem import Problem
-from girih.solvers.backend import Run
+from girih.solvers.backend import OutOfTime, Run
 from girih.solvers.wfc.engine import Search, start_domains
 from girih.solvers.wfc.mending import Mender
 from girih.solvers.wfc.prepared import Prepared
@@ -31,13 +31,17 @@ def restored(problem: Problem, original: Ints, begin: Ints, run: Run) -> Ints | 
     if search.advance(work) != DONE:
         return None
     mender, best = Mender(search, start, gentle=True), None
-    while mender.advance(work):
-        level = search.level()
-        if any(any(part.faults(level.ravel())) for part in prepared.unguarded):
-            break  # a user's own check, of which mending knows nothing
-        best, changes = level, len(limit.changed(level.ravel()))
-        if not changes:
-            break
-        mender.limit_changes(changes - 1)
-        work = _LEAST_WORK // 4 + _WORK_PER_CHANGE * changes
+    try:
+        while mender.advance(work):
+            level = search.level()
+            if any(any(part.faults(level.ravel())) for part in prepared.unguarded):
+                break  # a user's own check, of which mending knows nothing
+            best, changes = level, len(limit.changed(level.ravel()))
+            if not changes:
+                break
+            mender.limit_changes(changes - 1)
+            work = _LEAST_WORK // 4 + _WORK_PER_CHANGE * changes
+    except OutOfTime:
+        if best is None:
+            raise
     return best

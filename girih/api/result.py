@@ -1,0 +1,102 @@
+"""What `solve` returns."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from PIL.Image import Image
+
+from girih.analysis.explain import Conflict, Refutation
+from girih.errors import InputError
+from girih.formats import pictures, png
+from girih.formats.files import AnyPath, write_files
+from girih.formats.levels import encode
+from girih.formats.route_picture import draw_routes
+from girih.formats.saved import Saved
+from girih.models.arrays import Ints
+from girih.models.grid import size_text
+from girih.models.level import Level
+from girih.models.problem import Problem
+from girih.models.routes import Route
+from girih.solvers.backend import Status
+from girih.version import __version__
+
+NOTEBOOK_PIXELS = 384  # a notebook enlarges smaller pictures to about this
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """An answer. `tiles` holds indices into `tile_names` if it is solved, with -1 in a hole."""
+
+    problem: Problem
+    status: Status
+    tiles: Ints | None
+    backend: str
+    seed: int
+    stats: dict[str, Any]
+    refutation: Refutation | None = field(default=None, repr=False)
+
+    @cached_property
+    def conflict(self) -> Conflict | None:
+        """Why the problem is unsatisfiable, if it is. It is worked out when first read."""
+        return None if self.refutation is None else self.refutation.explain()
+
+    @property
+    def tile_names(self) -> tuple[str, ...]:
+        return self.problem.tile_names
+
+    @property
+    def log_score(self) -> float | None:
+        """The logarithm of the product of the level's weights, scores and pair potentials."""
+        return self.stats.get("log_score")
+
+    @property
+    def level(self) -> Level:
+        if self.tiles is None:
+            raise InputError(f'there is no level: the status is "{self.status}"')
+        return Level.on(self.problem.grid, self.tiles, self.problem.palette)
+
+    @property
+    def values(self) -> Ints:
+        """The level in an integer example's own numbers; for other tiles, the same as `tiles`."""
+        return self.level.values
+
+    @property
+    def routes(self) -> list[list[list[int]]]:
+        """For each `path` that must exist, the positions along a shortest route."""
+        return [self.problem.grid.positions(cells) for cells in self._route_cells]
+
+    def image(self, scale: int = 1, routes: bool = False) -> Image:
+        if routes:
+            return draw_routes(self.level, self._route_cells, scale)
+        return pictures.draw(self.level, scale)
+
+    @cached_property
+    def _route_cells(self) -> list[Ints]:
+        level = self.level.tiles.ravel()
+        routes = (part for part in self.problem.global_primitives if isinstance(part, Route))
+        return [cells for route in routes if (cells := route.shortest(level)) is not None]
+
+    def save(self, path: AnyPath, *more: AnyPath, scale: int = 1) -> None:
+        """Write the level to each path, in the format that its ending names."""
+        write_files(encode(self.saved(scale), map(Path, (path, *more))))
+
+    def saved(self, scale: int = 1) -> Saved:
+        """The level with what files record of it."""
+        origin = {"girih_version": __version__, "backend": self.backend, "seed": self.seed}
+        return Saved(self.level, origin, scale)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        size = size_text(self.problem.grid.size)
+        return f"<Result {self.status}, {size}, backend {self.backend}, seed {self.seed}>"
+
+    def _repr_png_(self) -> bytes | None:
+        if self.tiles is None:
+            return None
+        return png.write(self.saved(max(NOTEBOOK_PIXELS // max(self.image().size), 1)))
