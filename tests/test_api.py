@@ -90,7 +90,7 @@ def test_a_path_in_place_of_a_problem_is_an_input_error():
 def test_a_files_options_for_another_backend_give_way_but_a_callers_do_not():
     problem = girih.load({"tiles": {"A": {}, "B": {}}, "solve": {"order": "scanline"}}, size=2)
     assert girih.solve(problem, "csp").status == "solved"
-    with pytest.raises(girih.InputError, match='unknown csp option "order"'):
+    with pytest.raises(girih.InputError, match='unknown option for csp: "order"'):
         girih.solve(problem, "csp", order="fewest")
     with pytest.raises(girih.InputError, match='did you mean "fewest"'):
         girih.solve(problem, order="fewer")

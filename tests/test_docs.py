@@ -98,7 +98,7 @@ def test_the_examples_run(page, folder, monkeypatch):
 
 def test_the_example_backend_counts_right(folder, monkeypatch):
     backend = run_page(DOCS / "architecture.md", monkeypatch)["Exhaustive"]()
-    monkeypatch.setattr("girih.api.backend_named", lambda name: backend)
+    monkeypatch.setattr("girih.api.settings.backend_named", lambda name: backend)
     problem = girih.load(
         {"tiles": {"A": {}, "B": {}}, "adjacency": {"forbid": [["B", "B"]]}}, size=(3, 1)
     )

@@ -87,13 +87,13 @@ def readings(problem: Problem, array: Ints) -> list[Ints]:
 
 def _option(problem: Problem, solver: Backend, key: str, value: Any) -> Any:
     if key not in solver.options:
-        raise unknown(f"{solver.name} option", key, [*solver.options, *DEFAULT_SETTINGS])
+        raise unknown(f"option for {solver.name}:", key, [*solver.options, *DEFAULT_SETTINGS])
     kind = solver.options[key]
     try:
         value = msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
         if choices := [choice for choice in get_args(kind) if isinstance(choice, str)]:
-            raise unknown(key, value, choices) from None
+            raise unknown(f"value of the option {key}:", value, choices) from None
         raise InputError(f"option {key}: {error}") from None
     if key == "start":
         with naming(key):

@@ -1,10 +1,13 @@
 """Makes a broken level valid while keeping as much of it as local search can."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from girih.models.arrays import Ints
 from girih.models.changes import Changes
 from girih.models.matching import patterns_in
+from girih.models.primitives import Predicate
 from girih.models.problem import Problem
 from girih.solvers.backend import OutOfTime, Run
 from girih.solvers.wfc.engine import Search, start_domains
@@ -30,18 +33,32 @@ def restored(problem: Problem, original: Ints, begin: Ints, run: Run) -> Ints | 
     work = max(_WORK_PER_SLOT * len(start), _LEAST_WORK)
     if search.advance(work) != DONE:
         return None
-    mender, best = Mender(search, start, gentle=True), None
+    best = None
     try:
-        while mender.advance(work):
-            level = search.level()
-            if any(any(part.faults(level.ravel())) for part in prepared.unguarded):
-                break  # a user's own check, of which mending knows nothing
-            best, changes = level, len(limit.changed(level.ravel()))
-            if not changes:
-                break
-            mender.limit_changes(changes - 1)
-            work = _LEAST_WORK // 4 + _WORK_PER_CHANGE * changes
+        for level in _ever_nearer(Mender(search, start, gentle=True), limit, work):
+            best = level
+            run.check_time()
     except OutOfTime:
         if best is None:
             raise
     return best
+
+
+def _ever_nearer(mender: Mender, limit: Changes, work: int) -> Iterator[Ints]:
+    """Valid levels, each with fewer changes than the last."""
+    search, changes, stride = mender.search, limit.most + 1, 1
+    checks = [part for part in search.prepared.unguarded if isinstance(part, Predicate)]
+    while changes:
+        if mender.advance(work):
+            level = search.level()
+            if any(any(check.faults(level.ravel())) for check in checks):
+                return  # mending knows nothing of a user's own checks
+            yield level
+            changes = len(limit.changed(level.ravel()))
+            stride = changes // 8 + 1
+        elif stride == 1:
+            return
+        else:
+            stride = 1
+        mender.limit_changes(changes - stride)
+        work = _LEAST_WORK // 4 + _WORK_PER_CHANGE * changes

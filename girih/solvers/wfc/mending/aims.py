@@ -35,13 +35,13 @@ def aim(plan: Plan, bench: Bench, guards: Guards, wave: Wave) -> None:
     """Fill `bench.demands`."""
     registers = bench.registers[0]
     goal, random = bench.goals[registers.target], wave.random
+    first, end = bench.faults[registers.fault, 0], bench.faults[registers.fault, 1]
     registers.demands = 0
     if goal.kind == SUM:
         _recount(plan, bench, wave, goal, goal.value < goal.low)
-    elif goal.kind == CONNECTED and not goal.value:
+    elif goal.kind == CONNECTED and first == end:  # the survey found no node at all
         _demand(bench, draw_below(random, len(bench.tiles) - 1), plan.present[goal.first_state])
     elif goal.kind in (CONNECTED, ACYCLIC):
-        first, end = bench.faults[registers.fault, 0], bench.faults[registers.fault, 1]
         queue = bench.queue[registers.bank]
         node = signed(queue[first + draw_below(random, end - first)])
         if goal.kind == ACYCLIC:
