@@ -105,3 +105,10 @@ def test_an_integer_example_is_read_by_its_values_or_refused_if_that_is_unclear(
         girih.solve(problem, repair=np.ones((6, 6), int))
     again = girih.load(np.array([[1, 2, 3]]), n=1, complete=result)
     assert (girih.solve(again).values == result.values).all()
+
+
+def test_an_example_of_one_window_teaches_its_pairs():
+    problem = girih.load(np.array([[0, 1], [1, 0]]), size=(5, 4))
+    assert repr(problem) == "<Problem 5x4 square, 2 tiles, 2 patterns, 0 constraints>"
+    values = girih.solve(problem).values
+    assert (values[1:] != values[:-1]).all()

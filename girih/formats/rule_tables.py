@@ -176,7 +176,13 @@ def _learn(table: SampleTable, examples: list[Level], negatives: list[Level]) ->
         if table.n is not None:
             raise InputError(f'n has no meaning with model = "{table.model}"')
         return learn_field(sample) if table.model == "field" else learn_adjacent(sample)
-    return learn_overlapping(sample, _default_n(examples, wrap) if table.n is None else table.n)
+    if table.n is not None:
+        return learn_overlapping(sample, table.n)
+    rules = learn_overlapping(sample, _default_n(examples, wrap))
+    # A window that had to shrink to the whole example shows nothing of what may stand beside it.
+    shrunk = not wrap and table.model is None and min(rules.window) < DEFAULT_N
+    whole = all(example.tiles.shape == rules.window for example in examples)
+    return learn_adjacent(sample) if shrunk and whole else rules
 
 
 def _default_n(examples: list[Level], wrap: bool) -> int | list[int]:

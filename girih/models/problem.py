@@ -28,7 +28,7 @@ class Requirement(NamedTuple):
     source: Constraint
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Problem:
     """Rules, a grid, constraints and potentials. All else is worked out when first needed."""
 
@@ -39,6 +39,9 @@ class Problem:
     potentials: Potentials = field(default_factory=Potentials)
 
     def __post_init__(self) -> None:
+        for constraint in self.constraints:
+            if not isinstance(constraint, Constraint):
+                raise InputError("a constraint must be such as `girih.Pin`; `load` takes dicts too")
         if len(self.rules.window) != len(self.grid.size):
             raise InputError(
                 f"the rules are {len(self.rules.window)}D, but the grid is {len(self.grid.size)}D"
@@ -46,6 +49,11 @@ class Problem:
         patterns = len(self.rules.patterns)
         subject = f"size {size_text(self.grid.size)} with {patterns:,} patterns"
         limits.CHOICES.check(self.grid.cells * patterns, subject)
+
+    def __repr__(self) -> str:
+        parts = len(self.palette), len(self.rules.patterns), len(self.constraints)
+        counts = "{} tiles, {} patterns, {} constraints".format(*parts)
+        return f"<Problem {size_text(self.grid.size)} {self.grid.kind}, {counts}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Problem, tuple(getattr(self, part.name) for part in fields(self))

@@ -56,7 +56,8 @@ class Search:
         guarded = prepared.guarded and goal != search.PRUNE
         self.guards = with_scratch(prepared.guards) if guarded else None
         reach = len(self.wave.options)
-        if goal == search.REPAIR and propagator == "bitset":
+        # A side view must feel its ground from afar, or it grows from the sky and stays bare.
+        if goal == search.REPAIR and propagator == "bitset" and slots.rules.heights is None:
             reach = min(max(reach // 3, 1), _SHALLOW_REACH)
         self.registers = registers = self.wave.registers[0]
         registers["reach"] = registers["least_reach"] = reach * REACH_UNIT

@@ -149,3 +149,10 @@ def test_with_no_folder_to_write_to_nothing_is_cached(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache")}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert printed.strip() == "''"
+
+
+def test_a_side_view_never_stays_bare(corpus):
+    problem = girih.load(corpus / "gumin/samples/Flowers.png", symmetry=2, ground=True, wrap=True)
+    for seed in range(30):
+        tiles = girih.solve(problem, seed=seed).tiles
+        assert (tiles != tiles[0, 0]).mean() > 0.15
