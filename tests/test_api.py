@@ -56,9 +56,8 @@ def test_integer_arrays_in_and_out(a, b):
     example = np.array([[a, b], [b, a]])
     result = girih.solve(girih.load(example, wrap_input=True, complete=drawing))
     assert np.asarray(result).tolist() == result.values.tolist() == [[a, b, a], [b, a, b]]
-    assert (
-        girih.solve(girih.load(example, size=np.array([2, 2]))).values.tolist() == example.tolist()
-    )
+    exact = girih.load(example, n=2, size=np.array([2, 2]))
+    assert girih.solve(exact).values.tolist() == example.tolist()
 
 
 def test_verify_takes_indices_rows_and_results():
