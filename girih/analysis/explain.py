@@ -1,7 +1,6 @@
 """Explains an unsatisfiable problem, by asking a backend about parts of it."""
 
 import contextlib
-import io
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from girih.analysis.rule_faults import rule_faults
 from girih.analysis.shrinking import Core
 from girih.errors import Unsupported, quoted
 from girih.formats.marks import marked_grid
+from girih.formats.pictures import png_bytes
 from girih.models.problem import Problem
 from girih.models.verifier import Violation
 from girih.solvers import backend_named
@@ -56,9 +56,7 @@ class Conflict(list[Violation]):
 
     def png(self) -> bytes:
         """That picture as the bytes of a file."""
-        file = io.BytesIO()
-        self.image().save(file, "PNG")
-        return file.getvalue()
+        return png_bytes(self.image())
 
 
 @dataclass(frozen=True)

@@ -213,7 +213,8 @@ class ExactBackend(Backend):
             with closing(offers):
                 for offer in offers:
                     if isinstance(offer, dict):
-                        run.stats.update({key: run.stats.get(key, 0) + offer[key] for key in offer})
+                        for name, more in offer.items():
+                            run.tally(name, more)
                     else:
                         yield offer
         except MemoryError:

@@ -1,12 +1,11 @@
 """The first levels of a batch, side by side."""
 
-import io
 import math
 
 from PIL import Image
 
 from girih.api import Result
-from girih.formats.pictures import enlarged, tile_art
+from girih.formats.pictures import enlarged, png_bytes, tile_art
 from girih.models.problem import Problem
 
 _MOST_LEVELS = 36
@@ -29,9 +28,7 @@ def contact_sheet(results: list[Result]) -> bytes:
     for place, picture in enumerate(pictures):
         row, column = divmod(place, columns)
         sheet.alpha_composite(picture.convert("RGBA"), (_GAP + column * width, _GAP + row * height))
-    file = io.BytesIO()
-    sheet.save(file, "PNG", compress_level=3)
-    return file.getvalue()
+    return png_bytes(sheet, compress_level=3)
 
 
 def _fitted(picture: Image.Image) -> Image.Image:

@@ -65,7 +65,7 @@ def fill_by_mending(
             for part in problem.global_primitives
             if part not in waiting
         ]
-        run.stats["windows"] = run.stats.get("windows", 0) + 1
+        run.tally("windows", 1)
         failures += 1
         turn = replace(run, seed=int(random.integers(2**63)))
         narrowed = opened(patterns, domains, window)
