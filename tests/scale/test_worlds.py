@@ -146,6 +146,14 @@ def test_rules_without_a_world_are_refused(cases):
         World(girih.load(COAST), backend="csp")
 
 
+def test_a_streamed_file_keeps_the_permissions_of_an_older_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(strips, "_WHOLE_CELLS", 0)
+    (path := tmp_path / "world.txt").touch(0o600)
+    mode = path.stat().st_mode
+    World(girih.load(COAST), seed=1).save((0, 0, 5, 4), path)
+    assert (path.stat().st_mode, len(path.read_text().split())) == (mode, 4)
+
+
 @pytest.mark.parametrize("depth", [(), (3,)])
 def test_a_streamed_file_equals_one_written_whole(tmp_path, monkeypatch, depth):
     world = World(girih.load(COAST, size=(8, 8, *depth)), seed=1)

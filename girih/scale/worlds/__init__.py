@@ -49,7 +49,7 @@ class World:
         self._reach = reach_of(problem)
         run.on_progress = on_progress
         self.problem, self.seed, self._settings = problem, run.seed, settings
-        self.backend = world_backend(problem, solver, options)
+        self.backend = world_backend(solver, options)
         torus = background(problem, self._reach, run).astype(np.int32)
         cut, redraw = plan_blocks(problem, torus, self._reach, self.backend, options, run)
         self._layers = Layers(torus, cut, redraw, self.seed)

@@ -22,9 +22,9 @@ _NATIVE_OPTIONS = {"order", "propagator", "match_frequencies"}
 _SAMPLER_OPTIONS = {"sweeps", "temperature", "threads"}
 
 
-def world_backend(problem: Problem, solver: Backend, options: dict[str, Any]) -> str:
+def world_backend(solver: Backend, options: dict[str, Any]) -> str:
     """The backend that draws the blocks."""
-    name = solver.choose(problem, options).name.replace("auto", "wfc")
+    name = solver.name.replace("auto", "wfc")
     if name not in ("wfc", "gibbs", "anneal"):
         raise Unsupported(f'the backend "{name}" cannot make a world; "wfc" and "gibbs" can')
     for key in options.keys() - (_NATIVE_OPTIONS if name == "wfc" else _SAMPLER_OPTIONS):

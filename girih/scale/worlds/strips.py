@@ -151,6 +151,8 @@ def _drafts(paths: list[Path]) -> Iterator[dict[Path, BinaryIO]]:
             with naming(path):
                 stack.callback(draft.unlink, missing_ok=True)
                 files[path] = stack.enter_context(draft.open("wb"))
+                if path.exists():
+                    draft.chmod(path.stat().st_mode)
         yield files
         for path, file in files.items():
             with naming(path):
