@@ -74,6 +74,7 @@ def test_a_chain_goes_on_as_gibbs_does_even_after_pickling(constraints):
     assert (first.tiles == girih.solve(problem, "gibbs", 5, sweeps=1).tiles).all()
     assert (last.tiles == girih.solve(problem, "gibbs", 5, sweeps=7).tiles).all()
     assert last.stats["ticks"] == 7
+    assert repr(chain) == "<Chain at tick 7, seed 5>"
 
 
 def test_without_coupling_each_cell_follows_the_transition_matrix():
@@ -128,3 +129,11 @@ def test_a_sample_shows_all_its_tiles(sample):
     result = girih.solve(girih.load(sample), seed=1)
     counts = np.bincount(result.tiles.ravel(), minlength=len(result.tile_names))
     assert counts.min() > 0.02 * result.tiles.size
+
+
+@pytest.mark.parametrize("use", [girih.marginals, girih.Chain])
+def test_options_that_steer_another_backend_are_left_out_but_its_rules_are_not(use):
+    problem = potts(3, 3, (4, 3))
+    use(replace(problem, settings={"backend": "wfc", "order": "scanline"}))
+    with pytest.raises(girih.InputError, match="rules"):
+        use(replace(problem, settings={"backend": "asp", "rules": "mine.lp"}))

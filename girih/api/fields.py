@@ -2,21 +2,20 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
 
 from girih.analysis.marginals import Method, tile_odds
 from girih.api import Result, answer
-from girih.api.settings import prepare, require_problem
+from girih.api.settings import prepare
 from girih.errors import InputError, unknown
 from girih.models.arrays import Floats
 from girih.models.domains import BySlot
 from girih.models.field import field_of
 from girih.models.problem import Problem
 from girih.models.rules import LAST_RESORT
-from girih.solvers.backend import Backend, OutOfTime, Run
+from girih.solvers.backend import OutOfTime, Run
 from girih.solvers.soft import sharpness_at
 from girih.solvers.soft.walk import begin, moves_by_cells
 
@@ -40,7 +39,7 @@ def marginals(
     """
     if method is not None and method not in get_args(Method):
         raise unknown("method", method, get_args(Method))
-    _, run, _ = _prepare(problem, {"seed": seed, "time_limit": time_limit})
+    _, run, _ = prepare(problem, {"backend": "gibbs", "seed": seed, "time_limit": time_limit})
     run.on_progress = on_progress
     try:
         return tile_odds(problem, method, run)
@@ -64,10 +63,15 @@ class Chain:
         self.problem = problem
         self.ticks = 0
         self._transition = None if transition is None else _checked(transition, problem)
-        self._backend, run, options = _prepare(problem, {"seed": seed, **options})
+        self._backend, run, options = prepare(
+            problem, {"backend": "gibbs", "seed": seed, **options}
+        )
         self.seed, self._time_limit = run.seed, run.seconds_left
         self._sharpness = sharpness_at(options.get("temperature", 1))
         self._walk = begin(problem, run, options.get("start"), options.get("threads"))
+
+    def __repr__(self) -> str:
+        return f"<Chain at tick {self.ticks:,}, seed {self.seed}>"
 
     def step(self, ticks: int = 1) -> Result:
         """Draw every cell again, so many times, and give the level. At 0 ticks it stays as it is.
@@ -91,13 +95,6 @@ class Chain:
         run.stats["ticks"] = self.ticks = self.ticks + int(ticks)
         level = walk.level.reshape(problem.grid.shape)
         return answer(problem, level, self._backend, {}, run, started)
-
-
-def _prepare(problem: Problem, given: dict[str, Any]) -> tuple[Backend, Run, dict[str, Any]]:
-    """The problem's `[solve]` table may be for another backend: take what applies here."""
-    require_problem(problem)
-    kept = {key: value for key, value in problem.settings.items() if key in _CHAIN_SETTINGS}
-    return prepare(replace(problem, settings=kept), {**given, "backend": "gibbs"})
 
 
 def _checked(transition: Any, problem: Problem) -> Floats:
