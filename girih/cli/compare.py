@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from girih.cli.flags import Json, Options, Source, TimeLimit, backend_options
+from girih.cli.flags import Json, Options, Source, TimeLimit, backend_options, sides_in
 from girih.cli.terminal import Exit, print_json, progress, tell
 from girih.errors import InputError
 
@@ -109,7 +109,6 @@ def _backend(text: str) -> tuple[str, dict[str, Any]]:
 
 
 def _size(text: str) -> int | list[int]:
-    if not re.fullmatch(r"\s*[0-9]{1,9}([xX×][0-9]{1,9}){0,2}\s*", text):
+    if (sides := sides_in(text.strip())) is None:
         raise InputError(f'--sizes must be such as 16,32,64x48, and cannot hold "{text}"')
-    numbers = [int(number) for number in re.findall("[0-9]+", text)]
-    return numbers if len(numbers) > 1 else numbers[0]
+    return sides

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from girih.cli.flags import Backend, Json, Options, Source, backend_options
-from girih.cli.terminal import Exit, print_json, progress, tell
+from girih.cli.terminal import Exit, out_of_time, print_json, progress
 
 
 def count(
@@ -35,10 +35,7 @@ def count(
         with progress() as report, naming(source.path):
             number = api.count(problem, on_progress=report, **settings)
     except OutOfTime as error:
-        tell(f"unknown: {error}")
-        if as_json:
-            print_json({"status": "unknown", "count": None})
-        return Exit.UNKNOWN
+        return out_of_time(error, as_json, "count")
     if as_json:
         print_json({"status": "counted", "count": number})
     else:

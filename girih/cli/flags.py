@@ -29,6 +29,7 @@ Backend = Annotated[
 Seed = Annotated[
     int | None, typer.Option(metavar="N", help="Without it, one is drawn and printed.")
 ]
+Scale = Annotated[int, typer.Option(min=1, metavar="K", help="Enlarge pictures K times.")]
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="S", help="Seconds for each level.  [default: 60]")
 ]
@@ -128,17 +129,22 @@ def backend_options(pairs: list[str] | None) -> dict[str, Any]:
     return options
 
 
+def sides_in(text: str) -> int | list[int] | None:
+    """A size such as 64 or 64x48 as numbers; None if the text is no size."""
+    if not re.fullmatch(r"[0-9]{1,9}(\s*[xX×,]\s*[0-9]{1,9}){0,2}", text):
+        return None
+    numbers = [int(number) for number in re.findall("[0-9]+", text)]
+    return numbers if len(numbers) > 1 else numbers[0]
+
+
 def _parse(flag: str, text: Any) -> Any:
     if flag in ("size", "n", "tile_size"):
-        if not re.fullmatch(r"[0-9]{1,9}(\s*[xX×,]\s*[0-9]{1,9}){0,2}", text):
+        if (sides := sides_in(text)) is None:
             example = (
                 "64 or 64x48" if flag == "size" else "3 or 3x2" if flag == "n" else "16 or 16x8"
             )
             raise InputError(f'--{flag.replace("_", "-")} must be such as {example}, not "{text}"')
-        numbers = [int(number) for number in re.findall("[0-9]+", text)]
-        if len(numbers) > 1:
-            return numbers
-        return numbers * 2 if flag == "size" else numbers[0]
+        return [sides, sides] if flag == "size" and isinstance(sides, int) else sides
     if flag == "redo":
         if not re.fullmatch(r"-?[0-9]{1,9}(\s*,\s*-?[0-9]{1,9})+", text):
             raise InputError(f'--redo must be such as 8,4,16,16, not "{text}"')

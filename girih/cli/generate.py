@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from girih.cli import batch
-from girih.cli.flags import Backend, Json, Options, Seed, Source, TimeLimit, backend_options
+from girih.cli.flags import Backend, Json, Options, Scale, Seed, Source, TimeLimit, backend_options
 from girih.cli.jobs import run_jobs
 from girih.cli.reports import describe, report_of
 from girih.cli.terminal import EXIT_OF_STATUS, Exit, print_json, progress, tell
@@ -35,7 +35,7 @@ def generate(
     backend: Backend = None,
     time_limit: TimeLimit = None,
     options: Options = None,
-    scale: Annotated[int, typer.Option(min=1, metavar="K", help="Enlarge pictures K times.")] = 1,
+    scale: Scale = 1,
     animate: Annotated[
         Path | None, typer.Option(metavar="GIF", help="Also write a GIF of the level as it forms.")
     ] = None,

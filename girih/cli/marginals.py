@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from girih.cli.flags import Json, Source
-from girih.cli.terminal import Exit, print_json, progress, tell
+from girih.cli.terminal import Exit, out_of_time, print_json, progress
 
 
 def marginals(
@@ -48,10 +48,7 @@ def marginals(
         with progress() as report, naming(source.path):
             odds = fields.marginals(problem, on_progress=report, **settings)
     except OutOfTime as error:
-        tell(f"unknown: {error}")
-        if as_json:
-            print_json({"status": "unknown", "shares": None})
-        return Exit.UNKNOWN
+        return out_of_time(error, as_json, "shares")
     write_files({path: write(problem, odds) for path, write in writers.items()})
     totals = odds.reshape(-1, odds.shape[-1]).sum(axis=0) / len(problem.grid.existing)
     shares = dict(zip(problem.tile_names, totals.tolist(), strict=True))

@@ -40,6 +40,14 @@ def print_json(report: dict[str, Any]) -> None:
     print(json.dumps(report, default=plain))
 
 
+def out_of_time(error: Exception, as_json: bool, answer: str) -> Exit:
+    """Say that a question is left open. In the JSON, the key of its answer is null."""
+    tell(f"unknown: {error}")
+    if as_json:
+        print_json({"status": "unknown", answer: None})
+    return Exit.UNKNOWN
+
+
 @contextmanager
 def progress() -> Iterator[Callable[[str, float | None], None]]:
     """A function for `on_progress`. On a terminal, it shows a bar once the work proves long."""

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from girih.cli.flags import Backend, Json, Options, Seed, Source, backend_options
+from girih.cli.flags import Backend, Json, Options, Scale, Seed, Source, backend_options
 from girih.cli.terminal import Exit, complain, print_json, progress, tell
 from girih.errors import InputError
 
@@ -28,7 +28,7 @@ def world(
         float | None, typer.Option(metavar="S", help="Seconds to prepare the world.  [default: 60]")
     ] = None,
     options: Options = None,
-    scale: Annotated[int, typer.Option(min=1, metavar="K", help="Enlarge pictures K times.")] = 1,
+    scale: Scale = 1,
     as_json: Json = False,
 ) -> Exit:
     """Write any rectangle of an endless world.
