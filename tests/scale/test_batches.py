@@ -14,6 +14,7 @@ import pytest
 
 import girih
 from girih import solve_many
+from girih.scale.batches.processes import Processes
 from girih.scale.batches.tasks import Recipe
 from girih.solvers.backend import Status
 
@@ -262,3 +263,22 @@ def test_dask_gives_the_same_bytes_though_a_worker_is_killed(coast, tmp_path):
         assert workers[0].wait(10) and workers[1].poll() is None
     solve_many(coast, 2000, 7).save(tmp_path / "b.npy")
     assert (tmp_path / "a.npy").read_bytes() == (tmp_path / "b.npy").read_bytes()
+
+
+def _compile(on_progress):
+    on_progress("compiling", None)
+    return "done"
+
+
+def test_workers_that_compile_say_so_once():
+    stages = []
+    with Processes(2, lambda stage, _: stages.append(stage)) as processes:
+        tasks = [processes.submit(_compile) for _ in range(3)]
+        assert [task.result() for task in tasks] == ["done"] * 3
+    assert stages == ["compiling"]
+
+
+def test_a_batch_leaves_out_options_that_steer_another_backend():
+    problem = girih.load(COAST | {"solve": {"order": "scanline"}}, size=4)
+    [result] = solve_many(problem, 1, seed=1, backend="gibbs")
+    assert (result.tiles == girih.solve(problem, "gibbs", result.seed).tiles).all()

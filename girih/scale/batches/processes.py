@@ -11,16 +11,22 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
+from girih.scale.batches.progress import OnProgress
 from girih.solvers.worker import Offer, Worker, WorkerDied
 
 _LIVES = 3  # a task that has ended so many workers is taken to be the cause
 
 
 class Processes(ThreadPoolExecutor):
-    """Each thread waits on a `Worker` of its own. Shutting down ends their work at once."""
+    """Each thread waits on a `Worker` of its own. Shutting down ends their work at once.
 
-    def __init__(self, jobs: int) -> None:
+    A task gets the keyword `on_progress`. Each stage that tasks report is passed on once.
+    """
+
+    def __init__(self, jobs: int, on_progress: OnProgress | None = None) -> None:
         super().__init__(jobs)
+        self._on_progress = on_progress
+        self._stages: set[str] = set()
         self._workers: dict[int, Worker] = {}  # by thread
         self._lock = threading.Lock()
         self._ended = False
@@ -35,14 +41,23 @@ class Processes(ThreadPoolExecutor):
                 worker.end()
         super().shutdown(wait, cancel_futures=True)
 
-    def _run(self, call: Callable[[], Any], lives: int = _LIVES) -> Any:
+    def _run(self, call: Callable[..., Any], lives: int = _LIVES) -> Any:
         try:
-            [value] = self._worker().run(_offer, call, deadline=math.inf, most_bytes=sys.maxsize)
+            offers = self._worker().run(_offer, call, deadline=math.inf, most_bytes=sys.maxsize)
+            for is_stage, value in offers:
+                if is_stage:
+                    self._report(value)
         except WorkerDied:
             if lives == 1:
                 raise
             return self._run(call, lives - 1)
         return value
+
+    def _report(self, stage: str) -> None:
+        with self._lock:
+            if self._on_progress is not None and stage not in self._stages:
+                self._stages.add(stage)
+                self._on_progress(stage, None)
 
     def _worker(self) -> Worker:
         thread = threading.get_ident()
@@ -54,5 +69,6 @@ class Processes(ThreadPoolExecutor):
             return self._workers[thread]
 
 
-def _offer(offer: Offer, call: Callable[[], Any]) -> None:
-    offer(call())
+def _offer(offer: Offer, call: Callable[..., Any]) -> None:
+    value = call(on_progress=lambda stage, _: offer((True, stage)))
+    offer((False, value))

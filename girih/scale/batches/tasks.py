@@ -41,10 +41,10 @@ class Recipe:
 
     @classmethod
     def of(cls, problem: Problem, seed: int | None, given: dict[str, Any]) -> "Recipe":
-        solver, run, _ = prepare(problem, {**given, "seed": seed})
-        settings = DEFAULT_SETTINGS | dict(problem.settings)
-        settings |= {key: value for key, value in given.items() if value is not None}
-        options = {key: settings[key] for key in settings if key not in DEFAULT_SETTINGS}
+        solver, run, taken = prepare(problem, {**given, "seed": seed})
+        given = {key: value for key, value in given.items() if value is not None}
+        settings = DEFAULT_SETTINGS | dict(problem.settings) | given
+        options = {key: settings[key] for key in taken | given if key not in DEFAULT_SETTINGS}
         return cls(problem, run.seed, solver.name, settings["time_limit"], options)
 
     def level(self, number: int, on_progress: OnProgress | None = None) -> Result:
@@ -82,7 +82,7 @@ def results(
             made = (recipe.level(number, _only_compiling(on_progress)) for number in numbers)
         else:
             jobs = jobs or os.cpu_count() or 1
-            executor = executor or stack.enter_context(Processes(jobs))
+            executor = executor or stack.enter_context(Processes(jobs, on_progress))
             made = _spread(recipe, numbers, executor, _TASKS_PER_JOB * jobs)
         stack.callback(made.close)
         for place, result in enumerate(made):
@@ -120,10 +120,12 @@ def _spread(
             task.cancel()
 
 
-def _solve_all(version: str, packed: bytes, numbers: range) -> list[_Made]:
+def _solve_all(
+    version: str, packed: bytes, numbers: range, on_progress: OnProgress | None = None
+) -> list[_Made]:
     if version != __version__:
         raise InputError(f"a worker has girih {__version__}, but this is {version}")
-    made = map(_unpacked(packed).level, numbers)
+    made = (_unpacked(packed).level(number, _only_compiling(on_progress)) for number in numbers)
     return [_Made(one.status, one.tiles, one.backend, one.seed, one.stats) for one in made]
 
 
