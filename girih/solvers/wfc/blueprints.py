@@ -24,7 +24,7 @@ _SMALLEST_DISTRICT = 100  # cells
 _STRAIGHTNESS = 0.8  # the shortest way between the walls, against a route in a real level
 _NARROWEST_GATE = 7
 _WORTH_A_MAZE = 60  # steps by which a route must exceed the straight way
-_MAZE_TRIES = 4
+_MAZE_TRIES = 10
 
 
 def is_strands(network: Network, level: Ints) -> bool:

@@ -132,7 +132,8 @@ class Ladder:
         if mender.advance(work):
             self.stuck = None
             return True
-        if mender.nearest >= nearest:
+        # A maze may have a gate that the rules cannot pass; another one is a better bet.
+        if mender.nearest >= nearest or self.calibration.mazes:
             self._draft = self.stuck = None
         return False
 
