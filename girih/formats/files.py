@@ -117,17 +117,27 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
 
     A file may bring others in a folder of its own name, which is then made.
     """
-    drafts = {}
     own_folders = {path.with_suffix("") for path in contents}
-    try:
+    for folder in own_folders & {path.parent for path in contents}:
+        with naming(folder):
+            folder.mkdir(exist_ok=True)
+    with drafting(contents) as drafts:
         for path, content in contents.items():
-            if path.parent in own_folders:
-                with naming(path.parent):
-                    path.parent.mkdir(exist_ok=True)
-            require_writable(path)
-            drafts[path] = draft = path.resolve().with_name(f".girih-{secrets.token_hex(8)}.tmp")
             with naming(path):
-                draft.write_bytes(content)
+                drafts[path].write_bytes(content)
+
+
+@contextmanager
+def drafting(paths: Iterable[Path]) -> Iterator[dict[Path, Path]]:
+    """For each path another to write to, which takes its place if the block ends well."""
+    drafts = {}
+    try:
+        for path in paths:
+            require_writable(path)
+            drafts[path] = path.resolve().with_name(f".girih-{secrets.token_hex(8)}.tmp")
+        yield drafts
+        for path, draft in drafts.items():
+            with naming(path):
                 if path.exists():
                     draft.chmod(path.stat().st_mode)
         for path, draft in drafts.items():

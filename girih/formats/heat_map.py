@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image, ImageDraw
 
-from girih.formats.pictures import draw, enlarged
+from girih.formats.pictures import draw, enlarged, png_bytes
 from girih.models.arrays import Floats
 from girih.models.level import Level
 from girih.models.problem import Problem
@@ -42,9 +42,7 @@ def write_png(problem: Problem, odds: Floats) -> bytes:
     sheet.paste(scale, (_GAP + 10, foot))
     pen.text((_GAP, foot), "0", "#222222")
     pen.text((_GAP + 14 + _SHADES, foot), "1", "#222222")
-    file = io.BytesIO()
-    sheet.save(file, "PNG")
-    return file.getvalue()
+    return png_bytes(sheet)
 
 
 def write_npy(_: Problem, odds: Floats) -> bytes:

@@ -1,13 +1,13 @@
 """Reports as single HTML pages: no script, and nothing to fetch."""
 
 import base64
-import io
 from functools import cache
 from typing import Any
 
 import jinja2
 from PIL.Image import Image
 
+from girih.formats.pictures import png_bytes
 from girih.version import __version__
 
 
@@ -21,9 +21,7 @@ def data_uri(content: bytes, media_type: str) -> str:
 
 
 def png_uri(image: Image) -> str:
-    stream = io.BytesIO()
-    image.save(stream, "PNG")
-    return data_uri(stream.getvalue(), "image/png")
+    return data_uri(png_bytes(image), "image/png")
 
 
 def shown_width(image: Image, side: int) -> int:

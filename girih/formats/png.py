@@ -1,6 +1,5 @@
 """Levels as pictures, and pictures as levels again."""
 
-import io
 import math
 import zlib
 from contextlib import suppress
@@ -13,7 +12,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from girih.errors import InputError
 from girih.formats.images import open_image, pixels_of
-from girih.formats.pictures import draw, is_tabular, tile_art
+from girih.formats.pictures import draw, is_tabular, png_bytes, tile_art
 from girih.formats.saved import Saved
 from girih.models import limits
 from girih.models.arrays import Ints, Pixels
@@ -69,9 +68,7 @@ def write(saved: Saved) -> bytes:
     for key, value in saved.origin.items():
         text.add_text(key, str(value))
     text.add_text(_NOTES_KEY, msgspec.json.encode(notes).decode(), zip=True)
-    file = io.BytesIO()
-    picture.save(file, "PNG", pnginfo=text, compress_level=3)
-    return file.getvalue()
+    return png_bytes(picture, pnginfo=text, compress_level=3)
 
 
 def read(path: Path, palette: Palette | None) -> Level:

@@ -1,13 +1,12 @@
 """A problem's rules in figures, as pairs of tiles, and as a picture."""
 
-import io
 import math
 from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from girih.formats.pictures import draw_table, tile_art
+from girih.formats.pictures import draw_table, png_bytes, tile_art
 from girih.models.arrays import Bools
 from girih.models.grid import AXES, Axis
 from girih.models.level import Level
@@ -48,12 +47,9 @@ def sheet_png(rules: Rules, axes: Sequence[Axis] | None = None) -> bytes:
     longest = max(rules.window[-2:]) * max(tile_art(rules.palette).shape[1:3])
     scale = math.ceil(_LEAST_SIDE / longest)
     by_tile = not rules.overlapping and len(rules.palette) <= MOST_TILE_ROWS
-    file = io.BytesIO()
     axes = axes or AXES[: len(rules.window)]
-    _laid_out(_tile_rows(rules, axes, scale) if by_tile else _pattern_rows(rules, scale)).save(
-        file, "PNG"
-    )
-    return file.getvalue()
+    rows = _tile_rows(rules, axes, scale) if by_tile else _pattern_rows(rules, scale)
+    return png_bytes(_laid_out(rows))
 
 
 _Row = list[tuple[str, Image.Image] | None]  # pictures under labels, and gaps

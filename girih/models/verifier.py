@@ -74,7 +74,7 @@ def level_violations(problem: Problem, level: Level) -> list[Violation]:
     strange = np.array([name not in known for name in names] + [False])[level.tiles]
     tiles = np.where(blank & (strange | (problem.grid.numbers < 0)), -1, level.tiles)
     strangers = (
-        Fault(np.array([cell]), f'"{names[tiles.flat[cell]]}" is not among the tiles')
+        Fault(np.array([cell]), f'"{names[tiles.flat[cell]]}" is not among the tiles, at')
         for cell in np.flatnonzero(strange & ~blank)
     )
     return _listed("tile", problem.grid, strangers) or violations(

@@ -1,6 +1,5 @@
 """Levels as Tiled maps."""
 
-import io
 import math
 from collections.abc import Mapping
 from copy import deepcopy
@@ -13,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from girih.errors import InputError
-from girih.formats.pictures import enlarged, require_drawable, tile_art
+from girih.formats.pictures import enlarged, png_bytes, require_drawable, tile_art
 from girih.formats.saved import Saved
 from girih.formats.shaped_pictures import cut_to_cells
 from girih.formats.stacks import origins
@@ -148,18 +147,17 @@ def _made_tileset(level: Level, scale: int, path: Path) -> tuple[list[Origin], d
         properties = SubElement(SubElement(element, "tile", id=str(index)), "properties")
         SubElement(properties, "property", name=NAME_PROPERTY, value=name)
     tileset = Tileset(element)
-    image.save(file := io.BytesIO(), "PNG")
-    sheet = _place_for(file.getvalue(), path)
-    entry.set("source", str(sheet))
+    sheet = _place_for(content := png_bytes(image), path)
+    entry.set("source", str(sheet.parent.resolve() / sheet.name))
     home = Home(Map.blank(tileset, **grid), (0,))
     found = [Origin(home, (Cell(tileset.key, at),)) for at in range(len(pictures))]
-    return found, {sheet: file.getvalue()}
+    return found, {sheet: content}
 
 
 def _place_for(content: bytes, path: Path) -> Path:
     """A name beside a map for its picture. One that differs may be an input, or repainted."""
     names = (f"{path.stem}.tiles{f'-{number}' if number > 1 else ''}.png" for number in count(1))
-    places = map(path.resolve().with_name, names)
+    places = map((path.resolve() if path.is_symlink() else path).with_name, names)
     return next(place for place in places if not place.exists() or place.read_bytes() == content)
 
 

@@ -1,7 +1,6 @@
 """Writes a rectangle of a world a few rows at a time."""
 
 import math
-import secrets
 import struct
 import zlib
 from abc import ABC, abstractmethod
@@ -17,7 +16,7 @@ from PIL.PngImagePlugin import putchunk
 from girih.api import Result
 from girih.errors import InputError, quoted
 from girih.formats import text
-from girih.formats.files import naming
+from girih.formats.files import drafting, naming
 from girih.formats.levels import require_outputs
 from girih.formats.pictures import draw, require_drawable, tile_art
 from girih.models.grid import MOST_CELLS
@@ -120,7 +119,8 @@ def write_rectangle(
         strip(0, height).save(*paths, scale=scale)
         return
     rows = max(_STRIP_CELLS // row_cells, 1)
-    with _drafts(paths) as files:
+    with drafting(paths) as drafts, ExitStack() as stack:
+        files = {path: stack.enter_context(_opened(draft, path)) for path, draft in drafts.items()}
         streams = {path: kinds[path.suffix.lower()](files[path], height, scale) for path in files}
         for top in range(0, height, rows):
             made = strip(top, min(rows, height - top))
@@ -142,21 +142,12 @@ def _streams(row: Level) -> dict[str, type[_Stream]]:
 
 
 @contextmanager
-def _drafts(paths: list[Path]) -> Iterator[dict[Path, BinaryIO]]:
-    """Files that take the place of those at some paths once all are written."""
-    with ExitStack() as stack:
-        files: dict[Path, BinaryIO] = {}
-        for path in dict.fromkeys(paths):
-            draft = path.resolve().with_name(f".girih-{secrets.token_hex(8)}.tmp")
-            with naming(path):
-                stack.callback(draft.unlink, missing_ok=True)
-                files[path] = stack.enter_context(draft.open("wb"))
-                if path.exists():
-                    draft.chmod(path.stat().st_mode)
-        yield files
-        for path, file in files.items():
-            with naming(path):
-                file.close()
-        for path, file in files.items():
-            with naming(path):
-                Path(file.name).replace(path.resolve())
+def _opened(draft: Path, path: Path) -> Iterator[BinaryIO]:
+    """Only what goes wrong in opening and closing the draft is put down to the path."""
+    with naming(path):
+        file = draft.open("wb")
+    try:
+        yield file
+    finally:
+        with naming(path):
+            file.close()
