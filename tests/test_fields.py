@@ -100,7 +100,13 @@ def test_the_default_coupling_makes_patches(states, side):
 KITE = Graph([[0, 0]] * 5, [[0, 1], [1, 2], [2, 0], [2, 3, "east", "west"], [3, 4], [4, 2]])
 
 
-@pytest.mark.parametrize("grid", [Grid((3, 2), (False, False), kind="hex"), Grid.of_graph(KITE)])
+@pytest.mark.parametrize(
+    "grid",
+    [
+        Grid((3, 2), (False, False), kind="hex"),
+        Grid((len(KITE), 1), (False, False), kind="graph", graph=KITE),
+    ],
+)
 def test_a_field_on_hexagons_and_on_a_graph(grid):
     square = potts(2, 1, (3, 2), constraint=[girih.Pin(tiles="s1", at=[0, 0])])
     pairs = {axis.name: np.array([[2, 0.7], [0.7, len(axis.name) / 4]]) for axis in grid.axes}

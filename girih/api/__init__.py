@@ -19,7 +19,7 @@ from girih.models.arrays import Floats, Ints
 from girih.models.field import log_score
 from girih.models.problem import Problem
 from girih.models.verifier import Violation, level_violations, violations
-from girih.solvers.backend import Backend, OutOfTime, Run, Status
+from girih.solvers.backend import Backend, OnProgress, OutOfTime, Run, Status
 
 __all__ = ["Result", "answer", "count", "export", "levels", "load", "solve", "verify"]
 
@@ -62,7 +62,7 @@ def solve(
     seed: int | None = None,
     time_limit: float | None = None,
     *,
-    on_progress: Callable[[str, float | None], None] | None = None,
+    on_progress: OnProgress | None = None,
     on_frame: Callable[[Floats], None] | None = None,
     **options: Any,
 ) -> Result:
@@ -112,7 +112,7 @@ def levels(
     seed: int | None = None,
     time_limit: float | None = None,
     *,
-    on_progress: Callable[[str, float | None], None] | None = None,
+    on_progress: OnProgress | None = None,
     **options: Any,
 ) -> Iterator[Result]:
     """Every level, each once. Levels that follow each other are often much alike.

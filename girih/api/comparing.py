@@ -18,6 +18,7 @@ from girih.formats.files import naming
 from girih.models.grid import size_text
 from girih.models.problem import Problem
 from girih.solvers import backend_named
+from girih.solvers.backend import OnProgress
 
 Contender = tuple[str, Mapping[str, Any]]
 """A backend's name, and options for it alone."""
@@ -35,7 +36,7 @@ def compare(
     seed: int = 1,
     time_limit: float | None = None,
     options: Mapping[str, Any] | None = None,
-    on_progress: Callable[[str, float | None], None] | None = None,
+    on_progress: OnProgress | None = None,
     on_row: Callable[[Row], None] | None = None,
 ) -> Comparison:
     """Run each backend on each problem, size and seed, in other processes, and check every answer.

@@ -1,7 +1,6 @@
 """What soft fields offer besides `solve`: the odds of each tile, and a chain to step through."""
 
 import time
-from collections.abc import Callable
 from typing import Any, get_args
 
 import numpy as np
@@ -15,7 +14,7 @@ from girih.models.domains import BySlot
 from girih.models.field import field_of
 from girih.models.problem import Problem
 from girih.models.rules import LAST_RESORT
-from girih.solvers.backend import OutOfTime, Run
+from girih.solvers.backend import OnProgress, OutOfTime, Run
 from girih.solvers.soft import sharpness_at
 from girih.solvers.soft.walk import begin, moves_by_cells
 
@@ -29,7 +28,7 @@ def marginals(
     seed: int = 0,
     time_limit: float | None = None,
     *,
-    on_progress: Callable[[str, float | None], None] | None = None,
+    on_progress: OnProgress | None = None,
 ) -> Floats:
     """`[y, x, tile]`: the probability of each tile in each cell; 0 in a hole.
 

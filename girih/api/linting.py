@@ -1,19 +1,19 @@
 """Check a problem's rules before any level is made."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from girih.analysis.lint import lint_problem
 from girih.analysis.lint.findings import LintReport
 from girih.api.settings import prepare, require_problem
 from girih.models.problem import Problem
+from girih.solvers.backend import OnProgress
 
 
 def lint(
     problem: Problem,
     time_limit: float | None = None,
     *,
-    on_progress: Callable[[str, float | None], None] | None = None,
+    on_progress: OnProgress | None = None,
 ) -> LintReport:
     """What can never work in the rules, and how to mend it. The same problem gives the same report.
 

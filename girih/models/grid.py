@@ -18,7 +18,6 @@ from girih.models.arrays import Bools, Ints
 from girih.models.graph import ANY_SIDE, Graph
 from girih.models.staggered import STAGGERS, Staggering, array_indices
 
-MOST_CELLS = limits.CELLS.most
 KINDS = ("square", "cube", "hex", "staggered", "graph")
 
 
@@ -85,10 +84,6 @@ class Grid:
     kind: str = "square"  # with three numbers in `size`, it becomes "cube"
     stagger: str | None = None  # for hex and staggered grids; "y-odd" unless given
     graph: Graph | None = None
-
-    @classmethod
-    def of_graph(cls, graph: Graph, mask: Bools | None = None) -> "Grid":
-        return cls((len(graph), 1), (False, False), mask, "graph", graph=graph)
 
     def __post_init__(self) -> None:
         if len(self.size) not in (2, 3) or min(self.size) < 1:

@@ -11,6 +11,8 @@ from girih.errors import Unsupported
 from girih.models.arrays import Floats, Ints
 from girih.models.problem import Problem
 
+OnProgress = Callable[[str, float | None], None]  # a stage, and its share done
+
 
 class Status(StrEnum):
     SOLVED = "solved"
@@ -28,7 +30,7 @@ class Run:
 
     seed: int
     deadline: float  # on the clock of `time.monotonic`
-    on_progress: Callable[[str, float | None], None] | None = None  # a stage, and its share done
+    on_progress: OnProgress | None = None
     on_frame: Callable[[Floats], None] | None = None  # `[cell, tile]` odds, as the level forms
     stats: dict[str, Any] = field(default_factory=dict)  # filled in by the backend
 

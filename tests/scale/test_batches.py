@@ -282,3 +282,11 @@ def test_a_batch_leaves_out_options_that_steer_another_backend():
     problem = girih.load(COAST | {"solve": {"order": "scanline"}}, size=4)
     [result] = solve_many(problem, 1, seed=1, backend="gibbs")
     assert (result.tiles == girih.solve(problem, "gibbs", result.seed).tiles).all()
+
+
+def test_a_picture_with_the_contact_sheets_name_is_not_replaced(tmp_path):
+    (tmp_path / "x.sheet.png").write_bytes(b"mine")
+    problem = girih.load({"tiles": {"A": {}, "B": {}}}, size=(4, 4))
+    with pytest.raises(girih.InputError, match="in use"):
+        girih.solve_many(problem, 2, seed=1).save(tmp_path / "x.npy")
+    assert (tmp_path / "x.sheet.png").read_bytes() == b"mine"

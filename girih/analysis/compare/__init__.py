@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -14,6 +14,7 @@ from girih.analysis.compare.trials import Entry, Runner
 from girih.formats import compare_report, compare_table
 from girih.formats.files import AnyPath, naming, write_files
 from girih.models.grid import size_text
+from girih.solvers.backend import OnProgress
 from girih.version import __version__
 
 
@@ -54,7 +55,7 @@ class Comparison:
 def compared(
     entries: Sequence[Entry],
     seeds: Sequence[int],
-    on_progress: Callable[[str, float | None], None],
+    on_progress: OnProgress,
 ) -> Iterator[Row]:
     """The row of each entry. One run goes at a time, so that none slows another."""
     for number, entry in enumerate(entries):

@@ -16,10 +16,10 @@ from girih.api import Result, levels
 from girih.errors import InputError, Unsupported
 from girih.formats.files import AnyPath
 from girih.models.problem import Problem
-from girih.scale.batches.progress import Entry, OnProgress, Progress, Summary
+from girih.scale.batches.progress import Entry, Progress, Summary
 from girih.scale.batches.store import Store
 from girih.scale.batches.tasks import Recipe, results
-from girih.solvers.backend import OutOfTime, Status
+from girih.solvers.backend import OnProgress, OutOfTime, Status
 
 
 class Batch:

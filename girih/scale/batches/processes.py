@@ -11,7 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from girih.scale.batches.progress import OnProgress
+from girih.solvers.backend import OnProgress
 from girih.solvers.worker import Offer, Worker, WorkerDied
 
 _LIVES = 3  # a task that has ended so many workers is taken to be the cause

@@ -2,15 +2,12 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from girih.api import Result
-
-OnProgress = Callable[[str, float | None], None]
 
 _STALE_REPEATS = 200  # in a row: drawing then finds next to nothing new
 _PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "max": 100}

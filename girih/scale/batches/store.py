@@ -40,7 +40,8 @@ class Store:
     def __enter__(self) -> Self:
         shelf = self._shelf
         with ExitStack() as stack, naming(self._path):
-            if not shelf.manifest.exists() and (shelf.is_taken() or shelf.log.exists()):
+            taken = shelf.is_taken() or shelf.log.exists() or shelf.sheet.exists()
+            if taken and not shelf.manifest.exists():
                 raise InputError(
                     f"this is in use, and has no {shelf.manifest.name}; choose another output"
                 )

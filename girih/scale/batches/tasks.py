@@ -19,9 +19,8 @@ from girih.errors import InputError
 from girih.models.arrays import Ints
 from girih.models.problem import Problem
 from girih.scale.batches.processes import Processes
-from girih.scale.batches.progress import OnProgress
 from girih.scale.seeds import seed_of
-from girih.solvers.backend import Status
+from girih.solvers.backend import OnProgress, Status
 from girih.version import __version__
 
 _TASK_SECONDS = 0.2  # long enough to hide the cost of sending it, short enough to lose

@@ -3,7 +3,6 @@
 import operator
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import product
@@ -23,9 +22,7 @@ from girih.scale.worlds.blocks import plan_blocks, world_backend
 from girih.scale.worlds.layers import Layers
 from girih.scale.worlds.plane import background, reach_of, resized
 from girih.scale.worlds.strips import write_rectangle
-from girih.solvers.backend import Status
-
-OnProgress = Callable[[str, float | None], None]
+from girih.solvers.backend import OnProgress, Status
 
 _PIECE = 256  # large rectangles are made and verified in squares of this side
 

@@ -19,7 +19,7 @@ from girih.formats import text
 from girih.formats.files import drafting, naming
 from girih.formats.levels import require_outputs
 from girih.formats.pictures import draw, require_drawable, tile_art
-from girih.models.grid import MOST_CELLS
+from girih.models import limits
 from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.scale.arrays import array_header
@@ -110,9 +110,9 @@ def write_rectangle(
     is_small = cells <= _WHOLE_CELLS and (not is_drawn or cells * pixels <= _WHOLE_PIXELS)
     kinds = {} if is_small else _streams(strip(0, 1).level)
     if not all(path.suffix.lower() in kinds for path in paths):
-        if cells > MOST_CELLS:
+        if cells > limits.CELLS.most:
             raise InputError(
-                f"a rectangle of over {MOST_CELLS:,} cells can go only to {quoted(kinds)} files"
+                f"over {limits.CELLS.most:,} cells can go only to {quoted(kinds)} files"
             )
         if is_drawn:
             require_drawable(problem.palette, cells, scale)

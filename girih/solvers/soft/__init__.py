@@ -100,7 +100,7 @@ def _follow(walk: Walk, schedule: Floats, run: Run) -> None:
         if run.on_frame is not None:
             run.on_frame(np.eye(walk.field.tiles + 1, walk.field.tiles)[walk.level])
         walk.sweep(part, run)
-    run.stats["sweeps"] = run.stats.get("sweeps", 0) + len(schedule)
+    run.tally("sweeps", len(schedule))
 
 
 def _settled(walk: Walk, most_sweeps: int, run: Run) -> Ints:
@@ -109,7 +109,7 @@ def _settled(walk: Walk, most_sweeps: int, run: Run) -> Ints:
     for done in range(0, most_sweeps, 4):
         sweeps = min(most_sweeps - done, 4)
         walk.sweep(np.full(sweeps, GREEDY), run)
-        run.stats["sweeps"] = run.stats.get("sweeps", 0) + sweeps
+        run.tally("sweeps", sweeps)
         level, before = walk.level, level
         if np.array_equal(level, before):
             break

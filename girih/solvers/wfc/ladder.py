@@ -113,7 +113,7 @@ class Ladder:
             before = search.work
             if self.stuck is None and not self._finished(search, work):
                 return
-            if self.prepared.mendable and not self._mended(draft, _MENDING_SHARE * work):
+            if self.prepared.mendable and not self._mended(draft, work):
                 return
             self._offer(search.level())
             self._draft = None
@@ -128,12 +128,12 @@ class Ladder:
 
     def _mended(self, draft: _Draft, work: int) -> bool:
         mender = self.stuck = self.stuck or Mender(*draft)
-        nearest = mender.nearest
-        if mender.advance(work):
+        # A maze may have a gate that the rules cannot pass, so another soon is the better bet.
+        nearest, walled = mender.nearest, self.calibration.mazes and not self._drops_blueprints
+        if mender.advance(work if walled else _MENDING_SHARE * work):
             self.stuck = None
             return True
-        # A maze may have a gate that the rules cannot pass; another one is a better bet.
-        if mender.nearest >= nearest or self.calibration.mazes:
+        if walled or mender.nearest >= nearest:
             self._draft = self.stuck = None
         return False
 
