@@ -28,18 +28,22 @@ def repaired(
 
     original = np.where(problem.grid.numbers >= 0, original, -1)
     changes = Changes(original.ravel(), 0)
-    if not violations(problem, original):
+    has_rules = "rules" in options  # the user's ASP rules, which only that backend can read
+    if not has_rules and not violations(problem, original):
         run.stats.update(changed=0, optimal=True)
         return original
-    level = None if "rules" in options else restored(problem, original, original, run)
+    if has_rules:
+        level = _nearer(problem, changes, run, options)[1]
+    else:
+        level = restored(problem, original, original, run)
     if level is None:
         if (level := solver.solve(problem, run, **options)) is None:
             return None
         with suppress(OutOfTime):
-            nearer = None if "rules" in options else restored(problem, original, level, run)
+            nearer = None if has_rules else restored(problem, original, level, run)
             level = level if nearer is None else nearer
     # The original is broken, so one change is the least unless filling its blanks can mend it.
-    least = int(np.array_equal(original < 0, problem.grid.numbers < 0))
+    least = int(not has_rules and np.array_equal(original < 0, problem.grid.numbers < 0))
     with suppress(OutOfTime, Unsupported):
         while (changed := len(changes.changed(level.ravel()))) > least:
             proved, nearer = _nearer(problem, Changes(changes.original, changed - 1), run, options)

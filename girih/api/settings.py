@@ -1,6 +1,5 @@
 """From what a caller gives and a problem says to a backend, a run and its options."""
 
-import math
 import secrets
 import time
 from dataclasses import replace
@@ -48,9 +47,9 @@ def prepare(
         raise InputError("a level to repair is for `solve` and `girih generate` alone")
     if seed is None:
         seed = secrets.randbits(32)
-    if not hasattr(seed, "__index__") or not 0 <= seed < 2**64:
+    if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
         raise InputError(f"the seed must be a whole number from 0 to 2**64 - 1, not {seed!r}")
-    if not isinstance(time_limit, int | float) or math.isnan(time_limit) or time_limit <= 0:
+    if not isinstance(time_limit, int | float | np.integer) or not time_limit > 0:
         raise InputError(f"the time limit must be a number of seconds above 0, not {time_limit!r}")
     spare = _STEERING_OPTIONS - given.keys() if settings else set()
     options = {

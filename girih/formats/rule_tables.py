@@ -181,7 +181,7 @@ def _learn(table: SampleTable, examples: list[Level], negatives: list[Level]) ->
     rules = learn_overlapping(sample, _default_n(examples, wrap))
     # A window that had to shrink to the whole example shows nothing of what may stand beside it.
     shrunk = not wrap and table.model is None and min(rules.window) < DEFAULT_N
-    whole = all(example.tiles.shape == rules.window for example in examples)
+    whole = [example.tiles.shape for example in examples] == [rules.window]
     return learn_adjacent(sample) if shrunk and whole else rules
 
 

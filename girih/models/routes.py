@@ -50,18 +50,13 @@ class Acyclic(Primitive):
         labels = components(self.network, level)
         nodes = np.bincount(labels)
         cyclic = np.bincount(labels[tails], minlength=len(nodes)) >= nodes
-        # Peel off dead ends until just the cycles, and the ways between them, are left.
         kept = cyclic[labels[tails]]
-        while kept.any():
-            tails, heads = tails[kept], heads[kept]
-            degree = np.bincount(np.concatenate([tails, heads]))
-            kept = (degree[tails] > 1) & (degree[heads] > 1)
-            if kept.all():
-                ends = np.unique(np.concatenate([tails, heads]))
-                for label in np.flatnonzero(cyclic):
-                    cells = ends[labels[ends] == label] // self.network.states
-                    yield Fault(np.unique(cells), "there is one at")
-                return
+        if kept.any():
+            core = _without_dead_ends(tails[kept], heads[kept])
+            starts, members = group(labels[core], len(nodes))
+            for label in np.flatnonzero(cyclic):
+                cells = core[members[starts[label] : starts[label + 1]]] // self.network.states
+                yield Fault(np.unique(cells), "there is one at")
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +109,21 @@ class Route(Primitive):
         cells = end.cells[end.tiles[level[end.cells]]]
         nodes = (cells[:, None] * self.network.states + np.arange(self.network.resting)).ravel()
         return np.asarray(nodes[exists[nodes]], np.int32)
+
+
+def _without_dead_ends(tails: Ints, heads: Ints) -> Ints:
+    """The nodes that lie on cycles, or on the ways between them."""
+    ends, others = np.concatenate([tails, heads]), np.concatenate([heads, tails])
+    degrees = np.bincount(ends)
+    # When a node has one neighbour left, the sum of its neighbours' numbers names it.
+    degree, total = degrees.tolist(), np.bincount(ends, others).astype(np.int64).tolist()
+    for leaf in np.flatnonzero(degrees == 1).tolist():
+        while degree[leaf] == 1:
+            degree[leaf], neighbour = 0, total[leaf]
+            degree[neighbour] -= 1
+            total[neighbour] -= leaf
+            leaf = neighbour
+    return np.flatnonzero(degree)
 
 
 def components(network: Network, level: Ints) -> Ints:

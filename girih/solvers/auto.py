@@ -12,7 +12,7 @@ from girih.errors import Unsupported
 from girih.models.arrays import Bools, Ints
 from girih.models.problem import Problem
 from girih.solvers import backend_named
-from girih.solvers.backend import Backend, Run
+from girih.solvers.backend import Backend, OutOfTime, Run
 from girih.solvers.wfc import Wfc, new_ladder, prune
 from girih.solvers.wfc.ladder import Ladder
 from girih.solvers.wfc.prepared import Prepared
@@ -23,6 +23,7 @@ from girih.solvers.windows import around, opened
 _WORK_TO_START = 8_000_000
 _WORK_PER_OPTION = 200
 _WORK_PER_CONFLICT = 1_000
+_MOST_OPTIONS = 400_000  # patterns left in all slots; clingo takes about 1 GB for so many
 _MOST_FAULTS = 8
 _SOFT_OPTIONS = {"sweeps", "temperature", "start", "threads"}
 
@@ -45,17 +46,17 @@ class Auto(Wfc):
         if (ladder := new_ladder(problem, run, **options)) is None:
             return None
         while not ladder.climb():
-            if ladder.spent < _WORK_TO_START:
+            if ladder.spent < _WORK_TO_START or len(problem.slots) > _MOST_OPTIONS:
                 continue
             from girih.solvers.exact import GaveUp
 
             if (domains := prune(problem, run)) is None:
                 return None
-            with suppress(GaveUp, Unsupported):
+            with suppress(GaveUp):
                 if (level := _fill_windows(problem, ladder, domains)) is not None:
                     return level
             if _is_worth_it(ladder, domains):
-                with suppress(GaveUp, Unsupported):
+                with suppress(GaveUp):
                     return _fill(problem, ladder, domains, "the whole level")
         return ladder.level
 
@@ -82,12 +83,16 @@ def _fill_windows(problem: Problem, ladder: Ladder, domains: Bools) -> Ints | No
 
 
 def _is_worth_it(ladder: Ladder, domains: Bools) -> bool:
-    return bool(ladder.spent >= _WORK_PER_OPTION * np.count_nonzero(domains))
+    return bool(np.count_nonzero(domains) <= min(ladder.spent // _WORK_PER_OPTION, _MOST_OPTIONS))
 
 
 def _fill(problem: Problem, ladder: Ladder, domains: Bools, what: str) -> Ints | None:
     ladder.run.note(f"asp on {what}")
     turn = replace(ladder.run, seed=(ladder.run.seed + ladder.rounds) % 2**64)
     solver: Any = backend_named("asp")
-    patterns = solver.fill(problem, domains, turn, conflicts=ladder.spent // _WORK_PER_CONFLICT)
+    conflicts = ladder.spent // _WORK_PER_CONFLICT
+    try:
+        patterns = solver.fill(problem, domains, turn, conflicts=conflicts)
+    except Unsupported:  # out of memory; going on would give another level than a larger machine
+        raise OutOfTime from None
     return None if patterns is None else problem.slots.tiles(patterns)

@@ -86,3 +86,12 @@ def test_auto_gives_a_soft_problem_to_a_soft_backend():
     assert girih.solve(soft, optimize=True).stats["optimal"]
     assert girih.solve(girih.load(free)).backend == "auto"
     assert girih.count(girih.load(free | {"potentials": {"same": 3}}, size=(2, 2))) == 16
+
+
+def test_a_users_asp_rules_bind_a_repair(tmp_path):
+    (tmp_path / "corner.lp").write_text(':- at(0,0,"a").')
+    problem = girih.load({"tiles": {"a": {}, "b": {}}}, size=(3, 3))
+    for first, changed in (("aaa", 1), ("baa", 0)):
+        result = girih.solve(problem, rules=tmp_path / "corner.lp", repair=[first, "aaa", "aaa"])
+        assert result.level.names[0, 0] == "b"
+        assert (result.stats["changed"], result.stats["optimal"]) == (changed, True)

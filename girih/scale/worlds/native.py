@@ -19,7 +19,7 @@ from girih.solvers.wfc.tables import Indices, Tables, as_indices
 from girih.solvers.wfc.wave import Wave
 
 _WORK_PER_SLOT = 200  # and one more for each pattern
-_SET_BY_BEGIN = ["head", "tail", "trail_size", "horizon", "work"]
+_SET_BY_BEGIN = ["head", "tail", "trail_size", "settling", "horizon", "work"]
 
 
 class _Block(NamedTuple):

@@ -70,20 +70,22 @@ def with_mazes(
     Cutting a finished level's shortcuts one by one would take a search for each step gained.
     """
     for route in routes:
-        domains = _maze(prepared.problem.slots, start, route, seed)
+        domains = _maze(prepared.problem.slots, start, route, seed, run)
         walled = None if domains is None else arc_consistent(prepared, run, domains)
         start = start if walled is None else walled
     return start
 
 
-def _maze(slots: Slots, start: Words, route: Route, seed: int) -> Words | None:
+def _maze(slots: Slots, start: Words, route: Route, seed: int, run: Run) -> Words | None:
     random, cells = np.random.default_rng(seed), len(slots.grid.existing)
     wanted = _STRAIGHTNESS * route.low
     count = int(min(4.5 * wanted**2 / cells + 4, cells / _SMALLEST_DISTRICT)) + 2
     best, least_miss = None, np.inf
     for _ in range(_MAZE_TRIES):
+        run.check_time()
         domains = start.copy()
         _ban(slots, domains, _walls(slots.grid, route, count, random), route.network.present[0])
+        run.check_time()
         length = least_length(slots, domains, route)
         excess = 0 if route.high is None else length - _STRAIGHTNESS * route.high
         if length < np.inf and (miss := max(wanted - length, excess, 0)) < least_miss:

@@ -13,6 +13,8 @@ from girih.models.routes import Acyclic, Connected, End, Route, components
 from girih.models.slots import Slots
 from girih.solvers.native.bits import Words, pack
 
+_MOST_NEEDS = 12
+
 Holds = Callable[[Bools], Bools]
 """From a set of tiles to the cells that hold one of them."""
 
@@ -35,6 +37,7 @@ def counts_clash(sums: Sequence[Sum]) -> bool:
     needs = [(total.low, total.cells, total.tiles) for total in sums]
     needs += [(len(total.cells) - total.high, total.cells, ~total.tiles) for total in sums]
     needs = sorted((need for need in needs if need[0] > 0), key=lambda need: -need[0])
+    del needs[_MOST_NEEDS:]  # this is only a shortcut, and its time grows with their square
     for wanted, cells, tiles in needs:
         for more, more_cells, more_tiles in needs:
             if (tiles & more_tiles).any():

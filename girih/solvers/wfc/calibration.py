@@ -75,7 +75,7 @@ class _Trials:
 
 def _calibrate(trials: _Trials, match_frequencies: bool) -> Calibration:
     prepared, slots = trials.prepared, trials.slots
-    weights = prepared.weights
+    weights, widest = prepared.weights, trials.start
     if match_frequencies:
         weights = _toward_frequencies(trials, weights)
     for network in (part.network for part in prepared.unguarded if isinstance(part, Connected)):
@@ -93,7 +93,9 @@ def _calibrate(trials: _Trials, match_frequencies: bool) -> Calibration:
     for total in sums if levels else ():
         if _mean_count(total, levels) > 2 * total.high + 16:
             trials.narrow(without(slots, trials.start, total))
-    return Calibration(weights, start, trials.start, mazes)
+    return Calibration(
+        weights, start, trials.start, mazes, trials.start is not widest or bool(mazes)
+    )
 
 
 def _toward_frequencies(trials: _Trials, weights: Weights) -> Weights:

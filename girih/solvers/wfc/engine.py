@@ -49,6 +49,7 @@ class Search:
         keeping: Ints | None = None,
     ) -> None:
         """`keeping` has a pattern or -1 for each slot: the search changes as few as it can."""
+        run.check_time()
         self.prepared, self.run = prepared, run
         self.slots = slots = prepared.problem.slots
         self.weights = weights or prepared.weights
@@ -148,6 +149,7 @@ def start_domains(prepared: Prepared, run: Run) -> Words | None:
     if prepared.start is None and not prepared.refuted:
         start = arc_consistent(prepared, run, prepared.first_domains())
         slots = prepared.problem.slots
+        run.check_time()
         prepared.refuted = start is None or is_hopeless(slots, start, prepared.unguarded)
         prepared.start = None if prepared.refuted else start
     return prepared.start

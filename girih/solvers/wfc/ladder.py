@@ -67,8 +67,7 @@ class Ladder:
     @property
     def _drops_blueprints(self) -> bool:
         """They may be a bad guess, so every third round does without."""
-        guessed = self.calibration.draft is not self.start or bool(self.calibration.mazes)
-        return guessed and self.rounds % 3 == 2
+        return self.calibration.guessed and self.rounds % 3 == 2
 
     def climb(self) -> bool:
         """Play one round; True if that gave a level or a refutation."""
@@ -158,7 +157,7 @@ class Ladder:
         return (_PYTHON_WORK + 4 * len(self.start)) * len(self.prepared.unguarded)
 
     def _new_draft(self, order: Order | None) -> _Draft:
-        _, start, draft, mazes = self.calibration
+        _, start, draft, mazes, _ = self.calibration
         if self._drops_blueprints:
             start = draft = self.start
         elif mazes:

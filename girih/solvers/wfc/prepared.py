@@ -26,6 +26,7 @@ class Calibration(NamedTuple):
     start: Words  # arc consistent, but perhaps narrower than the rules demand
     draft: Words  # narrower still, for the draft but not for its mending
     mazes: list[Route]  # the routes that are too long to come about by themselves
+    guessed: bool  # whether any of those three narrows the domains
 
 
 class Prepared:

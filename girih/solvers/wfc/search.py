@@ -94,15 +94,15 @@ def _search(
 ) -> int:
     registers = wave.registers[0]
     while registers.work < until:
-        if registers.head != registers.tail:
+        if registers.head != registers.tail and not registers.settling:
             emptied = _propagate(tables, wave, until, ports, words)
             margin = 1 if guards is None else guards.margin
             if emptied >= 0 and not _recover(tables, wave, emptied, margin):
                 return EXHAUSTED
             continue
-        if len(wave.trail) - registers.trail_size <= len(wave.patterns):
+        if not registers.settling and len(wave.trail) - registers.trail_size <= len(wave.patterns):
             return TRAIL_FULL
-        if not _settle(wave, guards, words):
+        if not _settle(wave, guards, until, words):
             continue
         if registers.goal == REPAIR or registers.depth == 0:
             registers.depth = registers.trail_size = registers.settled = 0
@@ -147,10 +147,10 @@ def _propagate(tables: Tables, wave: Wave, until: int, ports: int, words: int) -
 
 
 @inline
-def _settle(wave: Wave, guards: Guards | None, words: int) -> bool:
-    """Rank the slots that have changed and show them to the guards; False if those change more."""
+def _settle(wave: Wave, guards: Guards | None, until: int, words: int) -> bool:
+    """Rank the slots that have changed and show them to the guards; False if more is to be done."""
     registers = wave.registers[0]
-    end = registers.trail_size
+    end = registers.settling or registers.trail_size
     for entry in range(unsigned(registers.settled), unsigned(end)):
         slot = wave.trail[entry]
         wave.trailed[slot] = False
@@ -158,7 +158,10 @@ def _settle(wave: Wave, guards: Guards | None, words: int) -> bool:
             rerank(wave, slot, words)
         if guards is not None:
             enforce(guards, wave, entry, words)
-    registers.settled = end
+            if registers.work >= until:
+                registers.settled, registers.settling = entry + 1, end
+                return False
+    registers.settled, registers.settling = end, 0
     return bool(registers.trail_size == end and registers.head == registers.tail)
 
 
@@ -212,4 +215,4 @@ def undo(wave: Wave, trail_size: int) -> None:
         registers.cursor = min(registers.cursor, signed(slot))
         if registers.order != SCANLINE and registers.trail_size < registers.settled:
             rerank(wave, slot, words)
-    registers.settled = trail_size
+    registers.settled, registers.settling = trail_size, 0

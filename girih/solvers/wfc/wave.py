@@ -23,6 +23,7 @@ REGISTERS = np.dtype(
             "tail",
             "trail_size",
             "settled",  # the slots on the trail up to here have their rank
+            "settling",  # where a pass over it that was paused is to end; or 0
             "depth",  # decisions that can be taken back
             "cursor",  # all slots before this one are decided or ranked
             "horizon",  # slots from here on wait until those before are decided,
