@@ -23,21 +23,25 @@ def read_txt(path: Path, palette: Palette | None) -> Level:
         return merrell.parse(text)
     lines = _lines(path)
     if palette is None:
-        # Spaces that only ever end lines are stray, not tiles.
-        trimmed = [line.rstrip(" \t") for line in lines]
-        widths = {
-            len(row)
-            for row, line in zip(trimmed, lines, strict=True)
-            if row or len(line) == len(lines[0])
-        }
-        stray = len(widths) == 1 and " " not in "".join(trimmed)
-        return Level.from_rows(trimmed if stray else lines, layers=True)
+        return Level.from_rows(_without_stray_spaces(lines), layers=True)
     lone_name = lines[0] in palette or lines[0].startswith(('"', "'"))
     if not _fits_characters(palette) and ("," in lines[0] or lone_name):
         return _from_csv([line.removesuffix(", ") for line in lines], palette)  # Gumin's ends so
     blank = " " if " " in palette else ""
+    lines = lines if blank else _without_stray_spaces(lines)
     rows = [[blank if name == " " else name for name in line] for line in lines]
     return Level.from_rows(rows, layers=True)
+
+
+def _without_stray_spaces(lines: list[str]) -> list[str]:
+    """Spaces that only ever end lines of one width are stray, not cells."""
+    trimmed = [line.rstrip(" \t") for line in lines]
+    widths = {
+        len(row)
+        for row, line in zip(trimmed, lines, strict=True)
+        if row or len(line) == len(lines[0])
+    }
+    return trimmed if len(widths) == 1 and " " not in "".join(trimmed) else lines
 
 
 def write_txt(saved: Saved) -> bytes:

@@ -130,3 +130,9 @@ def test_a_damaged_file_gives_a_result_or_an_input_error(tmp_path, ending):
             refusals.append(str(error))
     assert refusals
     assert all(message.startswith(str(path)) for message in refusals)
+
+
+def test_spaces_after_every_line_do_not_widen_a_level_to_complete(tmp_path):
+    (tmp_path / "sketch.txt").write_text("A?B \nBAA  \n")
+    problem = girih.load({"tiles": {"A": {}, "B": {}}}, complete=tmp_path / "sketch.txt")
+    assert problem.grid.size == (3, 2)
