@@ -145,7 +145,7 @@ def change_in_components(plan: Plan, bench: Bench, number: int, effort: int) -> 
                     components -= _join(after, marks[node], marks[other])
 
 
-@inline
+@routine
 def _joins_beyond(
     bench: Bench, own: Indices, other: Indices, parts: int, head: int, tail: int
 ) -> int:

@@ -38,7 +38,9 @@ def mend(tables: Tables, wave: Wave, guards: Guards, plan: Plan, bench: Bench, u
         goal = bench.goals[registers.target]
         before = goal.penalty
         aim(plan, bench, guards, wave)
-        cleared, outcome = _redraw(tables, wave, guards, plan, bench)
+        cleared, limit = _clear(tables, wave, guards, plan, bench)
+        outcome = advance_guarded(tables, wave, guards, limit)
+        _read_change(wave, guards, plan, bench, cleared, outcome)
         better = outcome == DONE and _is_better(plan, bench, wave)
         _conclude(wave, bench, cleared, better)
         registers.tries += 1
@@ -113,12 +115,10 @@ def _measure(plan: Plan, bench: Bench, wave: Wave, number: int) -> None:
 
 
 @routine
-def _redraw(
-    tables: Tables, wave: Wave, guards: Guards, plan: Plan, bench: Bench
-) -> tuple[int, int]:
-    """Clear a ball round the demands, and fill it so that they hold.
+def _clear(tables: Tables, wave: Wave, guards: Guards, plan: Plan, bench: Bench) -> tuple[int, int]:
+    """Clear a ball round the demands, and make them hold in it.
 
-    Returns how many slots were cleared, and how the search ended.
+    Returns how many slots were cleared, and the work at which to give up filling them.
     """
     registers, words = bench.registers[0], wave.domains.shape[1]
     stalls = bench.goals[registers.target].stalls
@@ -140,10 +140,17 @@ def _redraw(
     for index in range(registers.demands):
         require(guards, wave, plan.sets, bench.demands[index, 0], bench.demands[index, 1], words)
     wave.registers[0].keeping = registers.gentle or draw_below(wave.random, 4) > 0
-    budget = (
-        (20 + words) * (cleared + 8) * (1 + (len(guards.watches) + len(guards.separations) > 0) * 8)
-    )
-    outcome = advance_guarded(tables, wave, guards, wave.registers[0].work + budget)
+    guarded = len(guards.watches) + len(guards.separations) > 0
+    budget = (20 + words) * (cleared + 8) * (9 if guarded else 1)
+    return cleared, wave.registers[0].work + budget
+
+
+@routine
+def _read_change(
+    wave: Wave, guards: Guards, plan: Plan, bench: Bench, cleared: int, outcome: int
+) -> None:
+    """List the cells that a filled ball has changed."""
+    registers, words = bench.registers[0], wave.domains.shape[1]
     # Balls grow while they cannot be filled, and shrink while they can.
     registers.slack = min(max(registers.slack + (-1 if outcome == DONE else 2), 0), 64)
     for index in range(cleared if outcome == DONE else 0):
@@ -154,7 +161,6 @@ def _redraw(
             bench.tiles[cell] = plan.blocks[pattern, guards.cells.offset[cell]]
             bench.changed[registers.changes] = cell
             registers.changes += bench.tiles[cell] != bench.kept[cell]
-    return cleared, outcome
 
 
 @routine
