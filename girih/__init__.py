@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from girih.api.comparing import compare
     from girih.api.fields import Chain, marginals
     from girih.api.linting import lint
-    from girih.models.constraints import (
+    from girih.batches import Batch, solve_many
+    from girih.models.constraints.kinds import (
         Acyclic,
         Ban,
         Check,
@@ -28,14 +29,13 @@ if TYPE_CHECKING:
         Pin,
         Separation,
     )
+    from girih.models.fields.potentials import Score
     from girih.models.level import Level
-    from girih.models.potentials import Score
     from girih.models.problem import Problem
-    from girih.models.regions import Within
+    from girih.models.topology.regions import Within
     from girih.models.verifier import Violation
-    from girih.scale.batches import Batch, solve_many
-    from girih.scale.worlds import World
     from girih.solvers.backend import OutOfTime, Status
+    from girih.worlds import World
 
 __all__ = [
     "Acyclic",
@@ -81,18 +81,18 @@ __all__ = [
 
 # Searched in turn when a name is first used, so that `girih --help` need not import numpy.
 _HOMES = (
-    "models.constraints",
-    "models.regions",
+    "models.constraints.kinds",
+    "models.topology.regions",
     "models.verifier",
     "solvers.backend",
-    "models.potentials",
+    "models.fields.potentials",
     "api",
     "api.result",
     "api.fields",
     "api.comparing",
     "api.linting",
-    "scale.batches",
-    "scale.worlds",
+    "batches",
+    "worlds",
 )
 
 

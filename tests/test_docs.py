@@ -16,7 +16,7 @@ from ortools.sat.python import cp_model
 import girih
 from docs import constraint_pictures
 from girih.cli import app
-from girih.formats.problem_file import _OTHER_FLAGS, TABLE_OF_FLAG
+from girih.problem_file.loader import _OTHER_FLAGS, TABLE_OF_FLAG
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"

@@ -13,9 +13,9 @@ from typer.testing import CliRunner
 import girih
 from girih.analysis.fitting import pair_shares
 from girih.cli import app
-from girih.models.graph import Graph
-from girih.models.grid import Grid
-from girih.models.potentials import Potentials
+from girih.models.fields.potentials import Potentials
+from girih.models.topology.graph import Graph
+from girih.models.topology.grid import Grid
 from tests.fields import CASES, exact, potts, reference_problem, tables
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "fields"

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from girih.models.arrays import Ints
 from girih.models.problem import Problem
 from girih.models.verifier import violations
 from girih.solvers.backend import Backend, OutOfTime, Run
+from girih.util.arrays import Ints
 
 
 def require_valid(problem: Problem, tiles: Ints, backend: Backend) -> None:

@@ -10,15 +10,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from girih.models.arrays import Floats, Ints
-from girih.models.field import field_of, logs
-from girih.models.grid import Grid
-from girih.models.potentials import Potentials
+from girih.models.fields.field import field_of, logs
+from girih.models.fields.potentials import Potentials
 from girih.models.problem import Problem
-from girih.models.tiles import Palette
+from girih.models.tiles.palette import Palette
+from girih.models.topology.grid import Grid
 from girih.solvers.backend import Run
-from girih.solvers.soft import SWEEPS
-from girih.solvers.soft.cells import CellWalk
+from girih.solvers.mcmc import SWEEPS
+from girih.solvers.mcmc.site_sampler import CellWalk
+from girih.util.arrays import Floats, Ints
 
 _ROUNDS = 200
 _TRIAL_WORK = 2**16  # cells times tiles of a trial level

@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 
 from girih.errors import InputError, Unsupported
-from girih.models.arrays import Floats
-from girih.models.field import field_of
+from girih.models.fields.field import field_of
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
-from girih.solvers.soft.beliefs import beliefs
-from girih.solvers.soft.walk import begin
+from girih.solvers.mcmc.beliefs import beliefs
+from girih.solvers.mcmc.chain import begin
+from girih.util.arrays import Floats
 
 Method = Literal["beliefs", "gibbs"]
 
@@ -40,12 +40,11 @@ def _sampled(problem: Problem, run: Run) -> Floats:
     counts = np.zeros((problem.grid.cells, len(problem.palette)))
     for number, seed in enumerate(np.random.PCG64(run.seed).random_raw(_CHAINS).tolist()):
         run.report("sweeping", number / _CHAINS)
-        turn = replace(run, seed=seed, on_progress=None)
+        turn = replace(run.child(seed, stats=run.stats), on_progress=None)
         if (walk := begin(problem, turn)) is None:
             break
         walk.sweep(np.ones(_SETTLING_SWEEPS), turn)
         for _ in range(_COUNTED_SWEEPS):
             walk.sweep(np.ones(1), turn)
             counts[cells, walk.level[cells]] += 1
-        run.deadline = turn.deadline  # it gets back the time spent compiling
     return counts / (_CHAINS * _COUNTED_SWEEPS)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from girih.models.arrays import Floats, Ints, RowFinder
 from girih.models.problem import Problem
+from girih.util.arrays import Floats, Ints, RowFinder
 
 
 def distinct(levels: Iterable[Ints]) -> int:

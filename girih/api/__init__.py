@@ -9,17 +9,17 @@ import numpy as np
 
 from girih.analysis.count import every_level, require_valid
 from girih.analysis.explain import Refutation, explaining_time
-from girih.analysis.repairing import repaired
+from girih.analysis.repair import repaired
 from girih.api.result import Result
 from girih.api.settings import SOFT_OPTIONS, is_integers, prepare, readings, require_problem
-from girih.formats.files import AnyPath, by_ending, located, naming, require_writable, write_files
-from girih.formats.levels import read_level
-from girih.formats.problem_file import load_problem
-from girih.models.arrays import Floats, Ints
-from girih.models.field import log_score
+from girih.formats.levels.registry import read_level
+from girih.models.fields.field import log_score
 from girih.models.problem import Problem
 from girih.models.verifier import Violation, level_violations, violations
+from girih.problem_file.loader import load_problem
 from girih.solvers.backend import Backend, OnProgress, OutOfTime, Run, Status
+from girih.util.arrays import Floats, Ints
+from girih.util.files import AnyPath, by_ending, located, naming, require_writable, write_files
 
 __all__ = ["Result", "answer", "count", "export", "levels", "load", "solve", "verify"]
 

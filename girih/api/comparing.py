@@ -14,11 +14,11 @@ from girih.analysis.compare.trials import Entry
 from girih.api import load
 from girih.api.settings import DEFAULT_SETTINGS, prepare
 from girih.errors import InputError, unknown
-from girih.formats.files import naming
-from girih.models.grid import size_text
 from girih.models.problem import Problem
+from girih.models.topology.grid import size_text
 from girih.solvers import backend_named
 from girih.solvers.backend import OnProgress
+from girih.util.files import naming
 
 Contender = tuple[str, Mapping[str, Any]]
 """A backend's name, and options for it alone."""

@@ -9,14 +9,14 @@ from girih.analysis.marginals import Method, tile_odds
 from girih.api import Result, answer
 from girih.api.settings import prepare
 from girih.errors import InputError, unknown
-from girih.models.arrays import Floats
 from girih.models.domains import BySlot
-from girih.models.field import field_of
+from girih.models.fields.field import field_of
 from girih.models.problem import Problem
-from girih.models.rules import LAST_RESORT
+from girih.models.rules.rules import LAST_RESORT
 from girih.solvers.backend import OnProgress, OutOfTime, Run
-from girih.solvers.soft import sharpness_at
-from girih.solvers.soft.walk import begin, moves_by_cells
+from girih.solvers.mcmc import sharpness_at
+from girih.solvers.mcmc.chain import begin, moves_by_cells
+from girih.util.arrays import Floats
 
 _CHAIN_SETTINGS = ("seed", "time_limit", "start", "temperature", "threads")
 _BLOCK_SWEEPS = 5  # in a tick with a transition: one sweep of blocks misses some cells
@@ -80,7 +80,7 @@ class Chain:
         if not isinstance(ticks, int | np.integer) or ticks < 0:
             raise InputError(f"ticks must be a whole number from 0, not {ticks!r}")
         started, problem, walk = time.monotonic(), self.problem, self._walk
-        run = Run(self.seed, started + self._time_limit)
+        run = Run(self.seed, self._time_limit)
         if walk is None:
             return answer(problem, None, self._backend, {}, run, started)
         if self._transition is not None:

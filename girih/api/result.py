@@ -11,17 +11,18 @@ from PIL.Image import Image
 
 from girih.analysis.explain import Conflict, Refutation
 from girih.errors import InputError
-from girih.formats import pictures, png
-from girih.formats.files import AnyPath, write_files
-from girih.formats.levels import encode
-from girih.formats.route_picture import draw_routes
+from girih.formats.levels import png
+from girih.formats.levels.registry import encode
 from girih.formats.saved import Saved
-from girih.models.arrays import Ints
-from girih.models.grid import size_text
+from girih.models.constraints.routes import Route
 from girih.models.level import Level
 from girih.models.problem import Problem
-from girih.models.routes import Route
+from girih.models.topology.grid import size_text
+from girih.render import pictures
+from girih.render.routes import draw_routes
 from girih.solvers.backend import Status
+from girih.util.arrays import Ints
+from girih.util.files import AnyPath, write_files
 from girih.version import __version__
 
 NOTEBOOK_PIXELS = 384  # a notebook enlarges smaller pictures to about this

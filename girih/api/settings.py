@@ -1,7 +1,6 @@
 """From what a caller gives and a problem says to a backend, a run and its options."""
 
 import secrets
-import time
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -10,15 +9,15 @@ import numpy as np
 
 from girih.api.result import Result
 from girih.errors import InputError, unknown
-from girih.formats.files import located, naming
 from girih.formats.images import is_picture
-from girih.formats.levels import read_level
-from girih.models.arrays import Ints
-from girih.models.constraints import FREE_MARKERS
+from girih.formats.levels.registry import read_level
+from girih.models.constraints.kinds import FREE_MARKERS
 from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.solvers import backend_named
 from girih.solvers.backend import Backend, Run
+from girih.util.arrays import Ints
+from girih.util.files import located, naming
 
 DEFAULT_SETTINGS: dict[str, Any] = {"backend": "auto", "seed": None, "time_limit": 60}
 SOFT_OPTIONS = {"start", "sweeps", "temperature", "threads", "optimize"}
@@ -60,7 +59,7 @@ def prepare(
     if original is not None:
         with naming("repair"):
             options["repair"] = _given_tiles(problem, original)
-    return solver, Run(int(seed), time.monotonic() + time_limit), options
+    return solver, Run(int(seed), float(time_limit)), options
 
 
 def require_problem(problem: Any) -> None:

@@ -14,7 +14,7 @@ from girih.cli.terminal import EXIT_OF_STATUS, Exit, print_json, progress, tell
 from girih.errors import InputError
 
 if TYPE_CHECKING:
-    from girih.scale.batches.progress import Summary
+    from girih.batches.progress import Summary
 
 Count = Annotated[
     int | None,
@@ -62,9 +62,9 @@ def run_batch(
     as_json: bool,
 ) -> Exit:
     from girih.api.settings import prepare
+    from girih.batches import Batch
+    from girih.batches.cluster import connected
     from girih.formats.saved import Notice
-    from girih.scale.batches import Batch
-    from girih.scale.batches.cluster import connected
     from girih.solvers.worker import WorkerDied
 
     if len(outputs) > 1:

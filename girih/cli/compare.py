@@ -59,15 +59,16 @@ def compare(
     """
     from girih.analysis.compare import Comparison
     from girih.api.comparing import compare as run
-    from girih.formats import compare_report, compare_table
-    from girih.formats.files import by_ending, require_writable
-    from girih.models.grid import size_text
+    from girih.models.topology.grid import size_text
+    from girih.reports import compare_table
+    from girih.reports.comparison import writer
+    from girih.util.files import by_ending, require_writable
 
     paths: list[Path] = [*([report] if report else []), *(outputs or [])]
     if report is not None:
         by_ending(dict.fromkeys([".html", ".htm"]), report, "write a report to")
     for path in paths:
-        compare_report.writer(path)
+        writer(path)
         require_writable(path)
     chosen = None if backends is None else [_backend(text) for text in backends.split(",")]
     tried = None if sizes is None else [_size(text) for text in sizes.split(",")]

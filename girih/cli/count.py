@@ -25,8 +25,8 @@ def count(
       girih count Knots.xml --subset Standard --size 3x3 --backend asp
     """
     from girih import api
-    from girih.formats.files import naming
     from girih.solvers.backend import OutOfTime
+    from girih.util.files import naming
 
     settings: dict[str, Any] = {"backend": backend, "time_limit": time_limit}
     settings |= backend_options(options)

@@ -74,12 +74,12 @@ def generate(
     Without -o, a level with art goes to a new PNG file and any other is printed.
     """
     from girih.api import solve
-    from girih.formats.animation import Animation
-    from girih.formats.files import by_ending, naming, require_writable, write_files
-    from girih.formats.gumin_jobs import read_entries
-    from girih.formats.levels import encode, require_outputs
-    from girih.formats.pictures import png_bytes, require_drawable
+    from girih.formats.levels.registry import encode, require_outputs
     from girih.formats.saved import Notice
+    from girih.problem_file.gumin_jobs import read_entries
+    from girih.render.animation import Animation
+    from girih.render.pictures import png_bytes, require_drawable
+    from girih.util.files import by_ending, naming, require_writable, write_files
 
     outputs, for_one_level = outputs or [], animate or explain or repair or route
     settings: dict[str, Any] = {"backend": backend, "seed": seed, "time_limit": time_limit}
@@ -145,7 +145,7 @@ def _without_output(
     result: "Result", source: Path, as_json: bool
 ) -> tuple[list[Path], dict[str, Any]]:
     """Put the level in the JSON, print it, or find it a file name that is not taken."""
-    from girih.formats import json_level, text
+    from girih.formats.levels import json_level, text
 
     if as_json:
         return [], {"level": json_level.document(result.saved())}

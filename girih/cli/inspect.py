@@ -29,8 +29,8 @@ def inspect(
       girih inspect rooms.png --n 3 -o patterns.png
       girih inspect Knots.xml --subset Standard
     """
-    from girih.formats.files import by_ending, write_files
-    from girih.formats.rule_sheet import sheet_png
+    from girih.render.rule_sheet import sheet_png
+    from girih.util.files import by_ending, write_files
 
     problem = source.load()
     if output is not None:
@@ -70,7 +70,7 @@ def _figures(problem: "Problem") -> dict[str, Any]:
 
 def _tiles(problem: "Problem") -> list[dict[str, Any]]:
     """Each tile, with those that may stand on each side of it."""
-    from girih.formats.rule_sheet import neighbours_by_side
+    from girih.render.rule_sheet import neighbours_by_side
 
     names = problem.tile_names
     sides = (

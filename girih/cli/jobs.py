@@ -14,7 +14,7 @@ from girih.errors import InputError, Unsupported
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-    from girih.formats.gumin_jobs import Job
+    from girih.problem_file.gumin_jobs import Job
 
 _WORST_FIRST = ("error", "unknown", "unsatisfiable", "solved")
 
@@ -28,8 +28,8 @@ def run_jobs(
     as_json: bool,
 ) -> Exit:
     """Flags override every entry. The exit status is that of the worst."""
-    from girih.formats.files import naming, require_writable
-    from girih.formats.gumin_jobs import job_of
+    from girih.problem_file.gumin_jobs import job_of
+    from girih.util.files import naming, require_writable
 
     with naming(folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -63,7 +63,7 @@ def _run(
     job: "Job", flags: dict[str, Any], settings: dict[str, Any], stem: Path, scale: int
 ) -> Iterator[dict[str, Any]]:
     from girih.api import load, solve
-    from girih.formats.problem_file import TABLE_OF_FLAG
+    from girih.problem_file.loader import TABLE_OF_FLAG
 
     foreign = "sample" if "subset" in job.flags else "tileset"
     flags = {flag: value for flag, value in flags.items() if TABLE_OF_FLAG.get(flag) != foreign}

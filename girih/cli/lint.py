@@ -30,8 +30,8 @@ def lint(
     Exit status: 1 if there is an error, or else 3 if the time limit stopped a check.
     """
     from girih.api import linting
-    from girih.formats.files import naming, require_writable
-    from girih.formats.lint_report import require_html
+    from girih.reports.lint import require_html
+    from girih.util.files import naming, require_writable
 
     if report is not None:
         require_html(report)

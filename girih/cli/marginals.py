@@ -35,9 +35,9 @@ def marginals(
     It prints each tile's expected share of the level.
     """
     from girih.api import fields
-    from girih.formats.files import by_ending, naming, require_writable, write_files
-    from girih.formats.heat_map import WRITERS
+    from girih.render.heat_map import WRITERS
     from girih.solvers.backend import OutOfTime
+    from girih.util.files import by_ending, naming, require_writable, write_files
 
     writers = {path: by_ending(WRITERS, path, "write odds to") for path in outputs or ()}
     for path in writers:

@@ -26,7 +26,7 @@ def report_of(result: "Result", written: Iterable[Path]) -> dict[str, Any]:
 
 
 def describe(result: "Result", written: Iterable[Path]) -> str:
-    from girih.models.grid import size_text
+    from girih.models.topology.grid import size_text
 
     size, seconds = size_text(result.problem.grid.size), result.stats["seconds"]
     line = f"{result.status}: {size}, seed {result.seed}, {seconds:.3g} s"

@@ -40,11 +40,11 @@ def world(
 
     With one seed, all rectangles are parts of one world, and fit together.
     """
-    from girih.formats.files import naming
-    from girih.formats.levels import require_outputs
+    from girih.formats.levels.registry import require_outputs
     from girih.formats.saved import Notice
-    from girih.scale.worlds import World
     from girih.solvers.backend import OutOfTime
+    from girih.util.files import naming
+    from girih.worlds import World
 
     if not re.fullmatch(
         r"\s*(-?[0-9]{1,99}\s*,\s*){2}[1-9][0-9]{0,8}\s*,\s*[1-9][0-9]{0,8}\s*", rect

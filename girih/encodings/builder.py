@@ -9,12 +9,12 @@ from girih.encodings import graphs
 from girih.encodings.formula import FALSE, FIRST_OPTION, TRUE, Formula, Total
 from girih.encodings.options import Options, Rows
 from girih.errors import Unsupported
-from girih.models.arrays import Bools, Ints
-from girih.models.changes import Changes
-from girih.models.primitives import Clausal, Primitive, Sum
-from girih.models.relation import Relation
-from girih.models.routes import Acyclic, Connected, Route
+from girih.models.constraints.changes import Changes
+from girih.models.constraints.primitives import Clausal, Primitive, Sum
+from girih.models.constraints.routes import Acyclic, Connected, Route
+from girih.models.rules.relation import Relation
 from girih.models.slots import Slots
+from girih.util.arrays import Bools, Ints
 
 
 class Builder:

@@ -7,7 +7,7 @@ from ortools.sat.python.cp_model_helper import CpModelProto, DecisionStrategyPro
 
 from girih.encodings.formula import TRUE, Formula, Graph, Journey, Marks
 from girih.encodings.options import Rows
-from girih.models.arrays import Ints, group
+from girih.util.arrays import Ints, group
 
 
 def references(literals: Ints) -> Ints:

@@ -8,9 +8,9 @@ import numpy as np
 
 from girih.encodings.builder import open_edges
 from girih.encodings.options import Options
-from girih.models.arrays import Ints
-from girih.models.primitives import Clausal, Primitive, Sum
+from girih.models.constraints.primitives import Clausal, Primitive, Sum
 from girih.models.slots import Slots
+from girih.util.arrays import Ints
 
 
 class Variables:

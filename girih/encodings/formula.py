@@ -11,7 +11,7 @@ from typing import NamedTuple, SupportsInt
 import numpy as np
 
 from girih.encodings.options import Rows
-from girih.models.arrays import Ints
+from girih.util.arrays import Ints
 
 TRUE, FALSE = 1, -1
 FIRST_OPTION = 2

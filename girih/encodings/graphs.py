@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from girih.encodings.formula import FALSE, TRUE, Formula, Graph, Journey, Marks, Spanning
-from girih.models.arrays import Bools, Ints
-from girih.models.network import Network
-from girih.models.routes import Acyclic, Connected, End, Route, sparse_graph
+from girih.models.constraints.network import Network
+from girih.models.constraints.routes import Acyclic, Connected, End, Route, sparse_graph
+from girih.util.arrays import Bools, Ints
 
 Holds = Callable[[Ints, Bools], Ints]
 

@@ -7,8 +7,8 @@ import numpy as np
 from girih.encodings.builder import Builder
 from girih.encodings.formula import TRUE, Costs
 from girih.encodings.options import Rows
-from girih.models.arrays import Floats, Ints
-from girih.models.field import ENERGY_STEP, Field
+from girih.models.fields.field import ENERGY_STEP, Field
+from girih.util.arrays import Floats, Ints
 
 _LARGEST_COST = 2**28  # clingo adds some up in 32 bits; only factors beyond 1e70 reach it
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from girih.models.arrays import Bools, Ints
+from girih.util.arrays import Bools, Ints
 
 
 @dataclass(frozen=True, eq=False)

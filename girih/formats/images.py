@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from girih.errors import InputError
-from girih.formats.files import naming, read_bytes
-from girih.models import limits
-from girih.models.arrays import Bools, Pixels
+from girih.util import limits
+from girih.util.arrays import Bools, Pixels
+from girih.util.files import naming, read_bytes
 
 ENDINGS = (".png", ".gif", ".bmp", ".webp", ".tga", ".tif", ".tiff", ".jpg", ".jpeg")
 # Of the others that Pillow knows, it would hand PostScript to an interpreter.

@@ -7,9 +7,10 @@ from typing import TypeVar
 import numpy as np
 
 from girih.errors import unknown
-from girih.models import limits
-from girih.models.arrays import Ints, number_rows
-from girih.models.tiles import Palette, Tile, canonical_name
+from girih.models.tiles.palette import Palette
+from girih.models.tiles.tile import Tile, canonical_name
+from girih.util import limits
+from girih.util.arrays import Ints, number_rows
 
 EMPTY = "empty"  # the tile of a cell with nothing on any layer
 LONGEST_SIDE = 4096  # of a cell, in pixels

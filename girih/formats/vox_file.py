@@ -11,24 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from girih.errors import InputError
-from girih.formats.files import naming, read_bytes
-from girih.models import limits
-from girih.models.arrays import Ints, Pixels
-from girih.models.grid import size_text
+from girih.models.tiles.voxels import Volume
+from girih.models.topology.grid import size_text
+from girih.util import limits
+from girih.util.arrays import Ints, Pixels
+from girih.util.files import naming, read_bytes
 
 MOST_COLOURS = 255
 _LONGEST_SIDE = 256  # of one model; a larger volume is a scene of several
 _MOST_NODES = 100_000  # visited in a scene, which a damaged file could make endless
-
-
-class Volume(NamedTuple):
-    numbers: Ints  # [z, y, x]; 0 is empty
-    colours: Pixels  # [number, RGBA]
-
-    @property
-    def voxels(self) -> Pixels:
-        """`[z, y, x, RGBA]`."""
-        return np.asarray(self.colours[self.numbers])
 
 
 class _Model(NamedTuple):

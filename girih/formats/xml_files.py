@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from girih.errors import InputError
-from girih.formats.files import naming, read_bytes, require_shallow
+from girih.util.files import naming, read_bytes, require_shallow
 
 
 def read_xml(path: Path) -> Element:

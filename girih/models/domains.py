@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girih.errors import InputError
-from girih.models.arrays import Ints, number_rows
-from girih.models.grid import Grid
-from girih.models.potentials import Score
-from girih.models.primitives import Allowed
-from girih.models.rules import LAST_RESORT
+from girih.models.constraints.primitives import Allowed
+from girih.models.fields.potentials import Score
+from girih.models.rules.rules import LAST_RESORT
 from girih.models.slots import Slots
-from girih.models.tiles import Palette
+from girih.models.tiles.palette import Palette
+from girih.models.topology.grid import Grid
+from girih.util.arrays import Ints, number_rows
 
 Value = TypeVar("Value", np.bool_, np.float64)
 

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girih.errors import InputError, unknown
-from girih.models import limits
-from girih.models.arrays import Bools, Ints, Pixels
-from girih.models.graph import Graph
-from girih.models.grid import Grid
-from girih.models.tiles import Palette, Selector, Tile, canonical_name, colour_art
+from girih.models.tiles.palette import Palette, Selector
+from girih.models.tiles.tile import Tile, canonical_name, colour_art
+from girih.models.topology.graph import Graph
+from girih.models.topology.grid import Grid
+from girih.util import limits
+from girih.util.arrays import Bools, Ints, Pixels
 
 Rows = list[str | list[str | int]]
 """Each row is a string of one-character names, or a list of names."""

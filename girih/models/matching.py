@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from girih.models.arrays import Bools, Ints, RowFinder, group
 from girih.models.problem import Problem
 from girih.models.slots import Slots
+from girih.util.arrays import Bools, Ints, RowFinder, group
 
 
 class _Outline(NamedTuple):

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from girih.errors import InputError
-from girih.models import limits
-from girih.models.constraints import Constraint
+from girih.models.constraints.kinds import Constraint
+from girih.models.constraints.primitives import Allowed, Primitive
 from girih.models.domains import BySlot, allowed_patterns, cell_factors, pattern_weights
-from girih.models.grid import Grid, size_text
-from girih.models.potentials import Potentials
-from girih.models.primitives import Allowed, Primitive
-from girih.models.rules import Rules
+from girih.models.fields.potentials import Potentials
+from girih.models.rules.rules import Rules
 from girih.models.slots import Slots
-from girih.models.tiles import Palette
+from girih.models.tiles.palette import Palette
+from girih.models.topology.grid import Grid, size_text
+from girih.util import limits
 
 Derived = TypeVar("Derived")
 

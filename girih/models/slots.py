@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from girih.errors import InputError
-from girih.models.arrays import Bools, Ints, number_rows
-from girih.models.grid import Axis, Grid
-from girih.models.relation import Relation
-from girih.models.rims import drawn_cells
-from girih.models.rules import Rules
+from girih.models.rules.partial_patterns import drawn_cells
+from girih.models.rules.relation import Relation
+from girih.models.rules.rules import Rules
+from girih.models.topology.grid import Axis, Grid
+from girih.util.arrays import Bools, Ints, number_rows
 
 
 class Slots:

@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from girih.errors import InputError
-from girih.models.arrays import Bools, Ints, RowFinder, group
-from girih.models.constraints import Constraint
+from girih.models.constraints.kinds import Constraint
+from girih.models.constraints.primitives import Allowed, Fault
 from girih.models.domains import placeable
-from girih.models.grid import Grid, places_text
 from girih.models.level import Level, block_text
-from girih.models.primitives import Allowed, Fault
 from girih.models.problem import Problem
-from girih.models.rims import drawn_cells
+from girih.models.rules.partial_patterns import drawn_cells
 from girih.models.slots import Slots
-from girih.models.tiles import TRANSPARENT
+from girih.models.tiles.tile import TRANSPARENT
+from girih.models.topology.grid import Grid, places_text
+from girih.util.arrays import Bools, Ints, RowFinder, group
 
 MOST_LISTED = 100  # violations of one rule that get an entry each
 

@@ -7,12 +7,12 @@ from girih.errors import unknown
 from girih.solvers.backend import Backend
 
 _BUILT_IN = {
-    "anneal": "girih.solvers.soft:Anneal",
-    "asp": "girih.solvers.asp:Asp",
+    "anneal": "girih.solvers.mcmc:Anneal",
+    "asp": "girih.solvers.exact.asp:Asp",
     "auto": "girih.solvers.auto:Auto",
-    "cpsat": "girih.solvers.cpsat:CpSat",
-    "csp": "girih.solvers.csp:Csp",
-    "gibbs": "girih.solvers.soft:Gibbs",
+    "cpsat": "girih.solvers.exact.cpsat:CpSat",
+    "csp": "girih.solvers.exact.csp:Csp",
+    "gibbs": "girih.solvers.mcmc:Gibbs",
     "wfc": "girih.solvers.wfc:Wfc",
 }
 

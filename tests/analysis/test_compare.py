@@ -12,7 +12,7 @@ import girih
 from girih.analysis.compare import Comparison, compared, trials
 from girih.analysis.compare.rows import summed_up
 from girih.analysis.compare.trials import Entry, Trial
-from girih.formats import compare_table
+from girih.reports import compare_table
 from girih.solvers import backend_named
 from tests.analysis import faulty
 from tests.browser import open_page

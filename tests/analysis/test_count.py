@@ -1,4 +1,3 @@
-import time
 from itertools import islice
 
 import numpy as np
@@ -40,4 +39,4 @@ def test_a_faulty_backend_is_caught(tiles, fault):
             return (np.array([[tile]]) for tile in tiles)
 
     with pytest.raises(RuntimeError, match=fault):
-        list(every_level(free(1, 1), Faulty(), Run(0, time.monotonic() + 60), {}))
+        list(every_level(free(1, 1), Faulty(), Run(0, 60), {}))

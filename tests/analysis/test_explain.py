@@ -1,5 +1,4 @@
 import pickle
-import time
 
 import numpy as np
 import pytest
@@ -171,7 +170,7 @@ def test_a_hard_question_is_passed_over():
 
 @pytest.mark.parametrize("left", [4, 60, 3600])
 def test_explaining_never_takes_the_whole_limit(left):
-    proof = Run(0, time.monotonic() + left, stats={"seconds": 0.01})
+    proof = Run(0, left, stats={"seconds": 0.01})
     assert 0 < explaining_time(proof) <= left / 2
 
 

@@ -14,13 +14,14 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 import girih
-from girih.formats.gumin_jobs import job_of, read_entries
-from girih.formats.levels import encode
+from girih.batches.manifest import Manifest
+from girih.formats.levels.registry import encode
 from girih.formats.saved import Saved
 from girih.formats.tiled.documents import document_bytes, read_document
-from girih.formats.vox_file import Volume, encode_volume
+from girih.formats.vox_file import encode_volume
 from girih.models.level import Level
-from girih.scale.batches.manifest import Manifest
+from girih.models.tiles.voxels import Volume
+from girih.problem_file.gumin_jobs import job_of, read_entries
 from tests import tiled_files
 from tests.formats.mutations import mutated
 

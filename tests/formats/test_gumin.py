@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 import girih
-from girih.formats.gumin_jobs import job_of, read_entries
 from girih.models.slots import pattern_relation
+from girih.problem_file.gumin_jobs import job_of, read_entries
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference/gumin-samples.json").read_text())
 ENTRIES = REFERENCE["entries"]

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import girih
-from girih.formats.levels import WRITERS, read_level
+from girih.formats.levels.registry import WRITERS, read_level
 
 ART = np.arange(12, dtype=np.uint8).reshape(2, 2, 3)
 CLEAR = np.zeros((2, 2, 4), np.uint8)

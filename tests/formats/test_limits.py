@@ -16,8 +16,9 @@ import pytest
 from PIL import Image
 
 import girih
-from girih.formats.vox_file import Volume, encode_volume
-from girih.models import limits
+from girih.formats.vox_file import encode_volume
+from girih.models.tiles.voxels import Volume
+from girih.util import limits
 from tests import tiled_files
 
 MEMORY_CAP = 2**30

@@ -8,8 +8,9 @@ import pytest
 from defusedxml import ElementTree
 
 import girih
-from girih.formats.gumin_jobs import job_of
-from girih.formats.vox_file import Volume, _chunk, encode_volume, read_volume
+from girih.formats.vox_file import _chunk, encode_volume, read_volume
+from girih.models.tiles.voxels import Volume
+from girih.problem_file.gumin_jobs import job_of
 
 COLOURS = np.array([[0, 0, 0, 0], [200, 30, 30, 255], [30, 30, 200, 255]], np.uint8)
 MODEL = "A title\n\nx, y, and z extents\n2 3 3\n\n1 1 1\n1 1 1\n\n0 2 0\n0 0 0\n\n0 0 0\n0 0 0\n\n"

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import girih
-from girih.models.primitives import Clausal
+from girih.models.constraints.primitives import Clausal
 from girih.models.verifier import violations
 from tests.brute import Brute
 from tests.tiny import all_levels, as_array, tiny

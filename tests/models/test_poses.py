@@ -5,10 +5,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from girih.models.grid import AXES
-from girih.models.poses import POSES, compose, posed_array
-from girih.models.tiled import Definition, rules_from_definitions
-from girih.models.tiles import Palette, Tile
+from girih.models.rules.authored import Definition, rules_from_definitions
+from girih.models.tiles.palette import Palette
+from girih.models.tiles.poses import POSES, compose, posed_array
+from girih.models.tiles.tile import Tile
+from girih.models.topology.grid import AXES
 
 BORDERS = {"north": np.s_[0], "east": np.s_[:, -1], "south": np.s_[-1], "west": np.s_[:, 0]}
 

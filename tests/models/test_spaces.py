@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import girih
-from girih.models.graph import Graph
-from girih.models.grid import Grid
-from girih.models.poses import FLAT, POINTED, compose, posed_side, ring_poses
-from girih.models.staggered import STAGGERS
+from girih.models.tiles.poses import FLAT, POINTED, compose, posed_side, ring_poses
+from girih.models.topology.graph import Graph
+from girih.models.topology.grid import Grid
+from girih.models.topology.staggered import STAGGERS
 from girih.models.verifier import violations
 from tests.tiny import as_array
 from tests.tiny_spaces import MAKERS, tiny_space

@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 
 from girih.errors import InputError
-from girih.models import constraints as c
-from girih.models.grid import AXES, Grid
-from girih.models.learning import Sample, learn_overlapping
+from girih.models.constraints import kinds as c
 from girih.models.level import Level
 from girih.models.problem import Problem
-from girih.models.rules import Rules
-from girih.models.tiled import amend_adjacency
-from girih.models.tiles import Palette, Tile
+from girih.models.rules.authored import amend_adjacency
+from girih.models.rules.learned import Sample, learn_overlapping
+from girih.models.rules.rules import Rules
+from girih.models.tiles.palette import Palette
+from girih.models.tiles.tile import Tile
+from girih.models.topology.grid import AXES, Grid
 from girih.models.verifier import MOST_LISTED, violations
 
 FREE = Rules.of_tiles(Palette(map(Tile, "ABC")), {})

@@ -11,10 +11,10 @@ from typing import Any
 
 from girih.analysis.compare.rows import Fault, Row, faults, label_of, summed_up, verified
 from girih.analysis.compare.trials import Entry, Runner
-from girih.formats import compare_report, compare_table
-from girih.formats.files import AnyPath, naming, write_files
-from girih.models.grid import size_text
+from girih.models.topology.grid import size_text
+from girih.reports import compare_table, comparison
 from girih.solvers.backend import OnProgress
+from girih.util.files import AnyPath, naming, write_files
 from girih.version import __version__
 
 
@@ -46,7 +46,7 @@ class Comparison:
         """Write a `.html` report, a `.json` file or a `.csv` table to each path."""
         document, levels = self.document(), [row.levels for row in self.rows]
         paths = map(Path, (path, *more))
-        write_files({path: compare_report.writer(path)(document, levels) for path in paths})
+        write_files({path: comparison.writer(path)(document, levels) for path in paths})
 
     def __repr__(self) -> str:
         return compare_table.as_text(self.document())

@@ -13,10 +13,10 @@ import numpy as np
 from girih.analysis import measures
 from girih.analysis.compare.trials import Entry, Trial
 from girih.errors import InputError
-from girih.models.field import log_score
-from girih.models.grid import size_text
+from girih.models.fields.field import log_score
 from girih.models.level import Level
 from girih.models.problem import Problem
+from girih.models.topology.grid import size_text
 from girih.models.verifier import violations
 
 BINDING_OPTIONS = {"rules"}  # they rule levels out, where other options only steer the search

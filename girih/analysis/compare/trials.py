@@ -13,14 +13,14 @@ import cloudpickle  # type: ignore[import-untyped]
 import psutil
 
 from girih.errors import InputError, Unsupported
-from girih.models.arrays import Ints
-from girih.models.grid import Grid
 from girih.models.level import Level
 from girih.models.problem import Problem
-from girih.models.rules import Rules
+from girih.models.rules.rules import Rules
 from girih.models.slots import Slots
+from girih.models.topology.grid import Grid
 from girih.solvers.backend import Backend, OutOfTime, Run
 from girih.solvers.worker import Offer, Worker
+from girih.util.arrays import Ints
 
 Outcome = Literal["solved", "unsatisfiable", "unknown", "unsupported", "failed"]
 Derived = TypeVar("Derived")
@@ -152,7 +152,7 @@ def _timed(offer: Offer, entry: Entry, seed: int) -> Trial:
 
     offer(entry.time_limit)
     cpu = _workers_cpu_seconds() + time.process_time()
-    run = Run(seed, time.monotonic() + entry.time_limit, on_progress)
+    run = Run(seed, entry.time_limit, on_progress)
     try:
         with problem.watch.building():
             _ = problem.allowed, problem.weights, problem.global_primitives

@@ -12,10 +12,11 @@ import numpy as np
 from girih.analysis.lint.findings import Finding, Severity, Skipped, counted
 from girih.analysis.lint.seams import GROSS, SLIGHT, Art, Colours, difference
 from girih.analysis.lint.subject import Subject
-from girih.formats.lint_report import Figure
 from girih.models.level import Level
-from girih.models.poses import COMPASS, POSES
-from girih.models.tiles import Palette, Tile
+from girih.models.tiles.palette import Palette
+from girih.models.tiles.poses import COMPASS, POSES
+from girih.models.tiles.tile import Tile
+from girih.reports.lint import Figure
 
 _MOST_BROKEN = 0.25  # art is meant to run on if it breaks at no more than this share of seams
 _MOST_BLAMED = 0.1  # and no more than this share of tiles is at fault

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
-from girih.formats.files import AnyPath
-from girih.formats.lint_report import Figure, Picture, write_report
-from girih.models.grid import size_text
 from girih.models.problem import Problem
+from girih.models.topology.grid import size_text
+from girih.reports.lint import Figure, Picture, write_report
+from girih.util.files import AnyPath
 
 
 class Severity(StrEnum):

@@ -9,13 +9,13 @@ from girih.analysis.explain import Refutation
 from girih.analysis.lint.findings import Finding, Greedy, Severity, Skipped
 from girih.analysis.lint.patches import SEARCH_WORK, Patch
 from girih.analysis.lint.subject import Subject
-from girih.formats.lint_report import Picture
-from girih.models.grid import size_text
 from girih.models.problem import Problem
+from girih.models.topology.grid import size_text
+from girih.reports.lint import Picture
 from girih.solvers import backend_named
-from girih.solvers.wfc.engine import Search, deep_propagator, start_domains
+from girih.solvers.wfc.engine import Search, deep_consistency, start_domains
+from girih.solvers.wfc.kernels.search import BACKTRACK, DONE, PAUSED
 from girih.solvers.wfc.prepared import Prepared
-from girih.solvers.wfc.search import BACKTRACK, DONE, PAUSED
 
 RUNS = 100
 _MOST_CELLS = 128 * 128  # a larger grid is measured on a part
@@ -31,7 +31,7 @@ def greedy(subject: Subject) -> Iterator[Finding]:
     prepared = Problem(rules, grid).derived(Prepared)
     if (start := start_domains(prepared, budget.run)) is None:
         raise Skipped(f"no {size_text(grid.size)} level can be filled")
-    contradictions, propagator = 0, deep_propagator(prepared.tables)
+    contradictions, propagator = 0, deep_consistency(prepared.tables)
     for seed in range(RUNS):
         if budget.left <= 0:
             budget.undecided += RUNS - seed

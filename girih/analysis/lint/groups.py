@@ -7,7 +7,7 @@ import numpy as np
 from girih.analysis.lint.dead_tiles import MARGINS, sample_company
 from girih.analysis.lint.findings import Finding, Severity, counted, named
 from girih.analysis.lint.subject import Subject, size_of
-from girih.models.arrays import Bools
+from girih.util.arrays import Bools
 
 
 def isolated_groups(subject: Subject) -> Iterator[Finding]:

@@ -11,12 +11,13 @@ import numpy as np
 
 from girih.analysis.lint.findings import Finding, Severity, Skipped, listed, named
 from girih.analysis.lint.subject import Subject
-from girih.formats.lint_report import Figure
-from girih.models.arrays import Bools, Ints
-from girih.models.poses import compose, posed_side, ring_of, ring_poses
-from girih.models.tiled import sides_of
-from girih.models.tiles import Edge, WangLabel
-from girih.solvers.native.bits import unpack
+from girih.models.rules.authored import sides_of
+from girih.models.tiles.poses import compose, posed_side, ring_of, ring_poses
+from girih.models.tiles.tile import Edge
+from girih.models.tiles.wang import WangLabel
+from girih.reports.lint import Figure
+from girih.solvers.jit.bits import unpack
+from girih.util.arrays import Bools, Ints
 
 MOST_HOLES = 8
 _SIMULATED_SIDE = {2: 48, 3: 14}  # by dimensions

@@ -10,13 +10,15 @@ import numpy as np
 from girih.analysis.lint.findings import Finding, Severity, Skipped, counted, listed, named
 from girih.analysis.lint.seams import GROSS, SLIGHT, difference
 from girih.analysis.lint.subject import Subject
-from girih.formats.lint_report import Figure, lettered
-from girih.formats.pictures import mean_colours
-from girih.models.arrays import Bools
 from girih.models.level import Level
-from girih.models.poses import COMPASS
-from girih.models.relation import number_labels
-from girih.models.tiles import Palette, Tile, WangLabel, WangSet
+from girih.models.rules.relation import number_labels
+from girih.models.tiles.palette import Palette
+from girih.models.tiles.poses import COMPASS
+from girih.models.tiles.tile import Tile
+from girih.models.tiles.wang import WangLabel, WangSet
+from girih.render.pictures import mean_colours
+from girih.reports.lint import Figure, lettered
+from girih.util.arrays import Bools
 
 _NEARLY_WHOLE = 0.75  # a set that has this share of its combinations is meant to have all
 _MOST_COMBINATIONS = 4**8

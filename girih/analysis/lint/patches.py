@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from girih.formats.lint_report import Figure
-from girih.models.arrays import Bools, Ints
 from girih.models.domains import BySlot
 from girih.models.level import Level
 from girih.models.problem import Problem
+from girih.reports.lint import Figure
 from girih.solvers.backend import Run
-from girih.solvers.native.bits import Words, pack
+from girih.solvers.jit.bits import Words, pack
 from girih.solvers.wfc.engine import Order, Search, start_domains
+from girih.solvers.wfc.kernels.search import BACKTRACK, DONE, EXHAUSTED, PRUNE, RESTART
 from girih.solvers.wfc.prepared import Prepared
-from girih.solvers.wfc.search import BACKTRACK, DONE, EXHAUSTED, PRUNE, REPAIR
+from girih.util.arrays import Bools, Ints
 
 SEARCH_WORK = 5_000  # what starting a search from Python costs
 _PATTERN_WORK = 400  # and what building a patch costs for each pattern
@@ -101,8 +101,8 @@ class Patch:
                 _FIRST_TURN + 200 * len(start),
             )
             while budget.left > floor:
-                for goal in (BACKTRACK, REPAIR):
-                    search, outcome = self._search(start, goal, turn, seed + turn)
+                for mode in (BACKTRACK, RESTART):
+                    search, outcome = self._search(start, mode, turn, seed + turn)
                     if outcome == DONE:
                         return Answer(search.wave.patterns, False)
                     if outcome == EXHAUSTED:
@@ -111,12 +111,12 @@ class Patch:
         budget.undecided += 1
         return Answer(None, False)
 
-    def _search(self, start: Words, goal: int, work: float, seed: int = 0) -> tuple[Search, int]:
+    def _search(self, start: Words, mode: int, work: float, seed: int = 0) -> tuple[Search, int]:
         run = self._budget.run
         run.check_time()
-        order: Order = "scanline" if goal == PRUNE else "fewest"
+        order: Order = "scanline" if mode == PRUNE else "fewest"
         search = Search(
-            self._prepared, run, start, goal, seed=seed, order=order, weights=self._weights
+            self._prepared, run, start, mode, seed=seed, order=order, weights=self._weights
         )
         outcome = search.advance(work)
         self._budget.left -= search.work + SEARCH_WORK

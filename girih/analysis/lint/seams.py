@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from girih.models.arrays import Floats
-from girih.models.tiles import Tile
-from girih.models.voxels import VoxelTile
+from girih.models.tiles.tile import Tile
+from girih.models.tiles.voxels import VoxelTile
+from girih.util.arrays import Floats
 
 Colours = NDArray[np.float32]  # [..., RGBA], with alpha multiplied in
 

@@ -9,15 +9,15 @@ import numpy as np
 from girih.analysis.lint.findings import LintReport, Skipped, counted, listed
 from girih.analysis.lint.patches import Budget, Patch
 from girih.analysis.lint.seams import Art
-from girih.formats.lint_report import Figure
-from girih.models.arrays import Bools, Ints
-from girih.models.grid import Grid, size_text
 from girih.models.level import Level, block_text
 from girih.models.problem import Problem
-from girih.models.relation import Relation
-from girih.models.rims import drawn_cells
+from girih.models.rules.partial_patterns import drawn_cells
+from girih.models.rules.relation import Relation
 from girih.models.slots import pattern_relation
+from girih.models.topology.grid import Grid, size_text
+from girih.reports.lint import Figure
 from girih.solvers.backend import Run
+from girih.util.arrays import Bools, Ints
 
 MOST_FIGURES = 8  # for one finding
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from girih.encodings.formula import TRUE, Formula
 from girih.encodings.options import Rows
-from girih.models.arrays import Ints
+from girih.util.arrays import Ints
 
 
 def ground_core(formula: Formula) -> Iterator[bytes]:

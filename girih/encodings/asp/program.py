@@ -8,7 +8,7 @@ import numpy as np
 from girih.encodings.builder import Builder
 from girih.encodings.formula import FALSE, Formula, Journey
 from girih.encodings.options import Rows
-from girih.models.arrays import Ints
+from girih.util.arrays import Ints
 
 
 def core(formula: Formula) -> str:

@@ -10,7 +10,7 @@ import clingo
 from clingo import ast
 
 from girih.errors import InputError, unknown
-from girih.models.tiles import Palette
+from girih.models.tiles.palette import Palette
 
 _REFUSED = {
     ast.ASTType.Minimize: "optimisation statements",

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from girih.formats.ldtk.projects import Json, Project
 from girih.formats.ldtk.reading import Home, intgrid_values
-from girih.formats.pictures import tile_art
-from girih.models.tiles import Palette
+from girih.models.tiles.palette import Palette
+from girih.render.pictures import tile_art
 
 _GRID_SIZE, _LAYER_UID, _LAYER_NAME, _BACKGROUND = 16, 1, "Level", "#696A79"
 

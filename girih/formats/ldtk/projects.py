@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from girih.errors import InputError
-from girih.formats.files import link_from, naming, read_json
+from girih.util.files import link_from, naming, read_json
 
 Json = dict[str, Any]
 

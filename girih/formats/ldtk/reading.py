@@ -12,7 +12,6 @@ from PIL import Image
 from girih.errors import InputError
 from girih.formats import images
 from girih.formats.ldtk.projects import Json, Project, understood
-from girih.formats.pictures import resized
 from girih.formats.stacks import (
     LONGEST_SIDE,
     chosen,
@@ -21,10 +20,12 @@ from girih.formats.stacks import (
     origins,
     stack_name,
 )
-from girih.models import limits
-from girih.models.arrays import Ints, Pixels
 from girih.models.level import Level
-from girih.models.tiles import Palette, Tile, colour_art
+from girih.models.tiles.palette import Palette
+from girih.models.tiles.tile import Tile, colour_art
+from girih.render.pictures import resized
+from girih.util import limits
+from girih.util.arrays import Ints, Pixels
 
 Part = int | tuple[tuple[int, int], ...]
 """What one layer has in a cell: an IntGrid value, or the id and flips of each tile there."""

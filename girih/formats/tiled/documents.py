@@ -8,9 +8,9 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, indent, tostring
 
 from girih.errors import InputError
-from girih.formats.files import link_from, located, naming, read_json
 from girih.formats.tiled.json_form import element_of, table_of
 from girih.formats.xml_files import read_xml
+from girih.util.files import link_from, located, naming, read_json
 
 MAP_ENDINGS, TILESET_ENDINGS = (".tmx", ".tmj"), (".tsx", ".tsj")
 

@@ -12,9 +12,9 @@ from girih.formats.stacks import LONGEST_SIDE
 from girih.formats.tiled import flips
 from girih.formats.tiled.maps import Cell, Layer, Map
 from girih.formats.xml_files import number, truth, whole
-from girih.models import limits
-from girih.models.arrays import Floats, Ints, Pixels
-from girih.models.tiles import colour_art
+from girih.models.tiles.tile import colour_art
+from girih.util import limits
+from girih.util.arrays import Floats, Ints, Pixels
 
 
 class Sprite(NamedTuple):

@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from girih.models.arrays import Ints, Pixels
-from girih.models.poses import POSES, posed_array
+from girih.models.tiles.poses import POSES, posed_array
+from girih.util.arrays import Ints, Pixels
 
 SHIFT = 28
 ID_BITS = (1 << SHIFT) - 1

@@ -11,8 +11,8 @@ import numpy as np
 
 from girih.errors import InputError, unknown
 from girih.formats.xml_files import number, whole
-from girih.models import limits
-from girih.models.arrays import Ints
+from girih.util import limits
+from girih.util.arrays import Ints
 
 Bounds = tuple[int, int, int, int]
 """Left, top, width and height, in cells."""

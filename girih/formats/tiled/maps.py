@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from girih.errors import InputError, unknown
-from girih.formats.files import naming
 from girih.formats.tiled import flips
 from girih.formats.tiled.documents import read_document
 from girih.formats.tiled.json_form import LAYER_TAGS
 from girih.formats.tiled.layer_data import Bounds, bounds_of, checked, read_layer
 from girih.formats.tiled.tilesets import Tileset, tile_size
 from girih.formats.xml_files import truth, whole
-from girih.models import limits
-from girih.models.arrays import Ints
+from girih.util import limits
+from girih.util.arrays import Ints
+from girih.util.files import naming
 
 _KINDS = {
     **dict.fromkeys(["orthogonal", "isometric", "oblique"], "square"),

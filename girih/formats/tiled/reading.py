@@ -8,14 +8,14 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from girih.errors import InputError
-from girih.formats.files import naming
 from girih.formats.stacks import EMPTY, chosen, distinct_stacks, editor_palette, origins, stack_name
 from girih.formats.tiled import flips
 from girih.formats.tiled.maps import Cell, Map
 from girih.formats.tiled.tiles import HEIGHT_LAYER, Home, Names, Origin, Stack, tiles_of
-from girih.models.arrays import Ints
 from girih.models.level import Level
-from girih.models.tiles import Palette
+from girih.models.tiles.palette import Palette
+from girih.util.arrays import Ints
+from girih.util.files import naming
 
 _Places = Sequence[int | None]
 """For each layer of a stack, the map's layer that holds it, if it has one."""

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from girih.errors import InputError
 from girih.formats.xml_files import attribute, number, truth, whole
-from girih.models.tiles import WangLabel, WangSet
+from girih.models.tiles.wang import WangLabel, WangSet
 
 _TERRAIN_PLACES = (7, 1, 5, 3)  # top left, top right, bottom left, bottom right
 

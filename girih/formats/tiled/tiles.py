@@ -5,13 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from girih.formats.stacks import stack_name
+from PIL import Image
+
+from girih.formats.stacks import origins, stack_name
 from girih.formats.tiled import flips
-from girih.formats.tiled.drawing import sprite, stacked
+from girih.formats.tiled.drawing import draw_layers, sprite, stacked
 from girih.formats.tiled.maps import Cell, Layer, Map
 from girih.formats.tiled.tilesets import Tileset
-from girih.models import limits
-from girih.models.tiles import Tile
+from girih.models.level import Level
+from girih.models.tiles.palette import Palette
+from girih.models.tiles.tile import Tile
+from girih.util import limits
 
 HEIGHT_LAYER = "z {}"  # a 3D level has a layer for each height
 
@@ -37,6 +41,18 @@ class Home:
 class Origin:
     home: Home
     stack: Stack
+
+    def must_draw(self, palette: Palette) -> bool:
+        """Whether all tiles have art from a map, and it does not simply fill square cells."""
+        if not origins(palette, Origin) or any(tile.art is None for tile in palette):
+            return False
+        shapes = {tile.art.shape[1::-1] for tile in palette if tile.art is not None}
+        return self.home.map.orientation != "orthogonal" or shapes != {self.home.map.cell_size}
+
+    def draw(self, level: Level) -> Image.Image:
+        home, stacks = self.home, [origin.stack for origin in origins(level.palette, Origin)]
+        stagger = level.stagger or home.stagger
+        return draw_layers(home.map, home.layers, stacks, level.tiles, stagger)
 
 
 class Names:

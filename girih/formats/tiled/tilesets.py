@@ -14,9 +14,9 @@ from girih.formats.stacks import LONGEST_SIDE
 from girih.formats.tiled.documents import read_document
 from girih.formats.tiled.terrains import Terrains, read_terrains
 from girih.formats.xml_files import number, whole
-from girih.models import limits
-from girih.models.arrays import Pixels
-from girih.models.tiles import colour_art
+from girih.models.tiles.tile import colour_art
+from girih.util import limits
+from girih.util.arrays import Pixels
 
 NAME_PROPERTY = "girih_name"  # holds a tile's name in the tilesets that girih makes
 

@@ -8,7 +8,6 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from girih.errors import InputError, unknown
-from girih.formats.files import naming
 from girih.formats.stacks import editor_palette
 from girih.formats.tiled.documents import kind_of
 from girih.formats.tiled.flips import FLIPS_OF_POSE
@@ -17,11 +16,13 @@ from girih.formats.tiled.terrains import Terrains
 from girih.formats.tiled.tiles import Home, tiles_of
 from girih.formats.tiled.tilesets import Tileset
 from girih.formats.xml_files import truth
-from girih.models.grid import AXES, Axis
-from girih.models.poses import MIRRORS, compose
-from girih.models.relation import Relation, number_labels
-from girih.models.rules import Rules
-from girih.models.tiles import Palette, WangLabel
+from girih.models.rules.relation import Relation, number_labels
+from girih.models.rules.rules import Rules
+from girih.models.tiles.palette import Palette
+from girih.models.tiles.poses import MIRRORS, compose
+from girih.models.tiles.wang import WangLabel
+from girih.models.topology.grid import AXES, Axis
+from girih.util.files import naming
 
 _POSE_OF_TRANSFORMATION = {"rotate": 1, "hflip": MIRRORS["x"], "vflip": MIRRORS["y"]}
 

@@ -12,9 +12,7 @@ import numpy as np
 from PIL import Image
 
 from girih.errors import InputError
-from girih.formats.pictures import enlarged, png_bytes, require_drawable, tile_art
 from girih.formats.saved import Saved
-from girih.formats.shaped_pictures import cut_to_cells
 from girih.formats.stacks import origins
 from girih.formats.tiled import flips
 from girih.formats.tiled.documents import document_bytes
@@ -24,10 +22,12 @@ from girih.formats.tiled.maps import Cell, Map, tileset_entry
 from girih.formats.tiled.tiles import HEIGHT_LAYER, Home, Origin
 from girih.formats.tiled.tilesets import NAME_PROPERTY, Tileset
 from girih.formats.xml_files import whole
-from girih.models.arrays import Bools, Ints
 from girih.models.level import Level
-from girih.models.staggered import Staggering
-from girih.models.tiles import Palette
+from girih.models.tiles.palette import Palette
+from girih.models.topology.staggered import Staggering
+from girih.render.pictures import enlarged, png_bytes, require_drawable, tile_art
+from girih.render.shapes import cut_to_cells
+from girih.util.arrays import Bools, Ints
 
 COLOUR_SIDE = 16  # pixels, for tiles that are one colour; the editor needs some to work with
 _VERSIONS = {"version": "1.8", "tiledversion": "1.8.0"}  # the oldest that has all that we write

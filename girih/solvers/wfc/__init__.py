@@ -5,44 +5,44 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from girih.models.arrays import Bools, Ints
 from girih.models.problem import Problem
 from girih.solvers.backend import Backend, Run
-from girih.solvers.native.bits import Words, pack, unpack
-from girih.solvers.wfc.engine import COUNTED, Order, Propagator, start_domains
-from girih.solvers.wfc.ladder import Ladder
+from girih.solvers.jit.bits import Words, pack, unpack
+from girih.solvers.wfc.engine import COUNTED, Consistency, Order, start_domains
+from girih.solvers.wfc.portfolio import Portfolio
 from girih.solvers.wfc.prepared import Prepared
+from girih.util.arrays import Bools, Ints
 
 
 class Wfc(Backend):
     name = "wfc"
     options: ClassVar[Mapping[str, Any]] = {
-        "propagator": Propagator,
+        "propagator": Consistency,
         "order": Order,
         "local_repair": bool,
         "match_frequencies": bool,
     }
 
     def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
-        ladder = new_ladder(problem, run, **options)
-        while ladder is not None and not ladder.climb():
+        portfolio = new_portfolio(problem, run, **options)
+        while portfolio is not None and not portfolio.run_round():
             pass
-        return None if ladder is None else ladder.level
+        return None if portfolio is None else portfolio.level
 
     def levels(self, problem: Problem, run: Run, **options: Any) -> Iterator[Ints]:
-        if (ladder := new_ladder(problem, run, **options)) is None:
+        if (portfolio := new_portfolio(problem, run, **options)) is None:
             return
         if not problem.slots.outlines.all():
-            ladder.start = _one_of_each_look(problem, ladder.start)
-        yield from ladder.levels(ladder.complete_search(), np.inf)
+            portfolio.start = _one_of_each_look(problem, portfolio.start)
+        yield from portfolio.levels(portfolio.complete_search(), np.inf)
 
 
-def new_ladder(problem: Problem, run: Run, **options: Any) -> Ladder | None:
+def new_portfolio(problem: Problem, run: Run, **options: Any) -> Portfolio | None:
     """None if propagation alone proves that there is no level."""
     prepared = problem.derived(Prepared)
     run.stats.update(dict.fromkeys(COUNTED, 0))
     start = start_domains(prepared, run)
-    return None if start is None else Ladder(prepared, run, start, **options)
+    return None if start is None else Portfolio(prepared, run, start, **options)
 
 
 def prune(problem: Problem, run: Run) -> Bools | None:

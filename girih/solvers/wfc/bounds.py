@@ -6,12 +6,12 @@ from functools import reduce
 
 import numpy as np
 
-from girih.models.arrays import Bools
-from girih.models.network import Need, Network
-from girih.models.primitives import Primitive, Sum
-from girih.models.routes import Acyclic, Connected, End, Route, components
+from girih.models.constraints.network import Need, Network
+from girih.models.constraints.primitives import Primitive, Sum
+from girih.models.constraints.routes import Acyclic, Connected, End, Route, components
 from girih.models.slots import Slots
-from girih.solvers.native.bits import Words, pack
+from girih.solvers.jit.bits import Words, pack
+from girih.util.arrays import Bools
 
 _MOST_NEEDS = 12
 

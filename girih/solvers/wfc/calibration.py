@@ -5,21 +5,22 @@ The trials have seeds of their own, so the result belongs to the problem and is 
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from girih.models.arrays import Bools, Floats, Ints
+from girih.models.constraints.primitives import Sum
+from girih.models.constraints.routes import Connected, Route
 from girih.models.domains import BySlot
-from girih.models.primitives import Sum
-from girih.models.routes import Connected, Route
+from girih.models.problem import Problem
 from girih.solvers.backend import Run
-from girih.solvers.native.bits import Words
-from girih.solvers.steering import STEPS_PER_DOUBLING, aim_within, tilted
-from girih.solvers.wfc.blueprints import closed, is_strands, needs_maze, with_mazes, without
+from girih.solvers.jit.bits import Words
+from girih.solvers.weights import STEPS_PER_DOUBLING, aim_within, tilted
 from girih.solvers.wfc.engine import Search, arc_consistent
-from girih.solvers.wfc.prepared import Calibration, Prepared
-from girih.solvers.wfc.search import DONE, REPAIR
+from girih.solvers.wfc.kernels.search import DONE, RESTART
+from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc.streamliners import closed, is_strands, needs_maze, with_mazes, without
+from girih.util.arrays import Bools, Floats, Ints
 
 Weights = BySlot[np.float64]
 
@@ -29,12 +30,26 @@ _FREQUENCY_ROUNDS, _FREQUENCY_SLOTS = 30, 16_000
 _SMALLEST_DRAFT = 400  # a smaller one costs as much as this many slots
 
 
+class Calibration(NamedTuple):
+    """How best to draft a problem."""
+
+    weights: BySlot[np.float64]
+    start: Words  # arc consistent, but perhaps narrower than the rules demand
+    draft: Words  # narrower still, for the draft but not for its mending
+    mazes: list[Route]  # the routes that are too long to come about by themselves
+    guessed: bool  # whether any of those three narrows the domains
+
+
 def calibrated(prepared: Prepared, run: Run, start: Words, match_frequencies: bool) -> Calibration:
-    if match_frequencies not in prepared.calibrations:
-        trials = _Trials(prepared, replace(run, on_frame=None), start)
-        prepared.calibrations[match_frequencies] = _calibrate(trials, match_frequencies)
-        run.deadline = trials.run.deadline  # it moves on by the time that compiling takes
-    return prepared.calibrations[match_frequencies]
+    known = prepared.problem.derived(_calibrations)
+    if match_frequencies not in known:
+        trials = _Trials(prepared, run.child(stats=run.stats), start)
+        known[match_frequencies] = _calibrate(trials, match_frequencies)
+    return known[match_frequencies]
+
+
+def _calibrations(_: Problem) -> dict[bool, Calibration]:
+    return {}
 
 
 def draft_work(prepared: Prepared) -> int:
@@ -56,7 +71,7 @@ class _Trials:
         for _ in range(-(-slots // max(len(self.start), _SMALLEST_DRAFT))):
             self._seed += 1
             search = Search(
-                self.prepared, self.run, self.start, REPAIR, seed=self._seed, weights=weights
+                self.prepared, self.run, self.start, RESTART, seed=self._seed, weights=weights
             )
             if search.advance(draft_work(self.prepared)) != DONE:
                 return []
@@ -78,12 +93,12 @@ def _calibrate(trials: _Trials, match_frequencies: bool) -> Calibration:
     weights, widest = prepared.weights, trials.start
     if match_frequencies:
         weights = _toward_frequencies(trials, weights)
-    for network in (part.network for part in prepared.unguarded if isinstance(part, Connected)):
+    for network in (part.network for part in prepared.unpropagated if isinstance(part, Connected)):
         if any(is_strands(network, level) for level in trials.levels(weights)):
             trials.narrow(closed(slots, trials.start, network))
     start = trials.start
-    sums = [part for part in prepared.unguarded if isinstance(part, Sum)]
-    routes = [part for part in prepared.unguarded if isinstance(part, Route)]
+    sums = [part for part in prepared.unpropagated if isinstance(part, Sum)]
+    routes = [part for part in prepared.unpropagated if isinstance(part, Route)]
     if mazes := [route for route in routes if needs_maze(slots, start, route)]:
         # Their walls would leave less floor than the level has by nature.
         sums += _natural_shares(trials, weights, mazes[0].network.present[0], sums)

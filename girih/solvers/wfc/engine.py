@@ -5,28 +5,28 @@ from typing import Literal
 import numpy as np
 
 from girih.errors import Unsupported
-from girih.models.arrays import Bools, Floats, Ints
 from girih.models.domains import BySlot
 from girih.models.slots import Slots
 from girih.solvers.backend import Run
-from girih.solvers.native.bits import Words, aligned, unpack
-from girih.solvers.native.jit import compiled
-from girih.solvers.native.random import generator
-from girih.solvers.wfc import search
+from girih.solvers.jit.bits import Words, aligned, unpack
+from girih.solvers.jit.decorators import compiled
+from girih.solvers.jit.random import generator
 from girih.solvers.wfc.bounds import is_hopeless
-from girih.solvers.wfc.guards import with_scratch
-from girih.solvers.wfc.order import ORDERS, RANKS
+from girih.solvers.wfc.kernels import search
+from girih.solvers.wfc.kernels.order import ORDERS, RANKS
+from girih.solvers.wfc.kernels.propagators import with_scratch
+from girih.solvers.wfc.kernels.tables import Tables, row_length
+from girih.solvers.wfc.kernels.wave import REGISTERS, SIZE_UNIT, Wave
 from girih.solvers.wfc.prepared import Prepared
-from girih.solvers.wfc.tables import Tables, row_length
-from girih.solvers.wfc.wave import REACH_UNIT, REGISTERS, Wave
+from girih.util.arrays import Bools, Floats, Ints
 
 Order = Literal["entropy", "fewest", "scanline"]
-Propagator = Literal["ac4", "bitset"]
+Consistency = Literal["ac4", "bitset"]
 
 TURN = 500_000  # work between looks at the clock: some 10 ms
 COUNTED = ("decisions", "backtracks", "repairs")
 
-_SHALLOW_REACH = 6  # larger domains seldom narrow their neighbours enough to pay for it
+_SHALLOW_SIZE = 6  # larger domains seldom narrow their neighbours enough to pay for it
 _BAND_ROWS, _BAND_SLOTS = 16, 128 * 128  # a band has at least so many of each
 _FRAMES = 60
 _MOST_COUNTERS = 2**30
@@ -40,11 +40,11 @@ class Search:
         prepared: Prepared,
         run: Run,
         start: Words,
-        goal: int,
+        mode: int,
         *,
         seed: int = 0,
         order: Order = "fewest",
-        propagator: Propagator = "bitset",
+        propagator: Consistency = "bitset",
         weights: BySlot[np.float64] | None = None,
         keeping: Ints | None = None,
     ) -> None:
@@ -54,20 +54,20 @@ class Search:
         self.slots = slots = prepared.problem.slots
         self.weights = weights or prepared.weights
         self.wave = _new_wave(prepared, start, self.weights, seed, propagator)
-        guarded = prepared.guarded and goal != search.PRUNE
-        self.guards = with_scratch(prepared.guards) if guarded else None
-        reach = len(self.wave.options)
+        constrained = prepared.constrained and mode != search.PRUNE
+        self.propagators = with_scratch(prepared.propagators) if constrained else None
+        largest = len(self.wave.options)
         # A side view must feel its ground from afar, or it grows from the sky and stays bare.
-        if goal == search.REPAIR and propagator == "bitset" and slots.rules.heights is None:
-            reach = min(max(reach // 3, 1), _SHALLOW_REACH)
+        if mode == search.RESTART and propagator == "bitset" and slots.rules.heights is None:
+            largest = min(max(largest // 3, 1), _SHALLOW_SIZE)
         self.registers = registers = self.wave.registers[0]
-        registers["reach"] = registers["least_reach"] = reach * REACH_UNIT
-        registers["goal"], registers["order"] = goal, ORDERS[order]
+        registers["size_limit"] = registers["least_size_limit"] = largest * SIZE_UNIT
+        registers["mode"], registers["order"] = mode, ORDERS[order]
         registers["band"] = max(_BAND_ROWS * len(slots) // slots.grid.shape[0], _BAND_SLOTS)
         if keeping is not None:
             self.wave.patterns[:], registers["keeping"] = keeping, True
         self._shown = 0
-        compiled(search.begin, run)(self.wave, guarded)
+        compiled(search.begin, run)(self.wave, constrained)
 
     @property
     def work(self) -> int:
@@ -80,11 +80,11 @@ class Search:
         turn = TURN if run.on_frame is None else max(len(self.slots) // _FRAMES, 1)
         while True:
             until = int(min(self.work + turn, limit))
-            if self.guards is None:
+            if self.propagators is None:
                 outcome = compiled(search.advance, run)(tables, self.wave, until)
             else:
-                outcome = compiled(search.advance_guarded, run)(
-                    tables, self.wave, self.guards, until
+                outcome = compiled(search.advance_constrained, run)(
+                    tables, self.wave, self.propagators, until
                 )
             if outcome == search.TRAIL_FULL:
                 self.grow_trail()
@@ -121,7 +121,7 @@ class Search:
 
     def _show(self) -> None:
         run = self.run
-        if self.registers["goal"] == search.PRUNE or not (run.on_progress or run.on_frame):
+        if self.registers["mode"] == search.PRUNE or not (run.on_progress or run.on_frame):
             return
         done = np.count_nonzero(self.wave.sizes == 1) / len(self.slots)
         run.report("solving", done)
@@ -150,20 +150,20 @@ def start_domains(prepared: Prepared, run: Run) -> Words | None:
         start = arc_consistent(prepared, run, prepared.first_domains())
         slots = prepared.problem.slots
         run.check_time()
-        prepared.refuted = start is None or is_hopeless(slots, start, prepared.unguarded)
+        prepared.refuted = start is None or is_hopeless(slots, start, prepared.unpropagated)
         prepared.start = None if prepared.refuted else start
     return prepared.start
 
 
 def arc_consistent(
-    prepared: Prepared, run: Run, domains: Words, propagator: Propagator | None = None
+    prepared: Prepared, run: Run, domains: Words, propagator: Consistency | None = None
 ) -> Words | None:
-    propagator = propagator or deep_propagator(prepared.tables)
+    propagator = propagator or deep_consistency(prepared.tables)
     pruning = Search(prepared, run, domains, search.PRUNE, order="scanline", propagator=propagator)
     return pruning.wave.domains[:-1] if pruning.advance() == search.DONE else None
 
 
-def deep_propagator(tables: Tables) -> Propagator:
+def deep_consistency(tables: Tables) -> Consistency:
     """The better one for full propagation: with no table, AC-4 does least for a small change."""
     return "ac4" if not len(tables.by_byte) and _counters_fit(tables) else "bitset"
 
@@ -174,7 +174,11 @@ def _counters_fit(tables: Tables) -> bool:
 
 
 def _new_wave(
-    prepared: Prepared, start: Words, weights: BySlot[np.float64], seed: int, propagator: Propagator
+    prepared: Prepared,
+    start: Words,
+    weights: BySlot[np.float64],
+    seed: int,
+    propagator: Consistency,
 ) -> Wave:
     tables = prepared.tables
     (slots, words), ports = start.shape, tables.neighbours.shape[1]

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from girih.models.arrays import Bools, Ints, RowFinder
-from girih.models.primitives import Paired
-from girih.models.relation import Relation
+from girih.models.constraints.primitives import Paired
+from girih.models.rules.relation import Relation
 from girih.models.slots import Slots
+from girih.util.arrays import Bools, Ints, RowFinder
 
 
 class Reflection(NamedTuple):

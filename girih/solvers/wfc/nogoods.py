@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from girih.models.arrays import Bools, Ints, number_rows
-from girih.models.network import Network
-from girih.models.primitives import Nogoods
+from girih.models.constraints.network import Network
+from girih.models.constraints.primitives import Nogoods
 from girih.models.slots import Slots
+from girih.util.arrays import Bools, Ints, number_rows
 
 
 def smallest_cycles(network: Network) -> Iterator[Nogoods]:

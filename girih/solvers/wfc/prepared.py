@@ -2,48 +2,35 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from girih.models.domains import BySlot
-from girih.models.primitives import Apart, Nogoods, Paired, Predicate, Primitive, Sum
+from girih.models.constraints.primitives import Apart, Nogoods, Paired, Predicate, Primitive, Sum
+from girih.models.constraints.routes import Acyclic
 from girih.models.problem import Problem
-from girih.models.routes import Acyclic, Route
-from girih.solvers.native.bits import Words, pack
+from girih.solvers.jit.bits import Words, pack
 from girih.solvers.wfc.bounds import counts_clash
-from girih.solvers.wfc.guards import Guards, build_cells, build_guards
-from girih.solvers.wfc.leanings import leanings
+from girih.solvers.wfc.kernels.propagators import Propagators, build_cells, build_propagators
+from girih.solvers.wfc.kernels.tables import build_tables
 from girih.solvers.wfc.mirrors import MirroredSlots, Reflection, beside_own_image, reflect
 from girih.solvers.wfc.nogoods import smallest_cycles, split_by_window
-from girih.solvers.wfc.tables import build_tables
-
-
-class Calibration(NamedTuple):
-    """How best to draft a problem."""
-
-    weights: BySlot[np.float64]
-    start: Words  # arc consistent, but perhaps narrower than the rules demand
-    draft: Words  # narrower still, for the draft but not for its mending
-    mazes: list[Route]  # the routes that are too long to come about by themselves
-    guessed: bool  # whether any of those three narrows the domains
+from girih.solvers.wfc.pair_weights import pair_weights
 
 
 class Prepared:
-    """A problem's tables and guards. Get it with `problem.derived(Prepared)`."""
+    """A problem's tables and propagators. Get it with `problem.derived(Prepared)`."""
 
     start: Words | None = None  # the arc-consistent domains, once a search has needed them
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         slots, primitives = problem.slots, problem.global_primitives
-        self.unguarded = [p for p in primitives if not isinstance(p, Paired | Nogoods | Apart)]
+        self.unpropagated = [p for p in primitives if not isinstance(p, Paired | Nogoods | Apart)]
         """The constraints that a search does not keep by itself."""
-        self.mendable = any(not isinstance(part, Predicate) for part in self.unguarded)
+        self.needs_lns = any(not isinstance(part, Predicate) for part in self.unpropagated)
         self.refuted = counts_clash([part for part in primitives if isinstance(part, Sum)])
         """Whether it is known that there is no level."""
-        self.weights, self.pair_factors = leanings(problem)
-        self.calibrations: dict[bool, Calibration] = {}
+        self.weights, self.pair_factors = pair_weights(problem)
 
         reflections = [reflect(slots, part) for part in primitives if isinstance(part, Paired)]
         self._linked = MirroredSlots.of(slots, reflections) if reflections else slots
@@ -57,12 +44,12 @@ class Prepared:
             self._limits += limits
             self._nogoods += [rest] if len(rest.cells) else []
         self._aparts = [part for part in primitives if isinstance(part, Apart)]
-        self.guarded = bool(self._nogoods or self._aparts)
+        self.constrained = bool(self._nogoods or self._aparts)
 
     @cached_property
-    def guards(self) -> Guards:
+    def propagators(self) -> Propagators:
         cells = self.problem.derived_from_slots(build_cells)
-        return build_guards(self.problem.slots, cells, self._nogoods, self._aparts)
+        return build_propagators(self.problem.slots, cells, self._nogoods, self._aparts)
 
     def first_domains(self) -> Words:
         """The allowed patterns, less those that lack a neighbour where they need one.

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import girih
-from girih.models.grid import Grid
+from girih.models.topology.grid import Grid
 
 SIDES = {"east": (2, 1), "west": (0, 1), "south": (1, 2), "north": (1, 0)}
 

@@ -8,7 +8,7 @@ import pytiled_parser
 from scipy import ndimage
 
 import girih
-from girih.formats.levels import read_level
+from girih.formats.levels.registry import read_level
 from girih.formats.tiled.maps import Map
 from girih.formats.tiled.tilesets import Tileset
 from girih.models.level import Level

@@ -10,12 +10,12 @@ import pytiled_parser
 import zstandard
 
 import girih
-from girih.formats.files import write_files
-from girih.formats.levels import encode, read_level
-from girih.formats.pictures import draw
+from girih.formats.levels.registry import encode, read_level
 from girih.formats.saved import Saved
 from girih.formats.tiled.maps import Map
 from girih.formats.xml_files import read_xml
+from girih.render.pictures import draw
+from girih.util.files import write_files
 from tests.tiled_files import D, H, V, assert_tiled_draws, csv, layer, run_tiled, tileset, tmx
 
 ROWS = [[1, 2 | H, 3], [0, 2, 8 | D | V]]

@@ -5,7 +5,7 @@ import pytest
 
 import girih
 from girih.formats.tiled.maps import Map
-from girih.models.poses import POSES
+from girih.models.tiles.poses import POSES
 from tests.tiled_files import assert_tiled_draws, layer, run_tiled, tileset, tmx, wang_set
 
 GRASS, WATER, CORNER = "01010101", "02020202", "02010101"

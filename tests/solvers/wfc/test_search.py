@@ -9,10 +9,11 @@ import pytest
 import girih
 from girih.analysis.measures import frequency_distance
 from girih.solvers.backend import Run
-from girih.solvers.native.bits import unpack
-from girih.solvers.wfc import engine, search
+from girih.solvers.jit.bits import unpack
+from girih.solvers.wfc import engine
 from girih.solvers.wfc.engine import Search, arc_consistent, start_domains
-from girih.solvers.wfc.order import log2
+from girih.solvers.wfc.kernels import search
+from girih.solvers.wfc.kernels.order import log2
 from girih.solvers.wfc.prepared import Prepared
 from tests.tiny import tiny
 
@@ -79,7 +80,7 @@ def test_where_a_search_pauses_changes_nothing(monkeypatch):
     assert (girih.solve(problem, seed=5, on_frame=frames.append).tiles == whole).all()
     assert len(frames) > 10
     monkeypatch.setattr(engine, "TURN", 777)
-    monkeypatch.setattr("girih.solvers.wfc.mending.TURN", 777)
+    monkeypatch.setattr("girih.solvers.wfc.lns.TURN", 777)
     fresh = girih.load(SAMPLES / "quest/quest.toml")
     assert (girih.solve(fresh, seed=5).tiles == whole).all()
 
@@ -138,14 +139,14 @@ def test_choices_lean_on_pair_potentials(rules):
 def test_kernels_are_compiled_for_one_set_of_types():
     for path in sorted(SAMPLES.glob("*/*.toml")):
         girih.solve(girih.load(path), "wfc", 1)
-    from girih.solvers.wfc.mending.loop import mend
+    from girih.solvers.wfc.lns.loop import mend
 
     assert [len(kernel.signatures) for kernel in (search.begin, search.advance, mend)] == [1, 1, 1]
 
 
 def test_with_no_folder_to_write_to_nothing_is_cached(tmp_path):
     (tmp_path / "file").touch()
-    script = "from girih.solvers.native.jit import _cache_folder; print(repr(_cache_folder()))"
+    script = "from girih.solvers.jit.decorators import _cache_folder; print(repr(_cache_folder()))"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache")}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert printed.strip() == "''"

@@ -1,0 +1,119 @@
+"""A problem's constraints, cut into the smallest parts that an explanation can name."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from girih.models.constraints.kinds import Constraint, Pin
+from girih.models.constraints.primitives import Allowed, Primitive, Sum
+from girih.models.constraints.routes import Route
+from girih.models.problem import Problem
+from girih.models.tiles.palette import Palette
+from girih.models.topology.grid import Grid, places_text
+from girih.models.topology.regions import tiles_text
+from girih.models.verifier import Violation
+from girih.util.arrays import Bools, Ints, group
+
+
+class Clues:
+    """Each cell of a pin or ban is a clue, and so is each other constraint as a whole.
+
+    They are numbered with the cells first, in the order of their constraints.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        limits = [(part, by) for part, by in problem.requirements if isinstance(part, Allowed)]
+        self._wholes: dict[int, list[Primitive]] = {}  # by the constraint's identity
+        wholes = {}
+        for part, source in problem.requirements:
+            if not isinstance(part, Allowed):
+                self._wholes.setdefault(id(source), []).append(part)
+                wholes[id(source)] = source
+        self._sources = [source for _, source in limits] + list(wholes.values())
+        self._sizes = [len(part.cells) for part, _ in limits] + [1] * len(wholes)
+        self.source = np.repeat(np.arange(len(self._sizes)), self._sizes)
+        """The constraint of each clue, as a number that never falls."""
+
+        none = Allowed.everywhere(np.zeros(0, np.intp), np.ones(len(problem.palette), bool))
+        parts = [none, *(part for part, _ in limits)]
+        self._cells = np.concatenate([part.cells for part in parts])
+        self._sets, numbers = np.unique(
+            np.concatenate([part.tiles for part in parts]), axis=0, return_inverse=True
+        )
+        firsts = np.cumsum([0, *(len(part.tiles) for part in parts)])[:-1]
+        which = [first + part.which for first, part in zip(firsts, parts, strict=True)]
+        self._which = numbers.ravel()[np.concatenate(which)]
+        # A primitive may name a cell only once, so clues on the same cell go in different layers.
+        starts, members = group(self._cells, problem.grid.cells)
+        self._layer = np.empty(len(members), np.intp)
+        self._layer[members] = np.arange(len(members)) - starts[self._cells[members]]
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def keeping(self, clues: Ints) -> Problem:
+        """The problem with just these clues."""
+        limits, wholes = self._split(clues)
+        layers = (limits[self._layer[limits] == n] for n in np.unique(self._layer[limits]))
+        parts = [Allowed(self._cells[layer], self._sets, self._which[layer]) for layer in layers]
+        return self.problem.with_constraints([_Limits(parts), *wholes])
+
+    def allowed_tiles(self, clues: Ints) -> dict[int, Bools]:
+        """The tiles that some clues leave to each cell that they limit."""
+        allowed: dict[int, Bools] = {}
+        for clue in self._split(clues)[0]:
+            cell, tiles = int(self._cells[clue]), self._sets[self._which[clue]]
+            allowed[cell] = tiles & allowed.get(cell, tiles)
+        return allowed
+
+    def told(self, clues: Ints) -> Iterator[Violation]:
+        """Some clues in the user's words."""
+        limits, wholes = self._split(clues)
+        for number in np.unique(self.source[limits]):
+            source, own = self._sources[number], limits[self.source[limits] == number]
+            if isinstance(source, Pin) and source.tiles is None:
+                yield from self._drawn(source, own)
+                continue
+            cells = self.problem.grid.positions(self._cells[own])
+            part = f", in particular {places_text(cells)}" if len(own) < self._sizes[number] else ""
+            yield Violation(source.kind, source.describe() + part, cells)
+        for source in wholes:
+            named = {int(cell) for part in self._wholes[id(source)] for cell in self._named(part)}
+            cells = self.problem.grid.positions(sorted(named))
+            yield Violation(source.kind, source.describe(), cells)
+
+    def _split(self, clues: Ints) -> tuple[Ints, list[Constraint]]:
+        on_cell = clues < len(self._cells)
+        return clues[on_cell], [self._sources[number] for number in self.source[clues[~on_cell]]]
+
+    def _drawn(self, drawing: Pin, clues: Ints) -> Iterator[Violation]:
+        for which in dict.fromkeys(self._which[clues].tolist()):
+            cells = self.problem.grid.positions(self._cells[clues[self._which[clues] == which]])
+            names = [self.problem.tile_names[tile] for tile in np.flatnonzero(self._sets[which])]
+            said = f"{tiles_text([*names])} is drawn at {places_text(cells)}"
+            yield Violation("pin", f"{drawing.name} ({said})" if drawing.name else said, cells)
+
+    def _named(self, part: Primitive) -> Iterator[int]:
+        """The cells that a constraint singles out: a count's region, and a route's ends."""
+        regions = [part.cells] if isinstance(part, Sum) else []
+        if isinstance(part, Route):
+            regions = [part.start.cells, part.goal.cells]
+        for cells in regions:
+            if len(cells) < len(self.problem.grid.existing):
+                yield from cells
+
+
+@dataclass
+class _Limits(Constraint):
+    """What is left of all pins and bans."""
+
+    parts: list[Allowed]
+    name: str | None = None
+
+    def demand(self) -> str:
+        return "some pins and bans must hold"
+
+    def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
+        yield from self.parts

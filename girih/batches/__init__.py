@@ -1,0 +1,181 @@
+"""Many levels of one problem. Level i depends on the seed and i, and on nothing else."""
+
+import hashlib
+import warnings
+from collections.abc import Generator, Iterator
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+
+from girih.api import Result, levels
+from girih.batches.progress import Entry, Progress, Summary
+from girih.batches.store import Store
+from girih.batches.tasks import Recipe, results
+from girih.errors import InputError, Unsupported
+from girih.models.problem import Problem
+from girih.solvers.backend import OnProgress, OutOfTime, Status
+from girih.util.files import AnyPath
+
+
+class Batch:
+    """Results in order. They are made as they are read, and not kept, so memory stays bounded.
+
+    A `distinct` batch has to make and keep them all to answer `len` or an index.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        count: int,
+        seed: int | None = None,
+        jobs: int | None = None,
+        *,
+        first: int = 0,
+        distinct: bool = False,
+        executor: Executor | None = None,
+        **settings: Any,
+    ) -> None:
+        self.count, self.first = _whole(count, "count", 0), _whole(first, "first", 0)
+        self.jobs = None if jobs is None else _whole(jobs, "jobs", 1)
+        self.distinct, self._executor = distinct, executor
+        self._recipe = Recipe.of(problem, seed, settings)
+        self._seed_was_drawn = seed is None and problem.settings.get("seed") is None
+        self._progress = Progress(self.count, self.first)
+
+    @property
+    def seed(self) -> int:
+        return self._recipe.seed
+
+    @property
+    def summary(self) -> Summary:
+        """Of the results that have been gone through or saved."""
+        return self._progress.summary()
+
+    def __iter__(self) -> Iterator[Result]:
+        if "_kept" in vars(self):
+            yield from self._kept
+            return
+        self._progress = Progress(self.count, self.first)
+        with closing(self._rest()) as rest:
+            yield from (result for entry, result in rest if entry.status != "repeat")
+        if self._progress.exhausted:
+            warnings.warn(f"only {self.summary.solved:,} distinct levels exist", stacklevel=2)
+
+    def __len__(self) -> int:
+        return len(self._kept) if self.distinct else self.count
+
+    @overload
+    def __getitem__(self, index: int) -> Result: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Result]: ...
+
+    def __getitem__(self, index: int | slice) -> Result | list[Result]:
+        if self.distinct:
+            return self._kept[index]
+        numbers = range(self.first, self.first + self.count)[index]
+        if isinstance(numbers, int):
+            return self._recipe.level(numbers)
+        return list(results(self._recipe, numbers, self.jobs, self._executor))
+
+    def __repr__(self) -> str:
+        return f"<Batch of {self.count:,} levels, seed {self.seed}>"
+
+    def save(
+        self,
+        path: AnyPath,
+        formats: str | list[str] | None = None,
+        *,
+        scale: int = 1,
+        on_progress: OnProgress | None = None,
+    ) -> Summary:
+        """Write the levels to a `.npy` file or a folder, or go on where such a run stopped."""
+        endings = formats.split(",") if isinstance(formats, str) else formats
+        with Store(Path(path), self._recipe.problem, endings, scale) as store:
+            if self._seed_was_drawn and store.seed is not None:
+                self._recipe = replace(self._recipe, seed=store.seed)
+            progress = self._progress = Progress(self.count, self.first)
+            for entry in store.resume(self._recipe, self.first, self.distinct):
+                progress.add(entry, resumed=True)
+            with closing(self._rest(on_progress)) as rest:
+                for entry, result in rest:
+                    if result.status is Status.UNSATISFIABLE:
+                        break
+                    store.add(entry, result)
+                    if on_progress is not None:
+                        on_progress("solving", progress.done / self.count)
+            store.finish(self.summary)
+        return self.summary
+
+    @cached_property
+    def _kept(self) -> list[Result]:
+        return list(iter(self))
+
+    def _rest(
+        self, on_progress: OnProgress | None = None
+    ) -> Generator[tuple[Entry, Result], None, None]:
+        """Every attempt that `_progress` has yet to see."""
+        progress, recipe = self._progress, self._recipe
+        if progress.missing and not progress.is_stale:
+            end = 2**62 if self.distinct else progress.number + progress.missing
+            numbers = range(progress.number, end)
+            with closing(results(recipe, numbers, self.jobs, self._executor, on_progress)) as made:
+                for result in made:
+                    digest = _digest(result) if self.distinct else ""
+                    status = "repeat" if digest in progress.seen else str(result.status)
+                    yield progress.note(status, result, digest), result
+                    if not progress.missing or progress.is_stale:
+                        break
+        if progress.missing:
+            yield from self._listed()
+
+    def _listed(self) -> Iterator[tuple[Entry, Result]]:
+        """The levels that drawing does not find. A complete search shows when none is left."""
+        progress = self._progress
+        try:
+            for result in _every_level(self._recipe, progress.missing):
+                if (digest := _digest(result)) not in progress.seen:
+                    yield progress.note("listed", result, digest), result
+                    if not progress.missing:
+                        return
+            progress.exhausted = True
+        except OutOfTime:
+            recipe = self._recipe
+            result = Result(recipe.problem, Status.UNKNOWN, None, recipe.backend, recipe.seed, {})
+            yield progress.note("unknown", result, ""), result
+
+
+def solve_many(
+    problem: Problem, count: int, seed: int | None = None, jobs: int | None = None, **more: Any
+) -> Batch:
+    """`count` results in order, the same for any number of `jobs`.
+
+    Levels are numbered from `first`, `distinct` leaves out repeats, and `executor` is any
+    `concurrent.futures.Executor` to run on. Other keywords are those of `solve`.
+    """
+    return Batch(problem, count, seed, jobs, **more)
+
+
+def _every_level(recipe: Recipe, wanted: int) -> Iterator[Result]:
+    problem, seed, seconds = recipe.problem, recipe.seed, recipe.time_limit * wanted
+    try:
+        yield from levels(problem, recipe.backend, seed, seconds, **recipe.options)
+    except Unsupported:  # a sampler cannot list, and its options rule no level out
+        yield from levels(replace(problem, settings={}), "wfc", seed, seconds)
+
+
+def _digest(result: Result) -> str:
+    if result.tiles is None:
+        return ""
+    return hashlib.blake2b(result.tiles.astype("<i4").tobytes(), digest_size=16).hexdigest()
+
+
+def _whole(number: Any, name: str, least: int) -> int:
+    if not isinstance(number, int | np.integer) or not least <= number < 2**53:
+        raise InputError(f"{name} must be a whole number from {least}, not {number!r}")
+    return int(number)

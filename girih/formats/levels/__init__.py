@@ -1,0 +1,1 @@
+"""The formats of levels that need no editor. `registry` lists every format by its ending."""

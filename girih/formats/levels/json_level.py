@@ -1,0 +1,63 @@
+"""Levels as JSON: indices into a list of tile names, with tags and where the level came from."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+
+from girih.errors import InputError
+from girih.formats.saved import Saved
+from girih.models.level import Level
+from girih.models.tiles.palette import Palette
+from girih.models.tiles.tile import Tile, canonical_name
+from girih.util.files import read_text
+
+FORMAT_VERSION = 1
+
+_Index = Annotated[int, msgspec.Meta(ge=-1, lt=2**31)]
+
+
+class _Document(msgspec.Struct):
+    tile_names: list[str]
+    tiles: list[list[_Index | list[_Index]]]
+    tags: dict[str, list[str]] = {}
+    kind: Literal["square", "hex", "staggered"] = "square"
+    stagger: str | None = None
+    format_version: int = FORMAT_VERSION
+
+
+def document(saved: Saved) -> dict[str, Any]:
+    level = saved.level
+    tags = sorted({tag for tile in level.palette for tag in tile.tags})
+    return {
+        "format_version": FORMAT_VERSION,
+        **saved.origin,
+        "size": level.size,
+        **({} if level.stagger is None else {"kind": level.kind, "stagger": level.stagger}),
+        "tile_names": level.tile_names,
+        "tags": {tag: [tile.name for tile in level.palette if tag in tile.tags] for tag in tags},
+        "tiles": level.tiles.tolist(),
+    }
+
+
+def write(saved: Saved) -> bytes:
+    return msgspec.json.encode(document(saved)) + b"\n"
+
+
+def read(path: Path, palette: Palette | None) -> Level:
+    try:
+        found = msgspec.json.decode(read_text(path), type=_Document)
+    except msgspec.MsgspecError as error:
+        raise InputError(f"this is not a level in girih's JSON: {error}") from None
+    if found.format_version > FORMAT_VERSION:
+        raise InputError(f"format version {found.format_version} needs a newer girih")
+    try:
+        tiles = np.array(found.tiles, np.int32)
+    except ValueError:
+        raise InputError("the rows of tiles differ in length") from None
+    own = Palette(Tile(canonical_name(name)) for name in found.tile_names)
+    level = Level.from_indices(tiles, own.tagged({tag: [*to] for tag, to in found.tags.items()}))
+    grid = replace(level, kind=found.kind, stagger=found.stagger).grid()
+    return Level.on(grid, level.tiles, level.palette)

@@ -1,0 +1,1 @@
+"""The formats that bring rules or tags."""

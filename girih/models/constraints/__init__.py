@@ -1,0 +1,1 @@
+"""What must hold beyond the rules, and the primitives that it reduces to."""

@@ -1,0 +1,142 @@
+"""The primitives about a network: connection, cycles and shortest routes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from girih.models.constraints.network import Network
+from girih.models.constraints.primitives import Fault, Primitive
+from girih.util.arrays import Bools, Ints, group
+
+
+class End(NamedTuple):
+    """An end of a route: any of these cells that holds one of these tiles."""
+
+    cells: Ints
+    tiles: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class Connected(Primitive):
+    """A two-way network has a node, and all its nodes form one component."""
+
+    network: Network
+
+    def faults(self, level: Ints) -> Iterator[Fault]:
+        nodes = np.flatnonzero(self.network.nodes(level))
+        if not len(nodes):
+            yield Fault(nodes, "there is no such cell")
+            return
+        labels = components(self.network, level)[nodes]
+        if (labels == labels[0]).all():
+            return
+        distinct, labels = np.unique(labels, return_inverse=True)
+        starts, members = group(labels, len(distinct))
+        for part in np.argsort(-np.diff(starts), kind="stable")[1:]:
+            cells = nodes[members[starts[part] : starts[part + 1]]] // self.network.states
+            yield Fault(np.unique(cells), f"one of {len(distinct)} parts is cut off at")
+
+
+@dataclass(frozen=True, eq=False)
+class Acyclic(Primitive):
+    """A two-way network has no cycle. A ring round a wrapping grid is one, however short."""
+
+    network: Network
+
+    def faults(self, level: Ints) -> Iterator[Fault]:
+        tails, heads = self.network.arcs(level)
+        labels = components(self.network, level)
+        nodes = np.bincount(labels)
+        cyclic = np.bincount(labels[tails], minlength=len(nodes)) >= nodes
+        kept = cyclic[labels[tails]]
+        if kept.any():
+            core = _without_dead_ends(tails[kept], heads[kept])
+            starts, members = group(labels[core], len(nodes))
+            for label in np.flatnonzero(cyclic):
+                cells = core[members[starts[label] : starts[label + 1]]] // self.network.states
+                yield Fault(np.unique(cells), "there is one at")
+
+
+@dataclass(frozen=True, eq=False)
+class Route(Primitive):
+    """The shortest route from start to goal has `low` to `high` steps, or none exists."""
+
+    network: Network
+    start: End
+    goal: End
+    low: int = 0
+    high: int | None = None
+    reachable: bool = True
+
+    def faults(self, level: Ints) -> Iterator[Fault]:
+        route = self.shortest(level)
+        if route is None:
+            if self.reachable:
+                ends = [end.cells[end.tiles[level[end.cells]]] for end in (self.start, self.goal)]
+                yield Fault(np.unique(np.concatenate(ends)), "there is none")
+            return
+        steps = len(route) - 1
+        if not self.reachable or steps < self.low or (self.high is not None and steps > self.high):
+            yield Fault(route, f"the shortest has {steps} step{'s' * (steps != 1)}")
+
+    def shortest(self, level: Ints) -> Ints | None:
+        """The cells of a shortest route, both ends included."""
+        from scipy.sparse.csgraph import breadth_first_order
+
+        network = self.network
+        exists = network.nodes(level)
+        starts, goals = (self._nodes(end, level, exists) for end in (self.start, self.goal))
+        tails, heads = network.arcs(level)
+        if network.two_way:
+            tails, heads = np.concatenate([tails, heads]), np.concatenate([heads, tails])
+        source, sink = len(exists), len(exists) + 1
+        graph = sparse_graph(
+            np.concatenate([tails, np.full_like(starts, source), goals]),
+            np.concatenate([heads, starts, np.full_like(goals, sink)]),
+            sink + 1,
+        )
+        _, previous = breadth_first_order(graph, source)
+        if previous[sink] < 0:
+            return None
+        route = [previous[sink]]
+        while previous[route[-1]] != source:
+            route.append(previous[route[-1]])
+        return np.array(route[::-1], np.intp) // network.states
+
+    def _nodes(self, end: End, level: Ints, exists: Bools) -> Ints:
+        cells = end.cells[end.tiles[level[end.cells]]]
+        nodes = (cells[:, None] * self.network.states + np.arange(self.network.resting)).ravel()
+        return np.asarray(nodes[exists[nodes]], np.int32)
+
+
+def _without_dead_ends(tails: Ints, heads: Ints) -> Ints:
+    """The nodes that lie on cycles, or on the ways between them."""
+    ends, others = np.concatenate([tails, heads]), np.concatenate([heads, tails])
+    degrees = np.bincount(ends)
+    # When a node has one neighbour left, the sum of its neighbours' numbers names it.
+    degree, total = degrees.tolist(), np.bincount(ends, others).astype(np.int64).tolist()
+    for leaf in np.flatnonzero(degrees == 1).tolist():
+        while degree[leaf] == 1:
+            degree[leaf], neighbour = 0, total[leaf]
+            degree[neighbour] -= 1
+            total[neighbour] -= leaf
+            leaf = neighbour
+    return np.flatnonzero(degree)
+
+
+def components(network: Network, level: Ints) -> Ints:
+    """A label for each node of a two-way network; one that does not exist has its own."""
+    from scipy.sparse.csgraph import connected_components
+
+    graph = sparse_graph(*network.arcs(level), len(level) * network.states)
+    labels: Ints = connected_components(graph, directed=False)[1]
+    return labels
+
+
+def sparse_graph(tails: Ints, heads: Ints, nodes: int) -> Any:
+    # scipy takes a tenth of a second to import, so only problems with routes pay for it.
+    from scipy.sparse import csr_array
+
+    return csr_array((np.ones(len(tails)), (tails, heads)), shape=(nodes, nodes))

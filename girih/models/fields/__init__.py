@@ -1,0 +1,1 @@
+"""Soft preferences: potentials, and the Markov random field that they make."""

@@ -1,0 +1,169 @@
+"""Soft preferences: factors for pairs of neighbours, and for tiles in some cells."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from girih.errors import InputError
+from girih.models.constraints.kinds import Ban
+from girih.models.rules.authored import Entry, amend_adjacency, listed_pairs
+from girih.models.rules.learned import Sample, learn_adjacent, seen_pairs, without_pairs
+from girih.models.rules.rules import Rules
+from girih.models.tiles.palette import Palette, Selector
+from girih.models.topology.grid import Axis, Grid
+from girih.models.topology.regions import Region, as_level
+from girih.util.arrays import Floats, Ints
+
+FACTOR_LIMIT = 1e30  # with its inverse, the range in which products of a few factors stay finite
+PATCHINESS = 1.5  # the default coupling, as a power of the one at which patches begin to form
+
+
+class Score(Region, frozen=True):
+    """A factor for some tiles in a region: one `value`, or a `map` that varies by cell.
+
+    With `level` in place of `tiles`, each cell favours the tile that this level has there.
+    """
+
+    tiles: Selector | None = None
+    level: Any = None
+    value: float | list[float] | None = None  # with a map: at 0 and at 1
+    map: Any = None  # an array, stretched over the grid
+
+    def factors(self, palette: Palette, grid: Grid) -> list[tuple[Selector, Ints, Floats]]:
+        """Some tiles, some cells, and the factor in each of those cells."""
+        if (self.tiles is None) == (self.level is None):
+            raise InputError("give either tiles or level")
+        cells = self.cells(grid)
+        values = self._values(grid, cells)
+        if self.tiles is not None:
+            return [(self.tiles, cells, values)]
+        drawn = as_level(self.level).indices_in(palette)
+        grid.require_shape(drawn.shape, "the level")
+        drawn = drawn.ravel()[cells]
+        return [
+            (palette.names[tile], cells[drawn == tile], values[drawn == tile])
+            for tile in np.unique(drawn[drawn >= 0])
+        ]
+
+    def bans(self, palette: Palette, grid: Grid, name: str) -> list[Ban]:
+        """The hard rules that factors of 0 come to."""
+        if self.value == 0 and self.tiles is not None and self.map is None:
+            region = {key: getattr(self, key) for key in self.region_keys()}
+            return [Ban(self.tiles, name=name, **region)]
+        bans = []
+        for tiles, cells, values in self.factors(palette, grid):
+            if not values.all():
+                mask = np.zeros(grid.shape, bool)
+                mask.flat[cells[values == 0]] = True
+                bans.append(Ban(tiles, name=name, mask=mask))
+        return bans
+
+    def _values(self, grid: Grid, cells: Ints) -> Floats:
+        if self.map is None:
+            if not isinstance(self.value, int | float):
+                raise InputError("value must be one number, unless there is a map")
+            return np.full(len(cells), checked_factor(self.value))
+        heights = _stretched(np.asarray(self.map, float), grid).ravel()[cells]
+        ends = [0, 1] if self.value is None else self.value
+        if isinstance(ends, int | float) or len(ends) != 2:
+            raise InputError("with a map, value must be [at_black, at_white]")
+        if not np.isfinite(heights).all() or heights.min() < 0:
+            raise InputError("the map must hold finite numbers, none below 0")
+        black, white = map(checked_factor, ends)
+        if (black, white) != (0, 1) and heights.max() > 1:
+            raise InputError(
+                f"the map reaches {heights.max():g}, but white is 1; scale it, "
+                "or leave out value to use its numbers as the factors"
+            )
+        checked_factor(heights.max() + 1)
+        return black * (1 - heights) + white * heights
+
+
+@dataclass(frozen=True, eq=False)
+class Potentials:
+    """What a level's score is made of, besides the weights of its tiles.
+
+    `pairs[axis.name][a, b]` is the factor for tile a with tile b next along that axis, which is
+    at port `2 * axis` of `grid.neighbours`. An absent axis has factors of 1. All are above 0:
+    a user's 0 is a rule of adjacency, and stands here as 1.
+
+    `Problem.cell_factors` holds the scores worked out for a grid.
+    """
+
+    pairs: Mapping[str, Floats] = field(default_factory=dict)
+    scores: tuple[Score, ...] = ()
+    seeks_patches: bool = False  # `same` is the default coupling
+
+    def by_port(self, grid: Grid, tiles: int) -> Floats:
+        """`[port, tile, the neighbour's tile]`: the pair factors as each cell sees them."""
+        tables = [self.pairs.get(axis.name, np.ones((tiles, tiles))) for axis in grid.axes]
+        views = [view for table in tables for view in (table, table.T)]
+        return np.array(views).reshape(-1, tiles, tiles)
+
+    def times(self, pairs: Mapping[str, Floats]) -> "Potentials":
+        """These potentials with further pair factors multiplied in."""
+        products = {axis: table * self.pairs.get(axis, 1) for axis, table in pairs.items()}
+        return replace(self, pairs={**self.pairs, **products})
+
+
+def checked_factor(value: float) -> float:
+    if value != 0 and not 1 / FACTOR_LIMIT <= value <= FACTOR_LIMIT:
+        raise InputError(
+            f"a factor must be 0, or from {1 / FACTOR_LIMIT:g} to {FACTOR_LIMIT:g}; not {value:g}"
+        )
+    return float(value)
+
+
+def default_coupling(tiles: int, grid: Grid) -> float:
+    """A value of `same` that makes patches: neither speckle nor one tile everywhere.
+
+    Patches begin at 1 + √tiles where a cell has four neighbours, and sooner where it has more.
+    """
+    neighbours = max(float(np.median((grid.neighbours >= 0).sum(axis=1)[grid.existing])), 4)
+    return round(math.pow(1 + math.sqrt(tiles), PATCHINESS * 3 / (neighbours - 1)), 2)
+
+
+def stated_pairs(
+    rules: Rules, axes: Sequence[Axis], same: float, entries: Sequence[tuple[Entry, float]]
+) -> tuple[Rules, dict[str, Floats]]:
+    """Pair factors from `same` and the entries that override it, and the rules less their zeros."""
+    names = rules.palette.names
+    tables = {}
+    forbidden: list[Entry] = []
+    for axis in axes:
+        table = np.where(np.eye(len(names), dtype=bool), checked_factor(same), 1.0)
+        for entry, value in entries:
+            table[listed_pairs(rules.palette, [entry], axis, axes)] = checked_factor(value)
+        forbidden += [
+            [name, axis.relation, [names[other] for other in np.flatnonzero(row == 0)]]
+            for name, row in zip(names, table, strict=True)
+            if not row.all()
+        ]
+        tables[axis.name] = np.where(table == 0, 1.0, table)
+    return amend_adjacency(rules, axes, forbid=forbidden) if forbidden else rules, tables
+
+
+def learn_field(sample: Sample) -> Rules:
+    """Rules that forbid only negative examples, with the counts to fit pair factors to."""
+    rules = learn_adjacent(replace(sample, negatives=()))
+    counts = {}
+    for axis, pairs in seen_pairs(sample, rules.palette).items():
+        counts[axis] = np.zeros((len(rules.palette),) * 2)
+        np.add.at(counts[axis], pairs, 1)
+    return without_pairs(replace(rules, adjacency={}, pair_counts=counts), sample)
+
+
+def _stretched(values: Floats, grid: Grid) -> Floats:
+    """A map at the grid's size, by linear interpolation between the centres of its cells."""
+    if values.ndim != len(grid.shape) or not values.size:
+        raise InputError(f"the map must have {len(grid.shape)} dimensions, like the grid")
+    if values.shape == grid.shape:
+        return values
+    from scipy.ndimage import zoom
+
+    ratios = np.divide(grid.shape, values.shape).tolist()
+    stretched: Floats = zoom(values, ratios, order=1, mode="nearest", grid_mode=True)
+    return np.clip(stretched, values.min(), values.max())

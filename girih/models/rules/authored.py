@@ -1,0 +1,259 @@
+"""Authored rules: tiles with variants, edges and listed neighbours."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from girih.errors import InputError, unknown
+from girih.models.rules.partial_patterns import drawn_cells
+from girih.models.rules.relation import Relation, number_labels
+from girih.models.rules.rules import Rules
+from girih.models.tiles.palette import Palette, Selector
+from girih.models.tiles.poses import (
+    COMPASS,
+    POSES,
+    Ring,
+    compose,
+    meet_reversed,
+    posed_side,
+    ring_of,
+    ring_poses,
+)
+from girih.models.tiles.tile import Tile, canonical_name
+from girih.models.tiles.voxels import VoxelTile
+from girih.models.topology.graph import ANY_SIDE
+from girih.models.topology.grid import AXES, Axis
+from girih.util.arrays import Bools
+
+Entry = Sequence[Selector]
+"""`[a, b]` for every direction and both orders, or such as `[a, "left-of", b]`.
+
+The middle word may also be the side of a that touches b.
+"""
+
+
+@dataclass(frozen=True)
+class Definition:
+    """What a user says of one tile, or of all variants of one."""
+
+    name: str
+    given: Mapping[str, Any]  # fields of `Tile`: weight, art, edges, exits, tags; or voxels
+    rotate: bool = False
+    mirror: bool = False
+
+
+def family(
+    tile: Tile, looks: Sequence[Hashable], poses: Iterable[int] = POSES, ring: Ring = COMPASS
+) -> list[Tile]:
+    """The distinct variants of a tile among `poses`; `looks` is equal for poses that are alike."""
+    look_in = dict(zip(ring_poses(ring), looks, strict=True))
+    distinct: dict[Hashable, int] = {}
+    for pose in poses:
+        distinct.setdefault(look_in[pose], pose)
+    return [
+        replace(
+            tile.posed(pose),
+            name=f"{tile.name} {number}",
+            family=tile.name,
+            poses=(pose, *(other for other in look_in if other != pose and look_in[other] == look)),
+        )
+        for number, (look, pose) in enumerate(distinct.items())
+    ]
+
+
+def rules_from_neighbours(palette: Palette, left_right: Iterable[tuple[int, int]]) -> Rules:
+    """Rules from pairs of variants side by side, each of which holds in all eight poses."""
+    variant = {
+        (tile.family, pose): index for index, tile in enumerate(palette) for pose in tile.poses
+    }
+    pairs: dict[str, list[list[int]]] = {side: [] for axis in AXES for side in axis[1:3]}
+    for pair in left_right:
+        tiles = [palette[index] for index in pair]
+        for pose in POSES:
+            posed = [variant[tile.family, compose(pose, tile.poses[0])] for tile in tiles]
+            pairs[posed_side("east", pose)].append(posed)
+    adjacency = {}
+    for axis in AXES[:2]:
+        forward = pairs[axis.forward] + [pair[::-1] for pair in pairs[axis.backward]]
+        first, second = np.array(forward, np.intp).reshape(-1, 2).T
+        adjacency[axis.name] = Relation.from_pairs(first, second, len(palette))
+    return Rules.of_tiles(palette, adjacency)
+
+
+def rules_from_definitions(
+    definitions: Iterable[Definition], axes: Sequence[Axis], dimensions: int | None = None
+) -> Rules:
+    """Rules from inline tiles alone. Touching edges must be equal."""
+    ring = ring_of(sides_of(axes))
+    palette = Palette(tile for definition in definitions for tile in _variants(definition, ring))
+    return Rules.of_tiles(
+        palette, _match_edges(palette, axes), dimensions or 2 + (tuple(axes) == AXES)
+    )
+
+
+def sides_of(axes: Sequence[Axis]) -> tuple[str, ...]:
+    """The sides of a cell in the order of `edges`: clockwise from the top, then up and down."""
+    sides = dict.fromkeys(side for axis in axes for side in (axis.forward, axis.backward))
+    if (ring := ring_of(sides)) is None:
+        return tuple(sorted(sides))
+    return (*ring, *(side for side in ("up", "down") if side in sides))
+
+
+def fitted_to_graph(rules: Rules, axes: Sequence[Axis]) -> Rules:
+    """Rules that were made for squares or hexagons, on the edges of a graph.
+
+    An edge that names no sides takes every pair that is legal in some direction.
+    """
+    if rules.overlapping or rules.heights is not None or len(rules.window) != 2:
+        raise InputError('a graph takes only flat rules about pairs: use model = "adjacent"')
+    tables = {}
+    for axis in axes:
+        if axis.name in rules.adjacency:
+            tables[axis] = _table(rules, axis)
+        elif axis.forward == axis.backward == ANY_SIDE:
+            legal = np.any([relation.table() for relation in rules.adjacency.values()], axis=0)
+            tables[axis] = legal | legal.T
+        else:
+            raise InputError(
+                f'the rules do not say which tiles meet where a side "{axis.forward}" touches '
+                f'a side "{axis.backward}"'
+            )
+    return _with_tables(rules, tables)
+
+
+def amend_tiles(rules: Rules, definitions: Iterable[Definition], axes: Sequence[Axis]) -> Rules:
+    """Add to the tiles that a sample or tileset brought. Edges narrow the rules that there are."""
+    tiles = list(rules.palette)
+    edges_given = False
+    for definition in definitions:
+        name = canonical_name(definition.name)
+        if definition.rotate or definition.mirror:
+            raise InputError(f'tile "{name}": only inline tiles can take rotate or mirror')
+        edges_given |= "edges" in definition.given
+        chosen = np.flatnonzero(rules.palette.select(name))
+        variants = [tiles[index].poses for index in chosen if tiles[index].family == name]
+        if len(set(variants)) < len(variants) and definition.given.keys() & {"edges", "exits"}:
+            raise InputError(
+                f'the variants of "{name}" tip over; give edges or exits to each, as "{name} 0"'
+            )
+        for index in chosen:
+            tile = tiles[index]
+            said = _tile(name, definition.given).posed(tile.poses[0] * (name == tile.family))
+            changes = {key: getattr(said, key) for key in definition.given}
+            changes["tags"] = tile.tags | said.tags
+            tiles[index] = _changed(tile, changes)
+    rules = replace(rules, palette=Palette(tiles))
+    if edges_given:
+        matching = _match_edges(rules.palette, axes)
+        tables = {axis: _table(rules, axis) & matching[axis.name].table() for axis in axes}
+        rules = _with_tables(rules, tables)
+    return rules
+
+
+def amend_adjacency(
+    rules: Rules,
+    axes: Sequence[Axis],
+    *,
+    only: Sequence[Entry] | None = None,
+    allow: Sequence[Entry] = (),
+    forbid: Sequence[Entry] = (),
+) -> Rules:
+    """Keep no pair but `only`, then add `allow`, then remove `forbid`."""
+    if allow and rules.overlapping:
+        raise InputError(
+            "[adjacency] allow cannot add pairs under the overlapping model: "
+            'draw them in an example, or use model = "adjacent"'
+        )
+    tables = {axis: _table(rules, axis) for axis in axes}
+    for axis, table in tables.items():
+        if only is not None:
+            table &= listed_pairs(rules.palette, only, axis, axes)
+        table |= listed_pairs(rules.palette, allow, axis, axes)
+        table &= ~listed_pairs(rules.palette, forbid, axis, axes)
+    return _with_tables(rules, tables)
+
+
+def listed_pairs(
+    palette: Palette, entries: Iterable[Entry], axis: Axis, axes: Sequence[Axis]
+) -> Bools:
+    """`[tile, next tile]`: the pairs along one axis that some entry names."""
+    listed = np.zeros((len(palette),) * 2, bool)
+    words = [word for known in axes for word in (known.relation, known.loosely) if word]
+    words = list(dict.fromkeys([*words, *sides_of(axes)]))
+    for entry in entries:
+        if len(entry) not in (2, 3):
+            raise InputError(f'{list(entry)} must be [a, b] or such as [a, "above", b]')
+        if len(entry) == 3 and entry[1] not in words:
+            raise unknown("direction", entry[1], words)
+        first, second = palette.select(entry[0]), palette.select(entry[-1])
+        if len(entry) == 2 or entry[1] in (axis.relation, axis.loosely, axis.forward):
+            listed[np.ix_(first, second)] = True
+        if len(entry) == 2 or entry[1] == axis.backward:
+            listed[np.ix_(second, first)] = True
+    return listed
+
+
+def _tile(name: str, given: Mapping[str, Any]) -> Tile:
+    return _changed(Tile(name), given)
+
+
+def _changed(tile: Tile, changes: Mapping[str, Any]) -> Tile:
+    """A tile with new fields. Flat art and voxels take each other's place."""
+    plain = {part.name: getattr(tile, part.name) for part in fields(Tile)} | dict(changes)
+    if "voxels" in changes:
+        return VoxelTile(**plain)
+    if "art" in changes and isinstance(tile, VoxelTile):
+        return Tile(**plain)
+    return replace(tile, **changes)
+
+
+def _variants(definition: Definition, ring: Ring | None) -> list[Tile]:
+    tile = _tile(canonical_name(definition.name), definition.given)
+    if not (definition.rotate or definition.mirror):
+        return [tile]
+    if ring is None:
+        raise InputError(f'tile "{tile.name}": only the sides of a square or hexagon can turn')
+    every = ring_poses(ring)
+    looks = [(posed.joints, posed.look) for posed in map(tile.posed, every)]
+    poses = [
+        pose
+        for number, pose in enumerate(every)
+        if (definition.rotate or number % len(ring) == 0)
+        and (definition.mirror or number < len(ring))
+    ]
+    return family(tile, looks, poses, ring)
+
+
+def _match_edges(palette: Palette, axes: Sequence[Axis]) -> dict[str, Relation]:
+    bare = [tile for tile in palette if not tile.edges]
+    if len(bare) == len(palette):
+        return {}
+    if bare:
+        raise InputError(f'tile "{bare[0].family or bare[0].name}" has no edges, but others do')
+    adjacency = {}
+    for axis in axes:
+        order = -1 if meet_reversed(axis.forward, axis.backward) else 1
+        edges = [tile.edges[axis.forward] for tile in palette]
+        edges += [tile.edges[axis.backward][::order] for tile in palette]
+        adjacency[axis.name] = Relation.equal(*np.split(number_labels(edges), 2))
+    return adjacency
+
+
+def _table(rules: Rules, axis: Axis) -> Bools:
+    return rules.adjacency.get(axis.name, Relation.free(len(rules.palette))).table()
+
+
+def _with_tables(rules: Rules, tables: Mapping[Axis, Bools]) -> Rules:
+    """The rules with a new adjacency, less the patterns that hold a pair which it forbids."""
+    kept = np.ones(len(rules.patterns), bool)
+    adjacency = {}
+    for axis, table in tables.items():
+        first, second = np.nonzero(table)
+        adjacency[axis.name] = Relation.from_pairs(first, second, len(table))
+        here, there = axis.overlap(rules.window)
+        drawn = drawn_cells(rules)
+        legal = table[rules.blocks[:, there], rules.blocks[:, here]]
+        kept &= (legal | ~drawn[:, there] | ~drawn[:, here]).all(axis=1)
+    return replace(rules, adjacency=adjacency).keeping(kept)

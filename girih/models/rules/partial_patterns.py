@@ -1,0 +1,76 @@
+"""Patterns of hex and staggered examples: rhombuses, some of which hang over the rim.
+
+An example must keep its own rules, so such a part of a rhombus is a pattern too, unless it is
+part of a whole one.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from girih.errors import InputError
+from girih.models.rules.rules import Rules
+from girih.models.tiles.palette import Palette
+from girih.models.tiles.poses import COMPASS, posed_side, ring_of, symmetry_poses
+from girih.models.topology.grid import Grid
+from girih.models.topology.staggered import array_indices
+from girih.util import limits
+from girih.util.arrays import Bools, Ints, RowFinder, number_rows
+
+_BEYOND, _BLANK = -1, -2
+
+
+@dataclass(frozen=True, eq=False)
+class PartialRules(Rules):
+    """Some patterns are only partly drawn. They fit only where the rest falls on no cell."""
+
+    drawn: Bools = field(kw_only=True)  # [pattern, offset]
+
+    def keeping(self, kept: Bools) -> "PartialRules":
+        patterns, counts = self.patterns[kept], self.counts[kept]
+        return replace(self, patterns=patterns, counts=counts, drawn=self.drawn[kept])
+
+
+def drawn_cells(rules: Rules) -> Bools:
+    """`[pattern, offset]`: whether the pattern has a tile there."""
+    return rules.drawn if isinstance(rules, PartialRules) else np.ones(rules.blocks.shape, bool)
+
+
+def learn_rhombuses(
+    examples: Iterable[tuple[Grid, Ints]], palette: Palette, side: int, symmetry: int | str
+) -> Rules:
+    """Rules under which every rhombus is, on the cells that exist, one that the examples have."""
+    seen = np.concatenate([_rhombuses(grid, tiles, side, symmetry) for grid, tiles in examples])
+    seen = seen[(seen != _BLANK).all(axis=1) & (seen >= 0).any(axis=1)]
+    if not (seen >= 0).all(axis=1).any():
+        raise InputError(f"the example is too small for a rhombus of side {side}; lower n")
+    firsts, numbers = number_rows(seen.T + 1, len(palette) + 1)
+    limits.PATTERNS.check(len(firsts), "the sample", "lower n")
+    blocks, drawn = seen[firsts], seen[firsts] >= 0
+    kept = drawn.all(axis=1)
+    for outline in sorted(np.unique(drawn[~kept], axis=0), key=sum, reverse=True):
+        finder = RowFinder(blocks[kept & drawn[:, outline].all(axis=1)][:, outline], len(palette))
+        parts = (drawn == outline).all(axis=1)
+        kept[parts] = finder.find(list(blocks[parts][:, outline].T)) == finder.missing
+    patterns = np.maximum(blocks, 0).reshape(-1, side, side)
+    return PartialRules(palette, patterns, np.bincount(numbers).astype(float), drawn=drawn).keeping(
+        kept
+    )
+
+
+def _rhombuses(grid: Grid, tiles: Ints, side: int, symmetry: int | str) -> Ints:
+    """`[rhombus, offset]`: all that touch an example, in each of its poses."""
+    assert grid.staggering is not None
+    steps = np.array([np.multiply(sign, axis.step[1:]) for axis in grid.axes for sign in (1, -1)])
+    ports = [steps.tolist().index(step) for step in ([1, 0], [0, 1])]
+    offsets = array_indices((side, side)).reshape(-1, 2)
+    shown = np.append(np.where(tiles < 0, _BLANK, tiles), _BEYOND)
+    found = []
+    for pose in symmetry_poses(symmetry, ring_of(grid.sides) or COMPASS):
+        # Reading along the sides that the pose brings into place is reading the posed example.
+        landing = [posed_side(name, pose) for name in grid.sides]
+        turned = steps[[landing.index(grid.sides[port]) for port in ports]]
+        frame, anchors, reach, _ = grid.figures(offsets @ turned @ grid.staggering.basis)
+        found.append(shown[frame[anchors[:, None] + reach]])
+    return np.concatenate(found)

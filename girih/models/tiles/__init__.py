@@ -1,0 +1,1 @@
+"""What a user sees in a cell: tiles, their poses and their names."""

@@ -1,0 +1,86 @@
+"""A tile: its name, its art, and how it meets its neighbours."""
+
+import re
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from girih.errors import InputError
+from girih.models.tiles.poses import posed_array, posed_side, reverses_edge
+from girih.models.tiles.wang import WangLabel
+from girih.util.arrays import Pixels
+
+Edge = tuple[str, ...]
+
+TRANSPARENT = "#00000000"
+_COLOUR = re.compile(r"#[0-9a-f]{6}([0-9a-f]{2})?", re.IGNORECASE)
+
+
+def canonical_name(name: str | int) -> str:
+    """The one spelling of a name: colours are lower case, with alpha only if it matters."""
+    name = str(name)
+    if not is_colour(name):
+        return name
+    name = name.lower()
+    return {"ff": name[:7], "00": TRANSPARENT}.get(name[7:], name)
+
+
+def is_colour(name: str) -> bool:
+    return _COLOUR.fullmatch(name) is not None
+
+
+def colour_art(colour: str) -> Pixels:
+    """One pixel of a colour written as "#rrggbb" or "#rrggbbaa"."""
+    if not is_colour(colour):
+        raise InputError(f'"{colour}" is not a colour; write "#rrggbb" or "#rrggbbaa"')
+    return np.frombuffer(bytes.fromhex(colour[1:].ljust(8, "f")), np.uint8).reshape(1, 1, 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """What a user sees in one cell."""
+
+    name: str
+    weight: float = 1.0
+    art: Pixels | None = None
+    edges: Mapping[str, Edge] = field(default_factory=dict)  # by side
+    exits: tuple[frozenset[str], ...] | None = None  # the sides of each lane; None is all sides
+    tags: frozenset[str] = frozenset()
+    family: str | None = None  # the name of a variant without its number
+    poses: tuple[int, ...] = (0,)  # the poses of the family's first tile that look like this one
+    wang: WangLabel | None = None  # if the rules come from a Wang set
+    origin: object = None  # its place in an editor's file; only that file's format reads this
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.weight < np.inf:
+            raise InputError(f'tile "{self.name}": weight must be 0 or more, not {self.weight}')
+
+    def posed(self, pose: int) -> "Tile":
+        """This tile with its art, edges and exits turned."""
+        return replace(
+            self,
+            art=None if self.art is None else posed_array(self.art, pose, (0, 1)),
+            edges={
+                posed_side(side, pose): edge[::-1] if reverses_edge(side, pose) else edge
+                for side, edge in self.edges.items()
+            },
+            exits=self.exits
+            and tuple(frozenset(posed_side(side, pose) for side in lane) for lane in self.exits),
+            wang=self.wang and self.wang.posed(pose),
+        )
+
+    @property
+    def joints(self) -> Hashable:
+        """Equal for tiles that meet their neighbours in the same way."""
+        return frozenset(self.edges.items()), self.exits and frozenset(self.exits)
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether its art shows nothing."""
+        return self.art is not None and not self.art[..., 3].any()
+
+    @property
+    def look(self) -> Hashable:
+        """Equal for tiles that are drawn the same."""
+        return None if self.art is None else (self.art.shape, self.art.tobytes())

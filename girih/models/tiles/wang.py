@@ -1,0 +1,35 @@
+"""The colours that an editor paints on the corners and edges of tiles."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class WangSet:
+    """Colours that an editor paints on the corners of tiles, on their edges, or on both."""
+
+    name: str
+    kind: Literal["corner", "edge", "mixed"]
+    colours: tuple[str, ...]  # colour 1 comes first; 0 is no colour
+
+    @property
+    def places(self) -> range:
+        """The indices of a Wang id that count."""
+        return {"corner": range(1, 8, 2), "edge": range(0, 8, 2), "mixed": range(8)}[self.kind]
+
+
+@dataclass(frozen=True)
+class WangLabel:
+    """A tile's colours in a Wang set."""
+
+    wang_set: WangSet
+    id: tuple[int, ...]  # eight colours, clockwise from the top edge
+
+    @property
+    def edges(self) -> dict[str, tuple[str, ...]]:
+        reading = {"north": (7, 0, 1), "east": (1, 2, 3), "south": (5, 4, 3), "west": (7, 6, 5)}
+        return {side: tuple(str(self.id[at]) for at in places) for side, places in reading.items()}
+
+    def posed(self, pose: int) -> "WangLabel":
+        sign = -1 if pose >= 4 else 1
+        return replace(self, id=tuple(self.id[(sign * at + 2 * pose) % 8] for at in range(8)))

@@ -1,0 +1,1 @@
+"""Where the cells are, which are neighbours, and how users name parts of a grid."""

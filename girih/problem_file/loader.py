@@ -1,0 +1,201 @@
+"""A problem from the tables of a problem file, and from the flags that override them."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from girih.errors import InputError, unknown
+from girih.formats.levels.drawings import read_to_complete
+from girih.formats.levels.registry import READERS, is_tiled_map, read_level, read_mask
+from girih.formats.tiled.documents import kind_of
+from girih.models.constraints.kinds import Connected, Pin
+from girih.models.level import Level
+from girih.models.problem import Problem
+from girih.models.rules.rules import Rules
+from girih.models.topology.grid import Grid, size_text
+from girih.models.topology.regions import Region
+from girih.problem_file.constraint_tables import build_constraint
+from girih.problem_file.examples import is_rows
+from girih.problem_file.field_tables import with_potentials
+from girih.problem_file.graph_file import read_graph
+from girih.problem_file.grid_kinds import sized
+from girih.problem_file.rule_tables import TILESET_READERS, build_rules
+from girih.problem_file.schema import GridTable, ProblemTables, convert
+from girih.util.files import by_ending, located, naming, read_tables
+
+TABLE_OF_FLAG = {
+    **dict.fromkeys(["model", "n", "symmetry", "wrap_input", "ground", "by_row"], "sample"),
+    **dict.fromkeys(["tile_size", "layers", "levels", "legend", "negative"], "sample"),
+    **dict.fromkeys(["match_edges", "tolerance"], "adjacency"),
+    **dict.fromkeys(["size", "wrap", "kind", "stagger", "graph", "mask"], "grid"),
+    "subset": "tileset",
+}
+_OTHER_FLAGS = ("connected", "complete", "free", "redo", "repair", "constraints", "size_of")
+_TABLE_OF_ENDING = {
+    ".toml": None,
+    **dict.fromkeys(TILESET_READERS, "tileset"),
+    **dict.fromkeys(READERS, "sample"),
+}
+_PATH_FLAGS = ("mask", "graph", "legend", "negative")
+_PATH_SETTINGS = ("rules", "start", "repair")  # options of backends that name files
+
+SAMPLE_SIDE, TILESET_SIDE, CUBE_SIDE = 48, 24, 12  # default sizes; the first two are Gumin's
+
+
+def load_problem(source: Any, flags: Mapping[str, Any]) -> Problem:
+    """The problem of a file, an example or a dict of tables. A flag of None is not given."""
+    for flag in flags:
+        if flag not in TABLE_OF_FLAG and flag not in _OTHER_FLAGS:
+            raise unknown("option", flag, [*TABLE_OF_FLAG, *_OTHER_FLAGS])
+    flags = {flag: value for flag, value in flags.items() if value is not None}
+    source = located(source)
+    path = source if isinstance(source, Path) else None
+    with naming(path):
+        tables = _overridden(convert(_tables_of(source, flags), ProblemTables), flags)
+        return _build(tables, flags, Path() if path is None else path.parent)
+
+
+def _tables_of(source: Any, flags: Mapping[str, Any]) -> Mapping[str, Any]:
+    if isinstance(source, Mapping):
+        return source
+    if not isinstance(source, Path):
+        return {"sample": {"rows" if is_rows(source) else "path": source}}
+    if source.is_dir():
+        raise InputError("this is a folder; name a problem file, a sample or a tileset")
+    kind = kind_of(source)
+    if kind == "tileset" or (kind == "map" and "subset" in flags):  # a Wang set of a map
+        return {"tileset": {"path": source}}
+    if (table := by_ending(_TABLE_OF_ENDING, source, "read")) is not None:
+        return {table: {"path": source}}
+    tables: Mapping[str, Any] = read_tables(source, tomllib.loads, "TOML")
+    return tables
+
+
+def _overridden(tables: ProblemTables, flags: Mapping[str, Any]) -> ProblemTables:
+    for flag, value in flags.items():
+        if (name := TABLE_OF_FLAG.get(flag)) is None:
+            continue
+        table = getattr(tables, name)
+        if table is None and name != "adjacency" and flag != "negative":
+            raise InputError(f"{flag} applies only to a {name}, and there is none")
+        table = (table or {}) | {flag: located(value) if flag in _PATH_FLAGS else value}
+        if flag == "model" and str(value) in ("adjacent", "field"):
+            table["n"] = flags.get("n")
+        tables = msgspec.structs.replace(tables, **{name: table})
+    return tables
+
+
+def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Problem:
+    with naming("[grid]"):
+        table = convert(tables.grid, GridTable)
+        mask = None if table.mask is None else read_mask(located(table.mask, folder))
+        graph = None if table.graph is None else read_graph(located(table.graph, folder))
+    size = table.size if table.size is not None or mask is None else mask.shape[::-1]
+    rules, like = build_rules(
+        tables, folder, msgspec.structs.replace(table, size=size, graph=graph)
+    )
+    if graph is not None:
+        size = size or like.size
+
+    drawing = None
+    if given := sorted(flags.keys() & {"complete", "repair"}):
+        if len(given) > 1:
+            raise InputError("give a level to complete or a level to repair, not both")
+        source = located(flags[given[0]])
+        drawing, palette = read_to_complete(source, rules.palette, flags.get("free"))
+        rules = replace(rules, palette=palette)
+        like = _grid_for(drawing, like, source)
+        if "size" in flags and tuple(size or ()) != drawing.size:
+            found, wanted = size_text(drawing.size), size_text(size or ())
+            raise InputError(f"the level is {found}, so the size cannot be {wanted}")
+        size = drawing.size
+    elif "size_of" in flags:
+        level = read_level(source := located(flags["size_of"]), rules.palette)
+        size, like = level.size, _grid_for(level, like, source)
+    if size is None:
+        size = _default_size(rules, learnt=bool({"path", "rows"} & set(tables.sample or ())))
+    if like.kind == "cube" and (
+        flags.keys() & {"complete", "repair", "size_of"} or _is_one_layer(rules)
+    ):
+        size = [*size, 1][:3]
+    grid = sized(like, size, table.wrap, mask)
+
+    settings = _settings(tables.solve, folder)
+    if "repair" in flags:
+        settings["repair"] = drawing
+    if "redo" in flags:
+        drawing = _erased(drawing if "complete" in flags else None, flags["redo"], grid)
+
+    entries = [(entry, folder) for entry in tables.constraint]
+    entries += [(entry, Path()) for entry in _flag_constraints(flags, drawing)]
+    constraints = []
+    for number, (entry, base) in enumerate(entries, 1):
+        with naming(f"constraint {number}"):
+            constraints.append(build_constraint(entry, rules.palette, base))
+    problem = Problem(rules, grid, tuple(constraints), settings)
+    problem = with_potentials(problem, tables, folder)
+    _ = problem.requirements  # checks the constraints while the file can still be named
+    return problem
+
+
+def _erased(drawing: Level | None, region: Any, grid: Grid) -> Level:
+    """A level to complete, less a rectangle or the cells of a region's keys."""
+    if drawing is None:
+        raise InputError("redo names a part of a level to complete, and there is none")
+    with naming("redo"):
+        keys = region if isinstance(region, Mapping) else {"rect": region}
+        cells = convert(keys, Region).cells(grid)
+    tiles = drawing.tiles.copy()
+    tiles.flat[cells] = -1
+    return replace(drawing, tiles=tiles)
+
+
+def _grid_for(level: Level, like: Grid, source: Any) -> Grid:
+    """A grid of the kind that a level is on, if its file says; the rules must fit it."""
+    if not is_tiled_map(source) and level.stagger is None:
+        return like
+    if (grid := level.grid()).axes != like.axes:
+        raise InputError(f"{source}: its {grid.kind} cells are not those that the rules are for")
+    return grid
+
+
+def _default_size(rules: Rules, learnt: bool) -> list[int]:
+    dimensions = len(rules.window) - _is_one_layer(rules)
+    size = [CUBE_SIDE if dimensions == 3 else SAMPLE_SIDE if learnt else TILESET_SIDE] * dimensions
+    if rules.heights is not None and rules.heights.counts is not None:
+        size[len(rules.window) - 1 :] = [len(rules.heights.counts) + rules.window[0] - 1]
+    return size
+
+
+def _is_one_layer(rules: Rules) -> bool:
+    """Whether the rules are 3D, but let no tile stand on another."""
+    return "z" in rules.adjacency and not rules.adjacency["z"].pair_count
+
+
+def _flag_constraints(flags: Mapping[str, Any], drawing: Level | None) -> list[Any]:
+    given = flags.get("constraints", [])
+    constraints = list(given) if isinstance(given, list | tuple) else [given]
+    if "connected" in flags:
+        constraints.append(Connected(flags["connected"]))
+    if "complete" in flags:
+        source = located(flags["complete"])
+        name = str(source) if isinstance(source, Path) else None
+        constraints.append(Pin(level=drawing, free=flags.get("free"), name=name))
+    elif "free" in flags:
+        raise InputError("free marks the undrawn cells of a level to complete, and there is none")
+    return constraints
+
+
+def _settings(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    def relative(value: Any) -> Any:
+        if isinstance(value, list):
+            return [relative(item) for item in value]
+        return str(folder / value) if isinstance(value, str) else value
+
+    return {
+        key: relative(value) if key in _PATH_SETTINGS else value for key, value in table.items()
+    }

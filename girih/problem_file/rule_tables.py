@@ -1,0 +1,208 @@
+"""Rules from the tables `[sample]`, `[tileset]`, `[tiles]`, `[tags]` and `[adjacency]`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from girih.errors import InputError, unknown
+from girih.formats.images import pixels_of
+from girih.formats.levels.registry import is_vox, read_level
+from girih.formats.stacks import origins
+from girih.formats.tiled import wang
+from girih.formats.tiled.documents import MAP_ENDINGS, TILESET_ENDINGS
+from girih.formats.tiled.tiles import Origin
+from girih.formats.tilesets import gumin, markovjunior
+from girih.formats.tilesets.legends import with_legend
+from girih.formats.tilesets.sheets import with_matched_edges
+from girih.formats.vox_file import read_volume
+from girih.formats.xml_files import read_xml
+from girih.models.rules import authored
+from girih.models.rules.learned import Sample, without_pairs
+from girih.models.rules.rules import Rules
+from girih.models.tiles.palette import Selector
+from girih.models.tiles.tile import colour_art
+from girih.models.topology.grid import Grid
+from girih.problem_file.examples import negative_sources, read_examples
+from girih.problem_file.grid_kinds import laid_on, least_grid
+from girih.problem_file.sample_models import learn_rules
+from girih.problem_file.schema import (
+    AdjacencyTable,
+    GridTable,
+    ProblemTables,
+    SampleTable,
+    TilesetTable,
+    TileTable,
+    convert,
+)
+from girih.util.files import by_ending, located, naming
+
+
+def _read_xml_tileset(path: Path, subset: str | None) -> Rules:
+    if (root := read_xml(path)).tag != markovjunior.ROOT:
+        return gumin.read_tileset(path, subset)
+    with naming(path):
+        return markovjunior.read_tileset(root, path, subset)
+
+
+TILESET_READERS: dict[str, Callable[[Path, str | None], Rules]] = {
+    ".xml": _read_xml_tileset,
+    **dict.fromkeys([*TILESET_ENDINGS, *MAP_ENDINGS, ".json"], wang.read_tileset),
+}
+
+
+def build_rules(tables: ProblemTables, folder: Path, shape: GridTable) -> tuple[Rules, Grid]:
+    """The rules, and a grid of the kind that they are for. `shape` has its graph read in."""
+    with naming("[adjacency]"):
+        adjacency = convert(tables.adjacency or {}, AdjacencyTable)
+    with naming("[sample]"):
+        defaults = {"model": "adjacent"} if adjacency.match_edges else {}
+        sample = convert(defaults | (tables.sample or {}), SampleTable)
+    rules: Rules | None
+    only_negative = sample.negative is not None and sample.path is None and sample.rows is None
+    if tables.sample is not None and not only_negative:
+        if tables.tileset is not None:
+            raise InputError("rules come from [sample] or from [tileset], not from both")
+        rules, grid = _from_sample(sample, folder, shape)
+    elif tables.tileset is not None:
+        with naming("[tileset]"):
+            tileset = convert(tables.tileset, TilesetTable)
+        rules, grid = _from_tileset(tileset, folder, shape, adjacency.match_edges)
+    elif tables.tiles:
+        rules, grid = None, least_grid(shape)
+    else:
+        raise InputError("there are no rules: give [sample], [tileset] or [tiles]")
+    if rules is not None and grid.graph is not None:
+        rules = authored.fitted_to_graph(rules, grid.axes)
+    axes, sides = grid.axes, authored.sides_of(grid.axes)
+    definitions = []
+    for name, table in tables.tiles.items():
+        with naming(f"[tiles.{name}]"):
+            definitions.append(_definition(str(name), convert(table, TileTable), sides, folder))
+    if rules is None:
+        rules = authored.rules_from_definitions(definitions, axes, len(grid.size))
+    elif definitions:
+        with naming("[tiles]"):
+            rules = authored.amend_tiles(rules, definitions, axes)
+    if only_negative:
+        rules = _without_negatives(rules, grid, sample, folder)
+    for tag, selector in tables.tags.items():
+        with naming(f"[tags] {tag}"):
+            rules = replace(rules, palette=rules.palette.tagged({tag: _selector(selector)}))
+    if tables.adjacency is not None:
+        with naming("[adjacency]"):
+            rules = _amended(rules, adjacency, grid)
+    return rules, grid
+
+
+def _amended(rules: Rules, table: AdjacencyTable, grid: Grid) -> Rules:
+    if table.match_edges:
+        grid.require_kind(["square"], "match_edges")
+        rules = with_matched_edges(rules, table.tolerance)
+    elif table.tolerance:
+        raise InputError("tolerance applies only with match_edges")
+    return authored.amend_adjacency(
+        rules, grid.axes, only=table.only, allow=table.allow, forbid=table.forbid
+    )
+
+
+def _from_sample(table: SampleTable, folder: Path, shape: GridTable) -> tuple[Rules, Grid]:
+    cubic = shape.kind == "cube" or len(shape.size or ()) == 3
+    examples, negatives = read_examples(table, folder, cubic)
+    grid = least_grid(shape, examples[0].grid())
+    if grid.graph is not None and table.model is None and table.n is None:
+        table = msgspec.structs.replace(table, model="adjacent")
+    rules = learn_rules(
+        table, *([laid_on(grid, level) for level in part] for part in (examples, negatives))
+    )
+    if table.legend is not None:
+        legend = _file(table.legend, folder, "[sample] legend")
+        rules = replace(rules, palette=with_legend(rules.palette, legend))
+    return rules, grid
+
+
+def _without_negatives(rules: Rules, grid: Grid, table: SampleTable, folder: Path) -> Rules:
+    sources = negative_sources(table, folder)
+    negatives = [laid_on(grid, read_level(source, rules.palette)) for source in sources]
+    if any(negative.grid().axes != grid.axes for negative in negatives):
+        raise InputError(f"a negative example does not fit the {grid.kind} grid")
+    return without_pairs(rules, Sample([], table.symmetry or 1, negatives=negatives))
+
+
+def _file(given: Any, folder: Path, key: str) -> Path:
+    if not isinstance(path := located(given, folder), Path):
+        raise InputError(f"{key} must be that of a file")
+    return path
+
+
+def _from_tileset(
+    table: TilesetTable, folder: Path, shape: GridTable, by_pixels: bool
+) -> tuple[Rules, Grid]:
+    path, subset = _file(table.path, folder, "[tileset] path"), table.subset
+    read = by_ending(TILESET_READERS, path, "read tilesets from")
+    if by_pixels and subset is None and read is wang.read_tileset:
+        rules = Rules.of_tiles(wang.read_all_tiles(path), {})
+    else:
+        rules = read(path, subset)
+    own = Grid(rules.window, (False,) * len(rules.window))
+    if found := origins(rules.palette, Origin):
+        own = replace(own, kind=found[0].home.map.kind, stagger=found[0].home.stagger)
+    grid = least_grid(shape, own)
+    if grid.kind == "hex" != own.kind:
+        raise InputError("the tileset's tiles have four sides, so they cannot fill a hex grid")
+    return rules, grid
+
+
+def _definition(
+    name: str, table: TileTable, sides: Sequence[str], folder: Path
+) -> authored.Definition:
+    if not name:
+        raise InputError("a tile needs a name")
+    if table.color is not None and table.image is not None:
+        raise InputError("give color or image, not both")
+    given: dict[str, Any] = {}
+    if table.weight is not None:
+        given["weight"] = table.weight
+    if table.color is not None:
+        given["art"] = colour_art(table.color)
+    if table.image is not None:
+        if is_vox(image := located(table.image, folder)):
+            given["voxels"] = read_volume(image).voxels
+        else:
+            given["art"] = pixels_of(image)
+    if table.edges is not None:
+        edges = table.edges
+        if isinstance(edges, list) and len(edges) == len(sides):
+            edges = dict(zip(sides, edges, strict=True))
+        if isinstance(edges, list) or edges.keys() != set(sides):
+            raise InputError(f"edges must be {len(sides)}: {', '.join(sides)}")
+        given["edges"] = {
+            side: tuple(map(str, edge if isinstance(edge, list) else [edge]))
+            for side, edge in edges.items()
+        }
+    if table.exits is not None:
+        given["exits"] = _lanes(table.exits, sides)
+    if table.tags is not None:
+        given["tags"] = frozenset([table.tags] if isinstance(table.tags, str) else table.tags)
+    return authored.Definition(name, given, table.rotate, table.mirror)
+
+
+def _lanes(exits: list[str | list[str]], sides: Sequence[str]) -> tuple[frozenset[str], ...]:
+    lanes = [lane for lane in exits if isinstance(lane, list)]
+    if lanes and len(lanes) < len(exits):
+        raise InputError("exits must be a list of sides, or a list of such lists")
+    lanes = lanes or [[side for side in exits if isinstance(side, str)]]
+    for side in (side for lane in lanes for side in lane):
+        if side not in sides:
+            raise unknown("side", side, sides)
+    return tuple(map(frozenset, lanes))
+
+
+def _selector(given: Any) -> Selector:
+    try:
+        selector: Selector = msgspec.convert(given, Selector)
+    except msgspec.ValidationError:
+        raise InputError("give a tile, or a list of them") from None
+    return selector

@@ -1,0 +1,123 @@
+"""The tables of a problem file. Those of `[[constraint]]` are the constraints themselves."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from girih.errors import InputError, unknown
+from girih.models.level import Rows
+from girih.models.tiles.palette import Selector
+
+Positive = Annotated[int, Meta(ge=1)]
+Edge = str | int | list[str | int]
+Schema = TypeVar("Schema", bound=Struct)
+
+# A field of type `Any` takes a path or, from Python, the thing itself.
+
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class SampleTable(Table, frozen=True):
+    path: Any = None
+    rows: Rows | None = None
+    model: Literal["overlapping", "adjacent", "field"] | None = None
+    n: Positive | list[Positive] | None = None
+    symmetry: int | str | None = None
+    wrap_input: bool | None = None
+    ground: bool | None = None
+    by_row: bool = False
+    negative: Any = None
+    tile_size: Positive | list[Positive] | None = None
+    layers: str | list[str] | None = None
+    levels: str | list[str] | None = None
+    free: str | int | None = None
+    legend: Any = None
+
+
+class TilesetTable(Table, frozen=True):
+    path: Any
+    subset: str | None = None
+
+
+class TileTable(Table, frozen=True):
+    weight: float | None = None
+    color: str | None = None
+    image: Any = None
+    edges: list[Edge] | dict[str, Edge] | None = None
+    rotate: bool = False
+    mirror: bool = False
+    exits: list[str | list[str]] | None = None
+    tags: str | list[str] | None = None
+
+
+class AdjacencyTable(Table, frozen=True):
+    match_edges: bool = False
+    tolerance: Annotated[float, Meta(ge=0, le=255)] = 0
+    only: list[list[Selector]] | None = None
+    allow: list[list[Selector]] = []
+    forbid: list[list[Selector]] = []
+
+
+class GridTable(Table, frozen=True):
+    size: list[int] | None = None
+    wrap: bool | list[bool] = False
+    kind: Literal["square", "cube", "hex", "staggered", "graph"] | None = None
+    stagger: Literal["y-odd", "y-even", "x-odd", "x-even"] | None = None
+    graph: Any = None
+    mask: Any = None
+
+
+class ProblemTables(Table, frozen=True):
+    """The top level. Each table is checked when it is used, so that an error can name it."""
+
+    sample: dict[str, Any] | None = None
+    tileset: dict[str, Any] | None = None
+    tiles: dict[str | int, Any] = {}
+    tags: dict[str, Any] = {}
+    adjacency: dict[str, Any] | None = None
+    potentials: dict[str, Any] | None = None
+    score: list[Any] = []
+    grid: dict[str, Any] = {}
+    solve: dict[str, Any] = {}
+    constraint: list[Any] = []
+
+
+def convert(table: Any, schema: type[Schema]) -> Schema:
+    """A table as a struct. An unknown key or choice is an error that suggests the nearest."""
+    if isinstance(table, Mapping):
+        fields = {field.encode_name: field for field in msgspec.structs.fields(schema)}
+        for key in table:
+            if key not in fields:
+                raise unknown("key", key, fields)
+        table = {key: _plain(value, fields[key].type) for key, value in table.items()}
+    try:
+        return msgspec.convert(table, schema)
+    except msgspec.ValidationError as error:
+        raise _reworded(str(error), table, schema) from None
+
+
+def _plain(value: Any, wanted: Any = None) -> Any:
+    """A value with Python's numbers in place of numpy's."""
+    if wanted is Any:
+        return value
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _reworded(message: str, table: Any, schema: type[Struct]) -> InputError:
+    cause, _, place = message.partition(" - at `$.")
+    key = place.rstrip("`")
+    if cause.startswith("Invalid enum value"):
+        annotation = str(schema.__annotations__[key])
+        return unknown(key, table[key], re.findall(r"'(\w+)'", annotation))
+    cause = cause.replace("Object missing required field", "it needs the key")
+    cause = re.sub(r" \| null|`", "", cause).replace(" | ", " or ").replace("object", "table")
+    cause = cause[0].lower() + cause[1:]
+    return InputError(f"{key}: {cause}" if key else cause)

@@ -1,0 +1,1 @@
+"""Lint findings and comparisons as tables and HTML pages."""

@@ -1,1 +1,0 @@
-"""Levels by the hundred thousand, and worlds without end."""

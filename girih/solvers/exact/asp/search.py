@@ -1,0 +1,117 @@
+"""Runs clingo, in a worker."""
+
+from functools import partial
+from itertools import cycle
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import clingo
+import numpy as np
+
+from girih.encodings.asp import program
+from girih.encodings.asp.aspif import ground_core
+from girih.encodings.asp.user_rules import UserRules, complaint
+from girih.encodings.formula import TRUE, Formula
+from girih.solvers.exact.base import GaveUp, patience
+from girih.solvers.worker import Offer
+from girih.util.arrays import Ints
+
+# With no heuristic, clingo makes the first free atom true: the formula's order of search.
+_IN_ORDER = ["--heuristic=None", "--sign-def=pos", "--eq=0", "--save-progress=0"]
+_FAULTS = (clingo.MessageCode.RuntimeError, clingo.MessageCode.AtomUndefined)
+
+
+class Task(NamedTuple):
+    formula: Formula
+    level: str  # the predicates for the user's rules
+    level_variables: Ints
+    rules: list[UserRules]
+    scratch: Path  # clingo reads aspif only from a file
+
+
+def search(offer: Offer, task: Task, seed: int, many: bool, conflicts: int | None) -> None:
+    control = _grounded(task, [*_IN_ORDER, f"--seed={seed % 2**31}"])
+    configuration: Any = control.configuration
+    choices = task.formula.choices.lists()
+    found: list[Ints] = []
+    picks = partial(_picks, choices)
+
+    configuration.solve.solve_limit = patience(task.formula, conflicts)
+    if control.solve(on_model=lambda model: found.append(picks(model))).unknown:
+        offer({"conflicts": patience(task.formula, conflicts), "unordered_searches": 1})
+        configuration.solve.solve_limit = conflicts or "umax"
+        configuration.solver.heuristic = "Vsids"
+        if control.solve(on_model=lambda model: found.append(picks(model))).unknown:
+            raise GaveUp
+    effort = control.statistics["solving"]["solvers"]
+    offer({"conflicts": int(effort["conflicts"]), "decisions": int(effort["choices"])})
+    if not found or not offer(found[0]) or not many or not choices:
+        return
+    configuration.solve.solve_limit = "umax"
+    configuration.solver.heuristic = "Vsids"
+    configuration.solve.models = 0
+    configuration.solve.project = "project"
+    with control.solve(yield_=True) as models:
+        for ranks in map(picks, models):
+            if not np.array_equal(ranks, found[0]) and not offer(ranks):
+                return
+
+
+def improve(offer: Offer, task: Task, seed: int) -> None:
+    """Offer cheap solutions until one is proved to be the cheapest.
+
+    Cores suit fields that mostly agree, and branch and bound frustrated ones, so they take turns.
+    """
+    assert task.formula.costs is not None
+    costs = list(zip(*(column.tolist() for column in task.formula.costs), strict=True))
+    choices = task.formula.choices.lists()
+    conflicts = 2000 + len(choices)
+    for strategy in cycle(("usc,oll,disjoint,stratify", "bb,lin")):
+        arguments = ["--eq=0", f"--opt-strategy={strategy}", f"--seed={seed % 2**31}"]
+        control = _grounded(task, [*arguments, f"--solve-limit={min(conflicts, 2**32 - 1)}"])
+        with control.backend() as backend:
+            backend.add_minimize(0, costs)
+        with control.solve(yield_=True) as models:
+            for model in models:
+                offer(_picks(choices, model))
+            if not costs or models.get().exhausted:
+                return
+        conflicts *= 2
+
+
+def _picks(choices: list[list[int]], model: clingo.Model) -> Ints:
+    ranks = [next(i for i, atom in enumerate(row) if model.is_true(atom)) for row in choices]
+    return np.array(ranks, np.intp)
+
+
+def _grounded(task: Task, arguments: list[str]) -> clingo.Control:
+    faults: list[str] = []
+
+    def log(code: clingo.MessageCode, message: str) -> None:
+        if code in _FAULTS:
+            faults.append(message)
+
+    control = clingo.Control(arguments, logger=log)
+    with task.scratch.open("wb") as file:
+        file.writelines(ground_core(task.formula))
+    control.load_aspif([str(task.scratch)])
+    # Atoms that aspif names would be simpler, but the grounder takes them for facts when it
+    # skips what it thinks are repeats. So `_true` is guessed, and tied to its atom below.
+    named = np.union1d(program.variables_read(task.formula), task.level_variables).tolist()
+    control.add(f"_true({TRUE})." + "".join(f"{{_true({variable})}}." for variable in named))
+    control.add(program.constraints(task.formula) + task.level)
+    try:
+        for rules in task.rules:
+            control.add(rules.text)
+        control.ground()
+    except RuntimeError:
+        if not task.rules or not faults:
+            raise
+    if faults and task.rules:
+        raise complaint(" or ".join(rules.name for rules in task.rules), faults[0])
+    with control.backend() as backend:
+        for atom in control.symbolic_atoms.by_signature("_true", 1):
+            variable = atom.symbol.arguments[0].number
+            backend.add_rule([], [atom.literal, -variable])
+            backend.add_rule([], [-atom.literal, variable])
+    return control

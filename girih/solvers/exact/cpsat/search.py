@@ -1,0 +1,121 @@
+"""Runs CP-SAT, in a worker."""
+
+from typing import Any
+
+import numpy as np
+from ortools.sat.python import cp_model_helper as sat
+
+from girih.encodings.cpsat import Model
+from girih.encodings.formula import FALSE, Formula
+from girih.encodings.options import Rows
+from girih.solvers.exact.base import GaveUp, patience
+from girih.solvers.worker import Offer
+from girih.util.arrays import Ints
+
+# One worker, for the same level in every run. The rest costs more than it saves on grids.
+_LEAN = """
+    num_workers: 1  cp_model_presolve: false  cp_model_probing_level: 0  symmetry_level: 0
+    linearization_level: 0  use_sat_inprocessing: false  catch_sigint_signal: false
+"""
+# The linear relaxation of a field is often exact, if it has every constraint from the start.
+_BOUNDING = """
+    num_workers: 1  linearization_level: 2  add_lp_constraints_lazily: false
+    root_lp_iterations: 1000000  cp_model_probing_level: 0  symmetry_level: 0
+    catch_sigint_signal: false
+"""
+_IN_ORDER = "search_branching: FIXED_SEARCH"
+
+
+def search(offer: Offer, formula: Formula, seed: int, many: bool, conflicts: int | None) -> None:
+    model = Model(formula)
+    settings = f"{_LEAN} random_seed: {seed % 2**31} "
+    in_order = f"{settings} {_IN_ORDER} max_number_of_conflicts: {patience(formula, conflicts)}"
+    response = _solve(model, in_order)
+    if response.status == sat.CpSolverStatus.UNKNOWN:
+        offer({"conflicts": response.num_conflicts, "unordered_searches": 1})
+        model.proto.search_strategy.clear()
+        limit = "" if conflicts is None else f"max_number_of_conflicts: {conflicts}"
+        response = _solve(model, settings + limit)
+    if response.status == sat.CpSolverStatus.UNKNOWN:
+        raise GaveUp
+    offer({"conflicts": response.num_conflicts, "decisions": response.num_branches})
+    if response.status == sat.CpSolverStatus.INFEASIBLE:
+        return
+    picks = _picks(formula.choices, response)
+    if offer(picks) and many:
+        _Lister(offer, formula.choices, picks).list_rest(model, settings)
+
+
+def improve(offer: Offer, formula: Formula, seed: int) -> None:
+    """Offer ever cheaper solutions. The last is proved to be the cheapest."""
+    model = Model(formula)
+    model.proto.search_strategy.clear()
+    response = _solve(model, f"{_BOUNDING} random_seed: {seed % 2**31}", _Teller(offer, formula))
+    if response.status != sat.CpSolverStatus.OPTIMAL:
+        raise RuntimeError(f"CP-SAT stopped with the status {response.status}")
+    offer({"conflicts": response.num_conflicts, "decisions": response.num_branches})
+    offer(_picks(formula.choices, response))
+
+
+class _Teller(sat.SolutionCallback):
+    def __init__(self, offer: Offer, formula: Formula) -> None:
+        super().__init__()
+        self._offer, self._choices = offer, formula.choices
+
+    def OnSolutionCallback(self) -> None:  # noqa: N802
+        self._offer(_picks(self._choices, self.Response()))  # type: ignore[no-untyped-call]
+
+
+class _Lister(sat.SolutionCallback):
+    """CP-SAT lists a level once for each value of the depths, so a repeat starts it afresh."""
+
+    def __init__(self, offer: Offer, choices: Rows, first: Ints) -> None:
+        super().__init__()
+        self._offer, self._choices = offer, choices
+        self._unblocked = {first.tobytes(): first}
+        self._wanted, self._stopped = True, False
+
+    def list_rest(self, model: Model, settings: str) -> None:
+        while self._wanted and self._unblocked:
+            chosen = np.stack(list(self._unblocked.values())) + self._choices.starts
+            clauses = np.column_stack([-self._choices.values[chosen], np.full(len(chosen), FALSE)])
+            model.add_clauses(Rows.of(clauses, np.ones(clauses.shape, bool)))
+            self._unblocked.clear()
+            self._stopped = False
+            _solve(model, f"{settings} enumerate_all_solutions: true", self)
+            if not self._stopped:
+                return
+
+    def OnSolutionCallback(self) -> None:  # noqa: N802
+        if self._stopped:
+            return
+        picks = _picks(self._choices, self.Response())  # type: ignore[no-untyped-call]
+        repeated = picks.tobytes() in self._unblocked
+        if not repeated:
+            self._unblocked[picks.tobytes()] = picks
+            self._wanted = self._offer(picks)
+        if repeated or not self._wanted:
+            self._stopped = True
+            self.StopSearch()
+
+
+def _solve(model: Model, settings: str, callback: sat.SolutionCallback | None = None) -> Any:
+    parameters = sat.SatParameters()
+    if not parameters.parse_text_format(settings):
+        raise RuntimeError(f"CP-SAT does not take the parameters {settings}")
+    solver = sat.SolveWrapper()
+    solver.set_parameters(parameters)
+    if callback is not None:
+        solver.add_solution_callback(callback)
+    response = solver.solve(model.proto)
+    if response.status == sat.CpSolverStatus.MODEL_INVALID:
+        raise RuntimeError(f"CP-SAT rejects the model: {response.solution_info}")
+    return response
+
+
+def _picks(choices: Rows, response: Any) -> Ints:
+    solution = response.solution
+    picks = []
+    for variables in choices.lists():
+        picks.append(next(rank for rank, v in enumerate(variables) if solution[v - 1]))
+    return np.array(picks, np.intp)

@@ -1,0 +1,81 @@
+"""The order in which an exact solver tries slots and patterns.
+
+Left alone, such solvers make blank or striped levels. Taking each slot in turn, and the first of
+its patterns that still fits from a weighted shuffle, draws as Wave Function Collapse does.
+"""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from girih.encodings.options import Options, Rows
+from girih.models.constraints.primitives import Sum
+from girih.models.constraints.routes import Connected
+from girih.models.problem import Problem
+from girih.models.slots import Slots
+from girih.solvers.backend import Run
+from girih.solvers.weights import steered
+from girih.util.arrays import Bools, Ints
+
+ROOMY = 64  # the open slots from which a level has a look to lose
+_BATCH = 2**17  # patterns shuffled between two looks at the clock
+
+
+def ranked(problem: Problem, domains: Bools, random: np.random.Generator, run: Run) -> Options:
+    """The patterns of `domains[slot, pattern]`, shuffled by weight."""
+    slots = problem.slots
+    owners, patterns = np.nonzero(domains)
+    lengths = np.bincount(owners, minlength=len(slots))
+    places = np.flatnonzero(lengths[owners] > 1)
+    open_owners, open_patterns = owners[places], patterns[places]
+    planted, wished = np.zeros(len(slots), bool), np.zeros(len(places), bool)
+    sums = []
+    for total in (part for part in problem.global_primitives if isinstance(part, Sum)):
+        if 0 < total.low <= max(2, len(total.cells) // 50):
+            # Chance would leave a rare tile to the last cell, so its places are drawn first.
+            wishes = _planted(slots, total, domains, lengths, planted, random)
+            wished |= wishes[open_owners, open_patterns]
+            total = replace(total, low=0, high=total.high - total.low)
+        sums.append(total)
+    for part in problem.global_primitives:
+        if isinstance(part, Connected) and np.count_nonzero(lengths > 1) >= ROOMY:
+            # Else a part that closes in the first rows would leave the rest of the level blank.
+            cells = problem.grid.existing[lengths[slots.owner[problem.grid.existing]] > 1]
+            late = Sum(cells[-len(cells) // 10 :], part.network.present[0], 1, len(cells))
+            wishes = _planted(slots, late, domains, lengths, planted, random)
+            wished |= wishes[open_owners, open_patterns]
+    weights = steered(slots, problem.weights, sums)
+    cuts = np.searchsorted(open_owners, open_owners[::_BATCH]).tolist()
+    for start, stop in pairwise([*cuts, len(places)]):
+        run.check_time()
+        batch, tried = open_owners[start:stop], open_patterns[start:stop]
+        # A race of exponential times is a weighted shuffle.
+        times = random.standard_exponential(len(batch)) / weights.rows[weights.kinds[batch], tried]
+        patterns[places[start:stop]] = tried[np.lexsort((times, ~wished[start:stop], batch))]
+    if not slots.outlines.all():
+        kept = slots.first_of_each_look(owners, patterns)
+        patterns, lengths = patterns[kept], np.bincount(owners[kept], minlength=len(slots))
+    order = np.flatnonzero(lengths > 1)
+    return Options(Rows(lengths, patterns), order[np.argsort(~planted[order], kind="stable")])
+
+
+def _planted(
+    slots: Slots,
+    total: Sum,
+    domains: Bools,
+    lengths: Ints,
+    planted: Bools,
+    random: np.random.Generator,
+) -> Bools:
+    """Mark slots for the cells that a count still lacks; returns the patterns that would count."""
+    owners = slots.owner[total.cells]
+    counting = total.tiles[slots.rules.blocks].T[slots.owner_offset[total.cells]] & domains[owners]
+    ways = counting.sum(axis=1)
+    lacking = total.low - np.count_nonzero(ways == lengths[owners])
+    free = np.flatnonzero((ways > 0) & (ways < lengths[owners]) & ~planted[owners])
+    drawn = random.permutation(free)[: max(lacking, 0)]
+    planted[owners[drawn]] = True
+    wishes = np.zeros(domains.shape, bool)
+    wishes[owners[drawn]] = counting[drawn]
+    return wishes

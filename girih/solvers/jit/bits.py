@@ -1,0 +1,114 @@
+"""Operations on words and vectors of words that numba lacks. LLVM suits them to the CPU."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, register_model
+from numpy.typing import NDArray
+
+from girih.util.arrays import Bools
+
+Words = NDArray[np.uint64]
+LANES = 8  # words in a vector
+
+# In a kernel, words must stay unsigned, and an unsigned index is not tested for counting from
+# the end. To a reader and to mypy, both kinds are integers.
+signed = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uint64)
+
+_VECTOR = ir.VectorType(ir.IntType(64), LANES)
+
+
+def pack(sets: Bools) -> Words:
+    """Sets along the last axis as bitsets: member m is bit m % 64 of word m // 64."""
+    packed = np.packbits(sets, axis=-1, bitorder="little")
+    padding = [(0, 0)] * (sets.ndim - 1) + [(0, -packed.shape[-1] % 8)]
+    return np.ascontiguousarray(np.pad(packed, padding)).view(np.uint64)
+
+
+def unpack(words: Words, members: int) -> Bools:
+    return np.unpackbits(words.view(np.uint8), axis=-1, count=members, bitorder="little").view(bool)
+
+
+class VectorType(types.Type):  # type: ignore[misc]
+    """numba's name for one of LLVM's vector types."""
+
+    def __init__(self, layout: Any) -> None:
+        self.layout = layout
+        super().__init__(f"girih.vector{layout.count}{layout.element}")
+
+
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, numba_type.layout)
+
+
+_vector = VectorType(_VECTOR)
+
+
+def instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Make a function that kernels can call out of one that emits its LLVM code."""
+
+    def define(emit: Callable[..., Any]) -> Callable[..., Any]:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            values = [
+                context.make_array(kind)(context, builder, value).data
+                if isinstance(kind, types.Array)
+                else value
+                for kind, value in zip(signature.args, arguments, strict=True)
+            ]
+            return emit(builder, *values) or context.get_dummy_value()
+
+        typers = {
+            0: lambda _: (result(), generate),
+            1: lambda _, a: (result(a), generate),
+            2: lambda _, a, b: (result(a, b), generate),
+            3: lambda _, a, b, c: (result(a, b, c), generate),
+            4: lambda _, a, b, c, d: (result(a, b, c, d), generate),
+        }
+        return cast(Callable[..., Any], intrinsic(typers[emit.__code__.co_argcount - 1]))
+
+    return define
+
+
+@instruction(types.uint64)
+def count_bits(builder: Any, word: Any) -> Any:
+    return builder.ctpop(word)
+
+
+@instruction(types.uint64)
+def lowest_bit(builder: Any, word: Any) -> Any:
+    """The position of the lowest bit that is set; 64 if none is."""
+    return builder.cttz(word, ir.IntType(1)(0))
+
+
+@instruction(_vector)
+def empty_vector(_: Any) -> Any:
+    return _VECTOR(None)
+
+
+@instruction(_vector)
+def unite(builder: Any, vector: Any, words: Any, start: Any) -> Any:
+    """`vector | words[start : start + LANES]`"""
+    return builder.or_(vector, builder.load(_address(builder, words, start), align=8))
+
+
+@instruction(types.none)
+def store(builder: Any, vector: Any, words: Any, start: Any) -> None:
+    """`words[start : start + LANES] = vector`"""
+    builder.store(vector, _address(builder, words, start), align=8)
+
+
+def _address(builder: Any, words: Any, start: Any) -> Any:
+    return builder.bitcast(builder.gep(words, [start]), _VECTOR.as_pointer())
+
+
+def aligned(words: int) -> Words:
+    """Zeroed words that start a cache line, so that no vector straddles two."""
+    spare = np.zeros(words + LANES, np.uint64)
+    start = -(spare.ctypes.data // 8) % LANES
+    return spare[start : start + words]

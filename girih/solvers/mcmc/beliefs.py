@@ -1,0 +1,92 @@
+"""Belief propagation: each cell tells its neighbours what the field behind it makes of them."""
+
+import numpy as np
+
+from girih.models.fields.field import Field
+from girih.solvers.backend import Run
+from girih.solvers.jit.decorators import compiled, inline, kernel
+from girih.util.arrays import Floats, Ints
+
+_SETTLED = 1e-12  # the largest change of a message at which a round is the last
+_NEARLY_SETTLED = 1e-4  # the same, from round `_UNDAMPED_ROUNDS` on
+_UNDAMPED_ROUNDS = 30  # messages that still move may be swinging; damping calms them
+_MOST_ROUNDS = 300
+_TURN_WORK = 2**24
+
+
+def beliefs(field: Field, run: Run) -> Floats:
+    """`[cell, tile]` odds, exact where the cells hold no loop. A row of 0 shows a contradiction."""
+    (cells, ports), tiles = field.neighbours.shape, field.tiles
+    inbox = np.ones((cells, ports, tiles))
+    found = np.zeros((cells, tiles))
+    tables = field.neighbours, field.pairs, field.cells.kinds, field.cells.rows
+    there_and_back = np.concatenate([field.existing, field.existing[::-1]])
+    turns = np.array_split(there_and_back, 1 + inbox.size * tiles // _TURN_WORK)
+    for rounds in range(_MOST_ROUNDS):
+        is_early = rounds < _UNDAMPED_ROUNDS
+        change = 0.0
+        for turn in turns:
+            arguments = inbox, found, np.empty((2, tiles)), 0.0 if is_early else 0.3
+            change = max(change, compiled(_pass_on, run)(turn, *tables, *arguments))
+            run.check_time()
+        if change <= (_SETTLED if is_early else _NEARLY_SETTLED):
+            break
+        run.report("propagating beliefs", rounds / _MOST_ROUNDS)
+    return found
+
+
+@kernel
+def _pass_on(
+    order: Ints,
+    neighbours: Ints,
+    pairs: Floats,
+    kinds: Ints,
+    factors: Floats,
+    inbox: Floats,
+    found: Floats,
+    scratch: Floats,
+    damping: float,
+) -> float:
+    """Let each cell in turn send its messages. Returns the largest change of one."""
+    ports, tiles, change = inbox.shape[1], inbox.shape[2], 0.0
+    own, message = scratch[0], scratch[1]
+    for cell in order:
+        _gather(found[cell], factors[kinds[cell]], inbox[cell], -1)
+        for port in range(ports):
+            other = neighbours[cell, port]
+            if other < 0:
+                continue
+            _gather(own, factors[kinds[cell]], inbox[cell], port)
+            message[:] = 0.0
+            for tile in range(tiles):
+                for theirs in range(tiles):
+                    message[theirs] += own[tile] * pairs[port, tile, theirs]
+            _normalise(message)
+            sent = inbox[other, port ^ 1]
+            for tile in range(tiles):
+                change = max(change, abs(message[tile] - sent[tile]))
+                kept = damping if message[tile] else 0.0
+                sent[tile] = kept * sent[tile] + (1 - kept) * message[tile]
+    return change
+
+
+@inline
+def _gather(odds: Floats, factors: Floats, inbox: Floats, skipped: int) -> None:
+    for tile in range(len(odds)):
+        odds[tile] = factors[tile]
+    for port in range(len(inbox)):
+        if port != skipped:
+            for tile in range(len(odds)):
+                odds[tile] *= inbox[port, tile]
+    _normalise(odds)
+
+
+@inline
+def _normalise(odds: Floats) -> None:
+    """Make odds add up to 1. What is possible stays above 0, however small."""
+    total = 0.0
+    for tile in range(len(odds)):
+        total += odds[tile]
+    for tile in range(len(odds)):
+        if odds[tile]:
+            odds[tile] = max(odds[tile] / total, 1e-40)

@@ -1,0 +1,193 @@
+"""A chain that keeps hard rules and constraints, by moving whole blocks of slots."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from girih.models.constraints.primitives import Clausal, Nogoods, Paired, Primitive, Sum
+from girih.models.fields.field import Field
+from girih.models.matching import patterns_in
+from girih.models.problem import Problem
+from girih.solvers.backend import Run
+from girih.solvers.jit.bits import pack
+from girih.solvers.jit.decorators import compiled
+from girih.solvers.jit.random import generator
+from girih.solvers.mcmc.block_kernel import Energies, Limits, Walker, Wiring, move_blocks
+from girih.util.arrays import Floats, Ints, group
+
+_MOST_TERMS = 2**22  # of one constraint's nogoods; with more, whole levels are checked instead
+_MOVES_PER_TURN = 2000  # between looks at the clock
+_CHECKED_CELLS = 2**18  # by whole-level checks in one sweep, at most
+_TUNING_SWEEPS = 50
+
+
+class _Tables(NamedTuple):
+    wiring: Wiring
+    limits: Limits
+    checked: list[Primitive]  # what the kernel does not know
+
+
+class BlockWalk:
+    """A sweep draws about as many slots as there are."""
+
+    def __init__(
+        self, problem: Problem, field: Field, level: Ints, seed: int, usual_size: int
+    ) -> None:
+        self.field = field
+        self._tables = problem.derived(_build_tables)
+        self._walker = _new_walker(problem, self._tables, level.ravel(), seed)
+        self._usual_size = usual_size
+        self._moves = max(2 * len(problem.slots) // usual_size, 4)
+        self._batch = 1  # moves between whole-level checks
+        self._sweeps = 0
+
+    @property
+    def level(self) -> Ints:
+        return self._walker.tiles.copy()
+
+    def sweep(self, sharpness: Floats, run: Run) -> None:
+        if not self._tables.checked and (sharpness == sharpness[0]).all():
+            self._move(self._moves * len(sharpness), sharpness[0], run)
+            return
+        for sharp in sharpness:
+            if self._tables.checked:
+                self._sweep_with_checks(sharp, run)
+            else:
+                self._move(self._moves, sharp, run)
+
+    def _sweep_with_checks(self, sharpness: float, run: Run) -> None:
+        """Take back each batch of moves that ends in a fault: a Metropolis rule of its own."""
+        walker = self._walker
+        level = walker.patterns, walker.tiles, walker.totals
+        most = min(max(_CHECKED_CELLS // len(walker.tiles), 2), 32)
+        batches = min(-(-self._moves // self._batch), most)
+        faults = 0
+        for _ in range(batches):
+            before = [part.copy() for part in level]
+            if self._move(self._batch, sharpness, run) and any(
+                True for part in self._tables.checked for _ in part.faults(walker.tiles)
+            ):
+                faults += 1
+                for part, old in zip(level, before, strict=True):
+                    part[...] = old
+        self._sweeps += 1
+        # A batch size that went on following the level would bias the chain.
+        if self._sweeps <= _TUNING_SWEEPS or sharpness != 1:
+            if faults > 0.6 * batches:
+                self._batch = max(self._batch * 2 // 3, 1)
+            elif faults < 0.4 * batches:
+                self._batch = min(self._batch * 3 // 2 + 1, self._moves)
+
+    def _move(self, moves: int, sharpness: float, run: Run) -> int:
+        field, (wiring, limits, _) = self.field, self._tables
+        cells = field.cell_logs
+        energies = Energies(field.neighbours, field.pair_logs, cells.kinds, cells.rows)
+        arguments = wiring, energies, limits, self._walker
+        changes = 0
+        for done in range(0, moves, _MOVES_PER_TURN):
+            turn = min(moves - done, _MOVES_PER_TURN)
+            changes += compiled(move_blocks, run)(*arguments, turn, self._usual_size, sharpness)
+            run.check_time()
+        return changes
+
+
+def _build_tables(problem: Problem) -> _Tables:
+    sums, nogoods, checked = [], [], []
+    for part in problem.global_primitives:
+        if isinstance(part, Sum):
+            sums.append(part)
+        elif isinstance(part, Clausal) and (listed := _if_few(part.nogoods())) is not None:
+            nogoods += listed
+        else:
+            checked.append(part)
+    return _Tables(_wiring(problem), _limits(problem, nogoods, sums), checked)
+
+
+def _if_few(nogoods: Iterable[Nogoods]) -> list[Nogoods] | None:
+    listed, terms = [], 0
+    for part in nogoods:
+        listed.append(part)
+        if (terms := terms + part.cells.size) > _MOST_TERMS:
+            return None
+    return listed
+
+
+def _wiring(problem: Problem) -> Wiring:
+    slots, existing = problem.slots, problem.grid.existing
+    domains = pack(problem.allowed.rows)[problem.allowed.kinds]
+    if len(partial := np.flatnonzero(~np.asarray(slots.outlines.all(axis=1))[slots.outline])):
+        # Patterns that differ only over a hole would make one level count several times.
+        allowed = problem.allowed.rows[problem.allowed.kinds[partial]]
+        rows, patterns = np.nonzero(allowed)
+        kept = slots.first_of_each_look(partial[rows], patterns)
+        allowed[:] = False
+        allowed[rows[kept], patterns[kept]] = True
+        domains[partial] = pack(allowed)
+    starts, members = group(slots.owner[existing], len(slots))
+    owned = np.stack([existing[members], slots.owner_offset[existing[members]]], axis=1)
+    twins = np.full(len(slots), -1, np.int32)
+    for part in problem.global_primitives:
+        if isinstance(part, Paired):
+            first, second = slots.owner[part.first], slots.owner[part.second]
+            twins[first], twins[second] = second, first
+    return Wiring(
+        _plain(slots.neighbours),
+        _plain(slots.links),
+        np.array([pack(relation.table()) for relation in slots.relations]),
+        domains,
+        slots.rules.blocks,
+        _plain(starts),
+        _plain(owned),
+        twins,
+    )
+
+
+def _limits(problem: Problem, nogoods: Sequence[Nogoods], sums: Sequence[Sum]) -> Limits:
+    cells, tiles = problem.grid.cells, len(problem.palette)
+    sets, terms, lengths = np.zeros((0, tiles), bool), np.zeros((0, 2), int), np.zeros(0, int)
+    for part in nogoods:
+        rows, columns = part.cells.shape
+        which = np.tile(np.arange(columns) + len(sets), rows)
+        terms = np.vstack([terms, np.stack([part.cells.ravel(), which], axis=1)])
+        sets, lengths = np.vstack([sets, part.tiles]), np.append(lengths, np.full(rows, columns))
+    starts, members = group(terms[:, 0], cells)
+    return Limits(
+        _plain(starts),
+        _plain(np.repeat(np.arange(len(lengths)), lengths)[members]),
+        _plain(np.append(0, np.cumsum(lengths))),
+        _plain(terms),
+        np.pad(sets, ((0, 0), (0, 1))),
+        _plain(
+            np.reshape([np.bincount(part.cells, minlength=cells) for part in sums], (-1, cells))
+        ),
+        np.array([part.tiles for part in sums], bool).reshape(-1, tiles),
+        _plain(np.reshape([(part.low, part.high) for part in sums], (-1, 2)).clip(-1, 2**31 - 1)),
+    )
+
+
+def _new_walker(problem: Problem, tables: _Tables, level: Ints, seed: int) -> Walker:
+    wiring, limits, _ = tables
+    (slots, words), patterns = wiring.domains.shape, len(wiring.blocks)
+    totals = (limits.counted * limits.counting[:, level]).sum(axis=1, dtype=np.int64)
+    return Walker(
+        patterns=_plain(patterns_in(problem, level)),
+        tiles=level.astype(np.int32),
+        random=generator(seed),
+        totals=np.array([totals, totals]),
+        block=np.empty(slots, np.int32),
+        ranks=np.full(slots, -1, np.int32),
+        opened=np.empty((slots, words), np.uint64),
+        domains=np.empty((slots, words), np.uint64),
+        grown=np.empty(slots, np.int32),
+        pending=np.empty(slots + 1, np.int32),
+        is_pending=np.zeros(slots, bool),
+        union=np.empty(words, np.uint64),
+        options=np.empty(patterns, np.int32),
+        odds=np.empty(patterns),
+    )
+
+
+def _plain(numbers: Ints) -> Ints:
+    """One type for every array, so that the kernel is compiled once."""
+    return np.array(numbers, np.int32, order="C")

@@ -1,0 +1,1 @@
+"""The compiled search: domains, propagation, decisions and local restarts."""

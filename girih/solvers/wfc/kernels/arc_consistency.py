@@ -1,0 +1,127 @@
+"""The propagators: ways to work out which patterns a slot still allows its neighbours.
+
+All fill `wave.supports`, reach the same fixpoint, and return the work that they did.
+"""
+
+from girih.solvers.jit.bits import (
+    LANES,
+    empty_vector,
+    lowest_bit,
+    signed,
+    store,
+    unite,
+    unsigned,
+)
+from girih.solvers.jit.decorators import inline
+from girih.solvers.wfc.kernels.tables import BYTE_ROWS, Tables
+from girih.solvers.wfc.kernels.wave import Wave
+
+
+@inline
+def by_table(tables: Tables, wave: Wave, slot: int, ports: int, words: int) -> int:
+    """Bitsets: unite one row of a table for each byte of the domain, for all ports at once."""
+    row = -(-ports * words // LANES) * LANES
+    for part in range(0, row, LANES):
+        union = empty_vector()
+        for word in range(words):
+            bits = wave.domains[slot, word]
+            if words > 4 and not bits:
+                continue
+            for byte in range(8):
+                value = signed((bits >> unsigned(8 * byte)) & unsigned(255))
+                union = unite(
+                    union, tables.by_byte, ((8 * word + byte) * BYTE_ROWS + value) * row + part
+                )
+        store(union, wave.supports, part)
+    return 1 + words // 4
+
+
+@inline
+def by_labels(tables: Tables, wave: Wave, slot: int, ports: int, words: int) -> int:
+    """Bitsets, where no table fits: unite what each pattern supports. AC-4 counts on the way."""
+    counting = len(wave.counters) > 0
+    for index in range(ports * words):
+        wave.supports[index] = 0
+    for word in range(words):
+        bits = wave.domains[slot, word]
+        while bits:
+            pattern = unsigned(64 * word) + lowest_bit(bits)
+            bits &= bits - unsigned(1)
+            for port in range(ports):
+                link = tables.links[slot, port]
+                near = tables.near[link, pattern]
+                for pair in range(tables.partner_starts[near], tables.partner_starts[near + 1]):
+                    far = tables.partners[pair]
+                    if counting:
+                        wave.counters[slot, port, far - tables.far_starts[link]] += 1
+                    _mark(tables, wave, port * words, far, True)
+    return 1 + words // 4 + int(wave.sizes[slot])
+
+
+@inline
+def by_counters(tables: Tables, wave: Wave, slot: int, ports: int, words: int) -> int:
+    """AC-4: a counter for each label that a neighbour can show holds how many patterns support it.
+
+    Each pattern that has gone takes one off a counter on each side; at 0, the label is banned.
+    """
+    work = 1
+    for index in range(ports * words):
+        wave.supports[index] = ~unsigned(0)
+    for word in range(words):
+        gone = wave.counted[slot, word] & ~wave.domains[slot, word]
+        while gone:
+            pattern = unsigned(64 * word) + lowest_bit(gone)
+            gone &= gone - unsigned(1)
+            work += 1
+            for port in range(ports):
+                link = tables.links[slot, port]
+                near = tables.near[link, pattern]
+                for pair in range(tables.partner_starts[near], tables.partner_starts[near + 1]):
+                    far = tables.partners[pair]
+                    wave.counters[slot, port, far - tables.far_starts[link]] -= 1
+                    if wave.counters[slot, port, far - tables.far_starts[link]] == 0:
+                        _mark(tables, wave, port * words, far, False)
+    return work
+
+
+@inline
+def find_supports(tables: Tables, wave: Wave, slot: int, ports: int, words: int) -> int:
+    """Use the propagator that the wave was made for."""
+    if len(wave.counters) == 0:
+        if tables.tabled[slot]:
+            return by_table(tables, wave, slot, ports, words)
+    elif _has_counts(wave, slot, words):
+        work = by_counters(tables, wave, slot, ports, words)
+        _note_counts(wave, slot, words)
+        return work
+    else:
+        for port in range(ports):
+            for label in range(wave.counters.shape[2]):
+                wave.counters[slot, port, label] = 0
+        _note_counts(wave, slot, words)
+    return by_labels(tables, wave, slot, ports, words)
+
+
+@inline
+def _has_counts(wave: Wave, slot: int, words: int) -> bool:
+    counted = unsigned(0)
+    for word in range(words):
+        counted |= wave.counted[slot, word]
+    return bool(counted)
+
+
+@inline
+def _note_counts(wave: Wave, slot: int, words: int) -> None:
+    for word in range(words):
+        wave.counted[slot, word] = wave.domains[slot, word]
+
+
+@inline
+def _mark(tables: Tables, wave: Wave, first: int, far: int, supported: bool) -> None:
+    """Add the patterns that have a far label to one port's supports, or take them out."""
+    for member in range(tables.member_starts[far], tables.member_starts[far + 1]):
+        index = unsigned(first + tables.member_words[member])
+        if supported:
+            wave.supports[index] |= tables.member_bits[member]
+        else:
+            wave.supports[index] &= ~tables.member_bits[member]

@@ -1,0 +1,72 @@
+"""Local restart: clear the slots round a contradiction, and go on from there."""
+
+from girih.solvers.jit.bits import lowest_bit, signed, unsigned
+from girih.solvers.jit.decorators import inline, routine
+from girih.solvers.wfc.kernels.tables import Indices, Tables
+from girih.solvers.wfc.kernels.wave import Wave, enqueue, forget_counts, restore, touch
+
+_RADIUS = 3
+
+
+@inline
+def restart_near(tables: Tables, wave: Wave, slot: int, margin: int) -> None:
+    """Clear a ball round a slot.
+
+    As the same slot fails again, the radius goes 3, 6, 3, 12, 3, 6, 3, 24, ... So any size is
+    reached, but most repairs stay small. A radius that only ever grew would feed on the
+    contradictions that refilling a large ball meets.
+    """
+    wave.registers[0].repairs += 1
+    wave.failures[slot] += 1
+    wave.ball[0] = slot
+    radius = _RADIUS << signed(lowest_bit(unsigned(wave.failures[slot])))
+    clear_ball(tables, wave, 1, radius, margin)
+
+
+@routine
+def clear_ball(tables: Tables, wave: Wave, centres: int, radius: int, margin: int) -> int:
+    """Reset the slots within `radius` steps of the first few in `wave.ball`, which must differ.
+
+    Those within `margin` more steps are made to state their demands again. Returns how many
+    were reset; they are the first in `wave.ball`.
+    """
+    registers, words = wave.registers[0], wave.domains.shape[1]
+    registers.stamp += 1
+    wave.stamps[len(wave.patterns)] = registers.stamp
+    for index in range(centres):
+        wave.stamps[wave.ball[index]] = registers.stamp
+    first, end, cleared = 0, centres, 0
+    for steps in range(radius + margin + 1):
+        for index in range(first, end):
+            slot = wave.ball[unsigned(index)]
+            if steps <= radius:
+                restore(wave, slot, wave.start, slot, words)
+                registers.cursor = min(registers.cursor, signed(slot))
+                cleared += 1
+            elif steps == radius + 1:
+                forget_counts(wave, slot)
+                enqueue(wave, slot, wave.sizes[slot] < len(wave.options))
+            if steps <= radius or margin > 1:
+                touch(wave, slot, words)
+        if first == end or steps == radius + margin:
+            break
+        first, end = (
+            end,
+            widen(tables.neighbours, wave.ball, wave.stamps, registers.stamp, first, end),
+        )
+    registers.work += end
+    return cleared
+
+
+@inline
+def widen(
+    neighbours: Indices, ball: Indices, seen: Indices, stamp: int, first: int, end: int
+) -> int:
+    """Add to a ball the unseen neighbours of `ball[first:end]`. Returns its new end."""
+    for index in range(first, end):
+        for port in range(neighbours.shape[1]):
+            neighbour = neighbours[ball[unsigned(index)], port]
+            ball[unsigned(end)] = neighbour
+            end += seen[neighbour] != stamp
+            seen[neighbour] = stamp
+    return end

@@ -1,0 +1,151 @@
+"""Which slot is decided next, and which pattern it gets."""
+
+import numpy as np
+
+from girih.solvers.jit.bits import lowest_bit, signed, unsigned
+from girih.solvers.jit.decorators import inline
+from girih.solvers.jit.random import draw_share
+from girih.solvers.wfc.kernels.tables import Tables
+from girih.solvers.wfc.kernels.wave import Wave, only_pattern
+
+FEWEST, ENTROPY, SCANLINE = range(3)
+ORDERS = {"fewest": FEWEST, "entropy": ENTROPY, "scanline": SCANLINE}
+
+RANKS = 256  # 0 and 1 are for slots with no pattern and with one
+_RANKS_PER_BIT = 24
+_NEXT, _PREVIOUS = 0, 1
+_SCRAMBLE = 0x5851F42D4C957F2D
+
+
+@inline
+def clear_ranks(wave: Wave) -> None:
+    for entry in range(len(wave.links)):
+        wave.links[entry, _NEXT] = wave.links[entry, _PREVIOUS] = entry
+
+
+@inline
+def rerank(wave: Wave, slot: int, words: int) -> None:
+    """Move a slot to the ring of its rank.
+
+    A coin puts it first or last there: always first or always last leaves a grain in the level.
+    """
+    links = wave.links
+    if slot >= wave.registers[0].horizon:
+        return
+    rank = signed(wave.sizes[slot])
+    if wave.registers[0].order == ENTROPY and rank > 1:
+        rank = 2 + signed(_RANKS_PER_BIT * _entropy(wave, slot, words))
+    before, after = links[slot, _PREVIOUS], links[slot, _NEXT]
+    links[before, _NEXT], links[after, _PREVIOUS] = after, before
+    ring = unsigned(len(links) - RANKS + min(rank, RANKS - 1))
+    last = links[ring, _PREVIOUS]
+    coin = ((unsigned(slot) ^ wave.random[0]) * unsigned(_SCRAMBLE)) >> unsigned(63)
+    before = last if coin else ring
+    after = links[before, _NEXT]
+    links[slot, _PREVIOUS], links[slot, _NEXT] = before, after
+    links[before, _NEXT] = links[after, _PREVIOUS] = slot
+
+
+@inline
+def lowest_ranked(wave: Wave) -> int:
+    """The undecided slot of the lowest rank; -1 if none has a rank."""
+    for ring in range(unsigned(len(wave.links) - RANKS + 2), unsigned(len(wave.links))):
+        if wave.links[ring, _NEXT] != ring:
+            return signed(wave.links[ring, _NEXT])
+    return -1
+
+
+@inline
+def next_slot(wave: Wave, words: int) -> int:
+    """The slot to decide next; -1 if all are decided.
+
+    A large grid is filled band by band. Otherwise the front runs far ahead of the holes that
+    it leaves, and a hole that nothing fits can be mended only from a long way off.
+    """
+    registers = wave.registers[0]
+    while True:
+        if registers.order != SCANLINE:
+            slot = lowest_ranked(wave)
+            if slot >= 0:
+                return slot
+        while wave.sizes[unsigned(registers.cursor)] == 1:
+            registers.cursor += 1
+        if registers.cursor < registers.horizon:
+            return signed(registers.cursor)
+        if registers.horizon == len(wave.patterns):
+            return -1
+        open_band(wave, words)
+
+
+@inline
+def open_band(wave: Wave, words: int) -> None:
+    """Move the horizon on. A slot that still has every pattern needs no rank until it changes."""
+    registers = wave.registers[0]
+    first = registers.horizon
+    registers.horizon = min(first + registers.band, len(wave.patterns))
+    if registers.order != SCANLINE:
+        for slot in range(unsigned(first), unsigned(registers.horizon)):
+            if wave.sizes[slot] < len(wave.options) or registers.order == ENTROPY:
+                rerank(wave, slot, words)
+
+
+@inline
+def draw_pattern(tables: Tables, wave: Wave, slot: int, words: int) -> int:
+    """One of a slot's patterns, in proportion to its weight and how decided neighbours like it."""
+    if wave.registers[0].keeping:
+        last = signed(wave.patterns[slot])
+        if last >= 0 and (wave.domains[slot, last >> 6] >> unsigned(last & 63)) & unsigned(1):
+            return last
+    row = wave.weight_rows[slot]
+    total = 0.0
+    count = unsigned(0)
+    for word in range(words):
+        bits = wave.domains[slot, word]
+        while bits:
+            pattern = unsigned(64 * word) + lowest_bit(bits)
+            bits &= bits - unsigned(1)
+            weight = wave.weights[row, pattern]
+            if len(wave.pair_factors):
+                weight *= _liking(tables, wave, slot, pattern, words)
+            total += weight
+            wave.options[count], wave.totals[count] = pattern, total
+            count += unsigned(1)
+    point = total * draw_share(wave.random)
+    chosen = unsigned(0)
+    while wave.totals[chosen] < point:
+        chosen += unsigned(1)
+    return signed(wave.options[chosen])
+
+
+@inline
+def _liking(tables: Tables, wave: Wave, slot: int, pattern: int, words: int) -> float:
+    liking = 1.0
+    for port in range(len(wave.pair_factors)):
+        neighbour = tables.neighbours[slot, port]
+        if wave.sizes[neighbour] == 1:
+            liking *= wave.pair_factors[port, only_pattern(wave, neighbour, words), pattern]
+    return liking
+
+
+@inline
+def _entropy(wave: Wave, slot: int, words: int) -> float:
+    """Shannon's entropy of the choice in a slot, in bits."""
+    row = wave.weight_rows[slot]
+    total = weighted_logs = 0.0
+    for word in range(words):
+        bits = wave.domains[slot, word]
+        while bits:
+            weight = wave.weights[row, unsigned(64 * word) + lowest_bit(bits)]
+            bits &= bits - unsigned(1)
+            total += weight
+            weighted_logs += weight * log2(weight)
+    return max(log2(total) - weighted_logs / total, 0.0)
+
+
+@inline
+def log2(value: float) -> float:
+    """Good to 0.0002 and, unlike the C library's, the same on every machine."""
+    bits = np.float64(value).view(np.int64)
+    mantissa = 1 + (bits & (2**52 - 1)) * 2.0**-52
+    z = (mantissa - 1) / (mantissa + 1)
+    return float((bits >> 52) - 1023 + z * (2.8853901 + z * z * (0.9617967 + z * z * 0.626)))

@@ -1,0 +1,216 @@
+"""Constraints on nearby cells, propagated during the search: nogoods and separation."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from girih.models.constraints.primitives import Apart, Nogoods
+from girih.models.slots import Slots
+from girih.solvers.jit.bits import Words, pack, signed, unsigned
+from girih.solvers.jit.decorators import inline
+from girih.solvers.wfc.kernels.local_restart import widen
+from girih.solvers.wfc.kernels.tables import Indices, as_indices, starts_of
+from girih.solvers.wfc.kernels.wave import Wave, narrow
+from girih.util.arrays import Bools, Ints, group
+
+_FALSE, _OPEN, _TRUE = range(3)
+
+
+class Cells(NamedTuple):
+    """How to ask a slot about the tile in a cell."""
+
+    owner: Indices  # [cell]
+    offset: Indices  # [cell]: its place in the owner's window
+    owned_starts: Indices  # [slot + 1], into `owned`
+    owned: Indices
+    neighbours: Indices  # [cell, port]; a missing one is the spare cell after the last
+
+
+class Propagators(NamedTuple):
+    """A literal says that a cell holds a tile of a set."""
+
+    cells: Cells
+    area: int  # cells in a window
+    sets: Words  # see `TileSets`
+    nogood_starts: Indices  # [nogood + 1], into the next two
+    literal_cells: Indices
+    literal_sets: Indices
+    watch_starts: Indices  # [cell + 1], into the next two
+    watches: Indices  # the nogoods that each cell is in,
+    watch_sets: Indices  # and with which set
+    separations: Indices  # [separation]: a set, the set that it keeps off, and for how many steps
+    margin: int  # how far from a slot its cells can be affected
+    ball: Indices  # scratch: the cells round one,
+    seen: Indices  # the latest ball that each was in,
+    stamp: Indices  # and that ball's number
+
+
+def build_cells(slots: Slots) -> Cells:
+    grid = slots.grid
+    starts, members = group(slots.owner[grid.existing], len(slots))
+    neighbours = np.where(grid.neighbours < 0, grid.cells, grid.neighbours)
+    parts = slots.owner, slots.owner_offset, starts, grid.existing[members], neighbours
+    return Cells(*map(as_indices, parts))
+
+
+class TileSets:
+    """Numbers sets of tiles so that set s ^ 1 is all that set s is not."""
+
+    def __init__(self) -> None:
+        self.members: list[Bools] = []
+        self._numbers: dict[bytes, int] = {}
+
+    def number(self, tiles: Bools) -> int:
+        number = self._numbers.setdefault(tiles.tobytes(), len(self.members))
+        if number == len(self.members):
+            self.members += [tiles, ~tiles]
+        return number
+
+    def as_patterns(self, slots: Slots) -> Words:
+        """`[set, offset, word]`, flat: the patterns that have a tile of the set at the offset."""
+        members = np.array(self.members, bool).reshape(-1, len(slots.rules.palette))
+        return pack(members[:, slots.rules.blocks.T]).ravel()
+
+
+def build_propagators(
+    slots: Slots, cells: Cells, nogoods: Sequence[Nogoods], aparts: Sequence[Apart]
+) -> Propagators:
+    """The propagators of a problem, without their scratch arrays; see `with_scratch`."""
+    sets = TileSets()
+    number = sets.number
+
+    none: list[Ints] = [np.zeros(0, np.intp)]
+    lengths = np.concatenate(none + [np.full(len(n.cells), len(n.tiles)) for n in nogoods])
+    literal_cells = np.concatenate(none + [batch.cells.ravel() for batch in nogoods])
+    tiled = [np.tile(list(map(number, n.tiles)), len(n.cells)) for n in nogoods]
+    literal_sets = np.concatenate(none + tiled)
+    watch_starts, literals = group(literal_cells, slots.grid.cells)
+    separations = []
+    for apart in aparts:
+        first, second = number(apart.first), number(apart.second)
+        steps = min(apart.distance - 1, slots.grid.cells)
+        separations.append((first, second, steps))
+        if not np.array_equal(apart.first, apart.second):
+            separations.append((second, first, steps))
+    slack = sum(slots.rules.window)
+    return Propagators(
+        cells=cells,
+        area=slots.rules.blocks.shape[1],
+        sets=sets.as_patterns(slots),
+        nogood_starts=as_indices(starts_of(lengths)),
+        literal_cells=as_indices(literal_cells),
+        literal_sets=as_indices(literal_sets),
+        watch_starts=as_indices(watch_starts),
+        watches=as_indices(np.repeat(np.arange(len(lengths)), lengths)[literals]),
+        watch_sets=as_indices(literal_sets[literals]),
+        separations=as_indices(np.reshape(separations, (-1, 3))),
+        margin=max((steps + slack for *_, steps in separations), default=1),
+        ball=as_indices(none[0]),
+        seen=as_indices(none[0]),
+        stamp=as_indices(none[0]),
+    )
+
+
+def with_scratch(propagators: Propagators) -> Propagators:
+    """The propagators for one search to use."""
+    cells = len(propagators.cells.owner) + 1 if len(propagators.separations) else 0
+    ball, seen, stamp = (np.zeros(length, np.uint32) for length in (cells, cells, 1))
+    return propagators._replace(ball=ball, seen=seen, stamp=stamp)
+
+
+@inline
+def enforce(propagators: Propagators, wave: Wave, entry: int, words: int) -> None:
+    """Draw the consequences of a change on the trail.
+
+    After a decision, only literals that it made true have any. With no decision to take back,
+    domains may have been widened, so everything is looked at.
+    """
+    registers, slot = wave.registers[0], wave.trail[entry]
+    for index in range(
+        propagators.cells.owned_starts[slot], propagators.cells.owned_starts[slot + 1]
+    ):
+        cell = propagators.cells.owned[index]
+        tiles, news = -1, True
+        for watch in range(propagators.watch_starts[cell], propagators.watch_starts[cell + 1]):
+            if registers.depth and propagators.watch_sets[watch] != tiles:
+                tiles = signed(propagators.watch_sets[watch])
+                news = _became_true(propagators, wave, entry, cell, tiles, words)
+            if news:
+                _check_nogood(propagators, wave, propagators.watches[watch], words)
+        registers.work += (
+            signed(propagators.watch_starts[cell + 1] - propagators.watch_starts[cell]) // 8
+        )
+        for separation in range(len(propagators.separations)):
+            if _became_true(
+                propagators, wave, entry, cell, propagators.separations[separation, 0], words
+            ):
+                _keep_off(propagators, wave, cell, separation, words)
+
+
+@inline
+def require(
+    propagators: Propagators, wave: Wave, sets: Words, cell: int, tiles: int, words: int
+) -> None:
+    """Make a literal true, given some `TileSets.as_patterns`."""
+    first = (tiles * propagators.area + propagators.cells.offset[cell]) * words
+    narrow(wave, propagators.cells.owner[cell], sets, first, words)
+
+
+@inline
+def _truth(
+    propagators: Propagators, domains: Words, row: int, cell: int, tiles: int, words: int
+) -> int:
+    first = (tiles * propagators.area + propagators.cells.offset[cell]) * words
+    inside = outside = unsigned(0)
+    for word in range(words):
+        bits = propagators.sets[unsigned(first + word)]
+        inside |= domains[row, word] & bits
+        outside |= domains[row, word] & ~bits
+    return _FALSE if not inside else _OPEN if outside else _TRUE
+
+
+@inline
+def _became_true(
+    propagators: Propagators, wave: Wave, entry: int, cell: int, tiles: int, words: int
+) -> bool:
+    if _truth(propagators, wave.domains, wave.trail[entry], cell, tiles, words) != _TRUE:
+        return False
+    before = _truth(propagators, wave.trail_domains, entry, cell, tiles, words)
+    return before != _TRUE or not wave.registers[0].depth
+
+
+@inline
+def _check_nogood(propagators: Propagators, wave: Wave, nogood: int, words: int) -> None:
+    """When all its literals but one are true, that one is false."""
+    last = first = propagators.nogood_starts[nogood]
+    undecided = 0
+    for literal in range(first, propagators.nogood_starts[nogood + 1]):
+        cell, tiles = propagators.literal_cells[literal], propagators.literal_sets[literal]
+        truth = _truth(propagators, wave.domains, propagators.cells.owner[cell], cell, tiles, words)
+        if truth == _OPEN:
+            undecided += 1
+            last = literal
+        if truth == _FALSE or undecided == 2:
+            return
+    tiles = signed(propagators.literal_sets[last]) ^ 1
+    require(propagators, wave, propagators.sets, propagators.literal_cells[last], tiles, words)
+
+
+@inline
+def _keep_off(
+    propagators: Propagators, wave: Wave, centre: int, separation: int, words: int
+) -> None:
+    ball, seen = propagators.ball, propagators.seen
+    stamp = propagators.stamp[0] = propagators.stamp[0] + 1
+    ball[0] = centre
+    seen[centre] = seen[len(seen) - 1] = stamp
+    first, end = 0, 1
+    for _ in range(propagators.separations[separation, 2]):
+        if first == end:
+            break
+        first, end = end, widen(propagators.cells.neighbours, ball, seen, stamp, first, end)
+    others = signed(propagators.separations[separation, 1]) ^ 1
+    for index in range(1, end):
+        require(propagators, wave, propagators.sets, ball[index], others, words)
+    wave.registers[0].work += end // 2

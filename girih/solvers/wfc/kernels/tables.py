@@ -1,0 +1,97 @@
+"""A problem's slots and relations as the flat arrays that the kernels read."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from girih.models.rules.relation import Relation
+from girih.models.slots import Slots
+from girih.solvers.jit.bits import LANES, Words, aligned, pack
+from girih.solvers.wfc.mirrors import MirroredSlots
+from girih.util.arrays import Ints
+
+Indices = NDArray[np.uint32]
+
+BYTE_ROWS = 257  # with 256, the rows for an empty byte would all fight for one cache set
+_LARGEST_BYTE_TABLE = 2**24  # bytes; it grows with the square of the number of patterns
+
+
+class Tables(NamedTuple):
+    """The labels of all relations are numbered in one run, near and far ones apart."""
+
+    neighbours: Indices  # [slot, port]; a missing one is the spare slot after the last
+    links: Indices  # [slot, port]: the relation with that neighbour
+    by_byte: Words  # [byte of a domain, its value, port, word]: what those patterns support
+    tabled: NDArray[np.bool_]  # [slot]: whether `by_byte` is right for all its ports
+    near: Indices  # [relation, pattern]: the label that faces the neighbour
+    partner_starts: Indices  # [near label + 1], into `partners`
+    partners: Indices  # the far labels that each near label may touch
+    far_starts: Indices  # [relation + 1]: its first far label
+    member_starts: Indices  # [far label + 1], into the next two
+    member_words: Indices  # the patterns that have each far label: which word of a domain,
+    member_bits: Words  # and which bits of it
+
+
+def build_tables(slots: Slots | MirroredSlots) -> Tables:
+    relations = slots.relations
+    patterns, (spare, ports) = len(relations[0].near), slots.neighbours.shape
+    near_starts, far_starts = starts_of(np.array([part.label_counts for part in relations])).T
+    pairs = np.concatenate(
+        [
+            part.pairs + first
+            for part, *first in zip(relations, near_starts, far_starts, strict=False)
+        ]
+    )
+    pairs = pairs[np.argsort(pairs[:, 0], kind="stable")]
+    far = np.array([part.far for part in relations]) + far_starts[:-1, None]
+    word, bit = np.divmod(np.tile(np.arange(patterns), len(relations)), 64)
+    words = word[-1] + 1
+    members, member = np.unique(far.ravel() * words + word, return_inverse=True)
+    member_bits = np.zeros(len(members), np.uint64)
+    np.bitwise_or.at(member_bits, member, np.uint64(1) << bit.astype(np.uint64))
+    by_byte = _byte_table(relations[:ports], patterns, words)
+    return Tables(
+        neighbours=as_indices(np.where(slots.neighbours < 0, spare, slots.neighbours)),
+        links=as_indices(slots.links),
+        by_byte=by_byte,
+        tabled=(slots.links == np.arange(ports)).all(axis=1) & (len(by_byte) > 0),
+        near=as_indices(np.array([part.near for part in relations]) + near_starts[:-1, None]),
+        partner_starts=as_indices(starts_of(np.bincount(pairs[:, 0], minlength=near_starts[-1]))),
+        partners=as_indices(pairs[:, 1]),
+        far_starts=as_indices(far_starts),
+        member_starts=as_indices(
+            starts_of(np.bincount(members // words, minlength=far_starts[-1]))
+        ),
+        member_words=as_indices(members % words),
+        member_bits=member_bits,
+    )
+
+
+def row_length(ports: int, words: int) -> int:
+    """The words that hold a set of patterns for each port, in whole vectors."""
+    return -(-ports * words // LANES) * LANES
+
+
+def _byte_table(relations: list[Relation], patterns: int, words: int) -> Words:
+    shape = (8 * words, BYTE_ROWS, row_length(len(relations), words))
+    if 8 * np.prod(shape) > _LARGEST_BYTE_TABLE:
+        return aligned(0)
+    supports = np.zeros((64 * words, shape[2]), np.uint64)
+    supports[:patterns, : len(relations) * words] = np.hstack(
+        [pack(relation.table()) for relation in relations]
+    )
+    table = aligned(int(np.prod(shape))).reshape(shape)
+    for bit in range(8):
+        table[:, 1 << bit : 2 << bit] = table[:, : 1 << bit] | supports[bit::8, None]
+    return table.ravel()
+
+
+def starts_of(lengths: Ints) -> Ints:
+    """Where each of some runs starts if they are laid end to end, and where the last one ends."""
+    return np.insert(np.cumsum(lengths, axis=0), 0, 0, axis=0)
+
+
+def as_indices(values: Ints) -> Indices:
+    """Unsigned, so that numba does not test each index for counting from the end."""
+    return np.ascontiguousarray(values, np.uint32)

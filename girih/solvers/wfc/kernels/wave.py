@@ -1,0 +1,193 @@
+"""The state of a search, and the one way in which its domains change."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from girih.solvers.jit.bits import Words, count_bits, lowest_bit, signed, unsigned
+from girih.solvers.jit.decorators import inline
+from girih.solvers.wfc.kernels.tables import Indices
+from girih.util.arrays import Floats
+
+Flags = NDArray[np.uint8]
+Ends = tuple[int, int]  # of the queue and of the trail
+
+REGISTERS = np.dtype(
+    [
+        (name, np.int64)
+        for name in (
+            "order",  # see `order`
+            "mode",  # see `search`
+            "head",  # the queue is queue[head:tail], modulo its length
+            "tail",
+            "trail_size",
+            "settled",  # the slots on the trail up to here have their rank
+            "settling",  # where a pass over it that was paused is to end; or 0
+            "depth",  # decisions that can be taken back
+            "cursor",  # all slots before this one are decided or ranked
+            "horizon",  # slots from here on wait until those before are decided,
+            "band",  # and then it moves on by so many
+            "keeping",  # whether a slot takes its last pattern again where it can
+            "stopped",  # whether a search that goes step by step has shown this state
+            "size_limit",  # slots with at most this / SIZE_UNIT patterns propagate
+            "least_size_limit",
+            "stamp",  # the number of the latest ball
+            "work",  # roughly, revisions of small domains
+            "decisions",
+            "backtracks",
+            "repairs",
+        )
+    ]
+)
+SIZE_UNIT = 2**16
+
+
+class Wave(NamedTuple):
+    """Arrays by slot have a spare last entry, which stands for a missing neighbour.
+
+    Its domain is empty, so narrowing it changes nothing and needs no test.
+    """
+
+    registers: NDArray[Any]  # one record of REGISTERS
+    random: Words
+    start: Words  # [slot, word]: the domains before any decision
+    domains: Words  # [slot, word]: the patterns that are left, as bits
+    sizes: Indices  # how many there are
+    weight_rows: Indices  # each slot's row of `weights`
+    weights: Floats  # [row, pattern]
+    pair_factors: Floats  # [port, the neighbour's pattern, pattern]; empty without potentials
+    queue: Indices  # slots whose neighbours have yet to hear of their change
+    queued: Flags
+    trail: Indices  # the slots that changed, in order,
+    trail_domains: Words  # and what they held before
+    trailed: Flags  # whether a slot is on the trail beyond `settled`
+    decisions: Indices  # [depth]: slot, pattern, and the trail's size before
+    links: Indices  # [slot or rank, next or previous]: a ring of slots for each rank
+    supports: Words  # [port, word], flat: what the slot being revised allows its neighbours
+    counters: NDArray[np.uint16]  # AC-4: [slot, port, far label]; empty for the bitset propagator
+    counted: Words  # AC-4: the domain that a slot's counters stand for; empty if they are stale
+    failures: Indices  # contradictions in each slot
+    ball: Indices  # the slots round a contradiction, nearest first
+    stamps: Indices  # the latest ball that each slot was in
+    options: Indices  # the patterns that a decision chooses from,
+    totals: Floats  # and their running weight
+    patterns: NDArray[np.int32]  # each slot's pattern in the last answer
+
+
+@inline
+def narrow(wave: Wave, slot: int, allowed: Words, first: int, words: int) -> None:
+    """Keep in a slot only the patterns of `allowed[first : first + words]`."""
+    registers = wave.registers[0]
+    ends = registers.tail, registers.trail_size
+    registers.tail, registers.trail_size = narrowed(
+        wave, slot, allowed, first, 64 * words, words, ends
+    )
+
+
+@inline
+def narrowed(
+    wave: Wave, slot: int, allowed: Words, first: int, largest: int, words: int, ends: Ends
+) -> Ends:
+    """`narrow`, for a caller that holds the ends in variables. Only a small domain is queued.
+
+    This is the innermost step. It has no branch: entries are always written, and count only
+    if the domain changed.
+    """
+    tail, trail_size = ends
+    size = 0
+    for word in range(words):
+        bits = wave.trail_domains[unsigned(trail_size), word] = wave.domains[slot, word]
+        bits &= allowed[unsigned(first + word)]
+        wave.domains[slot, word] = bits
+        size += signed(count_bits(bits))
+    changed = size != wave.sizes[slot]
+    wave.sizes[slot] = size
+    tail += _append(
+        wave.queue, tail & (len(wave.queue) - 1), wave.queued, slot, changed & (size <= largest)
+    )
+    return tail, trail_size + _append(wave.trail, trail_size, wave.trailed, slot, changed)
+
+
+@inline
+def assign(wave: Wave, slot: int, pattern: int, keep: bool, words: int) -> None:
+    """Leave a slot with just one of its patterns, or with all but that one."""
+    for word in range(words):
+        bit = _bit(pattern, word)
+        wave.supports[word] = bit if keep else ~bit
+    narrow(wave, slot, wave.supports, 0, words)
+
+
+@inline
+def restore(wave: Wave, slot: int, domains: Words, row: int, words: int) -> None:
+    """Give a slot a domain that may be wider than the one it has."""
+    size = 0
+    for word in range(words):
+        wave.domains[slot, word] = domains[row, word]
+        size += signed(count_bits(domains[row, word]))
+    wave.sizes[slot] = size
+    forget_counts(wave, slot)
+
+
+@inline
+def restore_pattern(wave: Wave, slot: int, words: int) -> None:
+    """Give a slot its pattern of the last answer."""
+    for word in range(words):
+        wave.domains[slot, word] = _bit(wave.patterns[slot], word)
+    wave.sizes[slot] = 1
+    forget_counts(wave, slot)
+
+
+@inline
+def only_pattern(wave: Wave, slot: int, words: int) -> int:
+    """The pattern of a decided slot."""
+    pattern = 0
+    for word in range(words):
+        bits = wave.domains[slot, word]
+        pattern += (64 * word + signed(lowest_bit(bits))) * (bits != 0)
+    return pattern
+
+
+@inline
+def forget_counts(wave: Wave, slot: int) -> None:
+    """Have AC-4 count a slot's supports anew, and so tell its neighbours everything again."""
+    for word in range(wave.counted.shape[1]):
+        wave.counted[slot, word] = 0
+
+
+@inline
+def touch(wave: Wave, slot: int, words: int) -> None:
+    """Put a slot on the trail as it is."""
+    registers = wave.registers[0]
+    entry = unsigned(registers.trail_size)
+    for word in range(words):
+        wave.trail_domains[entry, word] = wave.domains[slot, word]
+    registers.trail_size += _append(wave.trail, entry, wave.trailed, slot, True)
+
+
+@inline
+def enqueue(wave: Wave, slot: int, wanted: bool) -> None:
+    registers = wave.registers[0]
+    end = registers.tail & (len(wave.queue) - 1)
+    registers.tail += _append(wave.queue, end, wave.queued, slot, wanted)
+
+
+@inline
+def clear_queue(wave: Wave) -> None:
+    registers = wave.registers[0]
+    for position in range(registers.head, registers.tail):
+        wave.queued[wave.queue[position & (len(wave.queue) - 1)]] = False
+    registers.head = registers.tail
+
+
+@inline
+def _bit(pattern: int, word: int) -> int:
+    return unsigned(pattern >> 6 == word) << unsigned(pattern & 63)
+
+
+@inline
+def _append(slots: Indices, end: int, listed: Flags, slot: int, wanted: bool) -> int:
+    """Write a slot at the end of a list. Returns 1 if it is to stay: if it is wanted and new."""
+    known = listed[slot]
+    slots[unsigned(end)], listed[slot] = slot, known | wanted
+    return signed(wanted & (known == 0))

@@ -1,0 +1,133 @@
+"""Narrower domains to draft from, under which a hard constraint nearly holds by itself.
+
+They are only guesses: the searches that prove things never use them.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from girih.models.constraints.network import Network
+from girih.models.constraints.primitives import Sum
+from girih.models.constraints.routes import Route, sparse_graph
+from girih.models.slots import Slots
+from girih.models.topology.grid import Grid
+from girih.solvers.backend import Run
+from girih.solvers.jit.bits import Words, pack
+from girih.solvers.wfc.bounds import least_length
+from girih.solvers.wfc.engine import arc_consistent
+from girih.solvers.wfc.prepared import Prepared
+from girih.util.arrays import Bools, Ints
+
+_FEW_JUNCTIONS = 0.08  # of all nodes
+_SMALLEST_DISTRICT = 100  # cells
+_STRAIGHTNESS = 0.8  # the shortest way between the walls, against a route in a real level
+_NARROWEST_GATE = 7
+_WORTH_A_MAZE = 60  # steps by which a route must exceed the straight way
+_MAZE_TRIES = 10
+
+
+def is_strands(network: Network, level: Ints) -> bool:
+    """Whether a level is lines and loops with hardly a junction, as in a knot."""
+    degrees = np.bincount(np.concatenate(network.arcs(level.ravel())))
+    return bool(np.count_nonzero(degrees > 2) < _FEW_JUNCTIONS * np.count_nonzero(degrees))
+
+
+def closed(slots: Slots, start: Words, network: Network) -> Words:
+    """Domains with no way off the grid.
+
+    Loops can be joined to each other anywhere. A line that runs off the grid can be joined only
+    by its ends, which may lie far apart.
+    """
+    domains, cells = start.copy(), slots.grid.existing
+    for move in network.moves:
+        _ban(slots, domains, cells[move.to[cells] < 0], move.here)
+    return domains
+
+
+def without(slots: Slots, start: Words, total: Sum) -> Words:
+    """Domains with none of a count's tiles, for those that neighbours force far too often.
+
+    It is much easier to add a few to a draft than to take out hundreds.
+    """
+    domains = start.copy()
+    _ban(slots, domains, total.cells, total.tiles)
+    return np.where(domains.any(axis=1, keepdims=True), domains, start)
+
+
+def needs_maze(slots: Slots, start: Words, route: Route) -> bool:
+    fixed = len(route.start.cells) == len(route.goal.cells) == 1
+    if not (fixed and route.network.two_way and route.low >= _WORTH_A_MAZE):
+        return False
+    return route.low >= 1.25 * least_length(slots, start, route) + _WORTH_A_MAZE
+
+
+def with_mazes(
+    prepared: Prepared, run: Run, start: Words, routes: Iterable[Route], seed: int
+) -> Words:
+    """Domains with winding walls that make each route about long enough, where the rules allow.
+
+    Cutting a finished level's shortcuts one by one would take a search for each step gained.
+    """
+    for route in routes:
+        domains = _maze(prepared.problem.slots, start, route, seed, run)
+        walled = None if domains is None else arc_consistent(prepared, run, domains)
+        start = start if walled is None else walled
+    return start
+
+
+def _maze(slots: Slots, start: Words, route: Route, seed: int, run: Run) -> Words | None:
+    random, cells = np.random.default_rng(seed), len(slots.grid.existing)
+    wanted = _STRAIGHTNESS * route.low
+    count = int(min(4.5 * wanted**2 / cells + 4, cells / _SMALLEST_DISTRICT)) + 2
+    best, least_miss = None, np.inf
+    for _ in range(_MAZE_TRIES):
+        run.check_time()
+        domains = start.copy()
+        _ban(slots, domains, _walls(slots.grid, route, count, random), route.network.present[0])
+        run.check_time()
+        length = least_length(slots, domains, route)
+        excess = 0 if route.high is None else length - _STRAIGHTNESS * route.high
+        if length < np.inf and (miss := max(wanted - length, excess, 0)) < least_miss:
+            best, least_miss = domains, miss
+        if least_miss <= wanted / 20:
+            break
+    return best
+
+
+def _walls(grid: Grid, route: Route, count: int, random: np.random.Generator) -> Ints:
+    """Cut the grid into districts, tour them depth first, and wall up the borders not crossed."""
+    from scipy.sparse.csgraph import breadth_first_order, depth_first_order
+
+    ends = np.concatenate([route.start.cells, route.goal.cells])
+    sites = np.concatenate([ends, random.choice(grid.existing, count)])
+    tails, ports = np.nonzero(grid.neighbours >= 0)
+    heads = grid.neighbours[tails, ports]
+    graph = sparse_graph(
+        np.append(tails, np.full(len(sites), grid.cells)), np.append(heads, sites), grid.cells + 1
+    )
+    _, roots = breadth_first_order(graph, grid.cells)
+    roots[roots < 0], roots[sites] = sites[0], sites
+    while (roots != roots[roots]).any():
+        roots = roots[roots]
+    labels = np.zeros(grid.cells, np.intp)
+    labels[sites] = random.permutation(len(sites))  # the tour takes neighbours in their order
+    district = labels[roots]
+    first, last = district[ends]
+    here, there = district[tails], district[heads]
+    borders = here * len(sites) + there
+    wide = (here != there) & (np.bincount(borders)[borders] >= _NARROWEST_GATE)
+    touring = wide & (there != last)
+    tour, parents = depth_first_order(
+        sparse_graph(here[touring], there[touring], len(sites)), first
+    )
+    depths = np.zeros(len(sites), np.intp)
+    for visited in tour[1:]:
+        depths[visited] = depths[parents[visited]] + 1
+    depths[last] = depths[there[wide & (here == last)]].max(initial=0) + 1
+    return np.setdiff1d(tails[depths[here] > depths[there] + 1], ends)
+
+
+def _ban(slots: Slots, domains: Words, cells: Ints, tiles: Bools) -> None:
+    others = pack(~tiles[slots.rules.blocks.T])
+    np.bitwise_and.at(domains, slots.owner[cells], others[slots.owner_offset[cells]])
