@@ -37,6 +37,7 @@ from girih.problem_file.schema import (
     TileTable,
     convert,
 )
+from girih.problem_file.share_tables import with_shares
 from girih.util.files import by_ending, located, naming
 
 
@@ -94,7 +95,7 @@ def build_rules(tables: ProblemTables, folder: Path, shape: GridTable) -> tuple[
     if tables.adjacency is not None:
         with naming("[adjacency]"):
             rules = _amended(rules, adjacency, grid)
-    return rules, grid
+    return with_shares(rules, tables), grid
 
 
 def _amended(rules: Rules, table: AdjacencyTable, grid: Grid) -> Rules:

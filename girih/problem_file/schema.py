@@ -47,6 +47,7 @@ class TilesetTable(Table, frozen=True):
 
 class TileTable(Table, frozen=True):
     weight: float | None = None
+    share: str | None = None
     color: str | None = None
     image: Any = None
     edges: list[Edge] | dict[str, Edge] | None = None
@@ -80,6 +81,7 @@ class ProblemTables(Table, frozen=True):
     tileset: dict[str, Any] | None = None
     tiles: dict[str | int, Any] = {}
     tags: dict[str, Any] = {}
+    shares: dict[str | int, Any] = {}
     adjacency: dict[str, Any] | None = None
     potentials: dict[str, Any] | None = None
     score: list[Any] = []

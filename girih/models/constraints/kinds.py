@@ -15,6 +15,7 @@ from girih.models.constraints import primitives, routes
 from girih.models.constraints.network import platforming, walking
 from girih.models.constraints.primitives import Allowed, Nogoods, Primitive
 from girih.models.level import Level, Rows
+from girih.models.rules.shares import percentage
 from girih.models.tiles.palette import Palette, Selector
 from girih.models.tiles.poses import MIRRORS
 from girih.models.tiles.tile import TRANSPARENT, canonical_name
@@ -374,10 +375,9 @@ def _natural(number: int, what: str) -> int:
 def _amount(amount: Amount, cells: int) -> Fraction:
     if not isinstance(amount, str):
         return Fraction(_natural(amount, 'a count that is not a share such as "35%"'))
-    share = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*%\s*", amount)
-    if share is None or Fraction(share[1]) > 100:
+    if (share := percentage(amount)) is None:
         raise InputError(f'"{amount}" must be a number of cells, or a share up to "100%"')
-    return Fraction(share[1]) * cells / 100
+    return share * cells
 
 
 def _range_text(low: Amount | None, high: Amount | None) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from girih.errors import InputError
 from girih.models.rules.relation import Relation
+from girih.models.rules.shares import Share
 from girih.models.tiles.palette import Palette
 from girih.util.arrays import Bools, Floats, Ints
 
@@ -35,6 +36,7 @@ class Rules:
     adjacency: Mapping[str, Relation] = field(default_factory=dict)  # by axis; absent is free
     heights: Heights | None = None
     pair_counts: Mapping[str, Floats] | None = None  # the field model's, by axis: [tile, next tile]
+    shares: tuple[Share, ...] = ()
 
     def __post_init__(self) -> None:
         if not len(self.patterns):
