@@ -1,20 +1,19 @@
-"""numba's decorator, set up once: no allocation, no checks, and a cache that cannot go stale."""
+"""numba's decorator, set up once: no allocation, no checks, and a cache that cannot go stale.
 
-import hashlib
-import os
-import tempfile
+This folder uses hooks that numba does not document, so `pyproject.toml` caps its version.
+"""
+
 import threading
 import time
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from platformdirs import user_cache_path
 
 from girih.solvers.backend import Run
+from girih.solvers.jit.cache import KernelCache
+from girih.util import signals
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,12 +24,20 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep it on disk."""
-    folder = _cache_folder()
-    default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
-    try:
-        return cast(Function, numba.njit(cache=bool(folder), nogil=True, **_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = default
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    compile_now = dispatcher.compile
+
+    def compile_interruptibly(signature: Any) -> Any:
+        # Python drops a KeyboardInterrupt that is raised in LLVM's callbacks and finalisers.
+        with (
+            signals.deferred() as deliver,
+            event.install_listener("numba:run_pass", _BetweenPasses(deliver)),
+        ):
+            return compile_now(signature)
+
+    dispatcher.compile = compile_interruptibly
+    return cast(Function, dispatcher)
 
 
 def routine(function: Function) -> Function:
@@ -77,6 +84,16 @@ class _Caller(threading.local):
     since = 0.0
 
 
+class _BetweenPasses(event.Listener):  # type: ignore[misc]
+    def __init__(self, call: Callable[[], None]) -> None:
+        self._call = call
+
+    def on_start(self, _: object) -> None:
+        self._call()
+
+    on_end = on_start
+
+
 class _Compiling(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         _caller.depth += 1
@@ -94,23 +111,3 @@ class _Compiling(event.Listener):  # type: ignore[misc]
 
 _caller = _Caller()
 event.register("numba:compile", _Compiling())
-
-
-@cache
-def _cache_folder() -> str:
-    """A folder named after all compiled sources; empty if none can be written.
-
-    numba notices a change only in a kernel's own file, not in what the kernel calls.
-    """
-    digest = hashlib.sha256(f"bounds checks: {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        if b"girih.solvers.jit" in (source := path.read_bytes()) or path.parent.name == "jit":
-            digest.update(source)
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("girih"))
-    folder = root / digest.hexdigest()[:16]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return ""
-    return str(folder)

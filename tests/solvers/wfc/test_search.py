@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -142,14 +139,6 @@ def test_kernels_are_compiled_for_one_set_of_types():
     from girih.solvers.wfc.lns.loop import mend
 
     assert [len(kernel.signatures) for kernel in (search.begin, search.advance, mend)] == [1, 1, 1]
-
-
-def test_with_no_folder_to_write_to_nothing_is_cached(tmp_path):
-    (tmp_path / "file").touch()
-    script = "from girih.solvers.jit.decorators import _cache_folder; print(repr(_cache_folder()))"
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache")}
-    printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
-    assert printed.strip() == "''"
 
 
 def test_a_side_view_never_stays_bare(corpus):

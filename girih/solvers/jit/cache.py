@@ -1,0 +1,140 @@
+"""Compiled kernels on disk, in place of numba's cache.
+
+numba's notices a change only in a kernel's own file, runs damaged machine code, and raises if it
+cannot write. Here a file is named by a hash of all that went into it, and starts with a checksum.
+"""
+
+import hashlib
+import inspect
+import logging
+import os
+import pickle
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+from platformdirs import user_cache_path
+
+from girih.errors import InputError
+from girih.util.files import write_files
+from girih.version import __version__
+
+_UNUSED_SECONDS = 30 * 24 * 3600
+_OUR_FILES = ("*.kernel", ".girih-*.tmp", "*/*/*.nb[ic]")  # the last are those of girih 0.1
+
+
+class KernelCache(NullCache):  # type: ignore[misc]
+    """What a numba dispatcher asks before it compiles a function, and tells afterwards."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        try:
+            path = self._path(signature, context)
+            content = path.read_bytes()
+        except OSError:
+            return None
+        if content[:32] != _checksum(path, payload := content[32:]):
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        return CompileResult._rebuild(context, *pickle.loads(payload))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # it holds addresses in this process
+            return
+        path, payload = self._path(signature, result.target_context), dumps(result._reduce())
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            _remove_unused(path.parent)
+            write_files({path: _checksum(path, payload) + payload})
+        except (OSError, InputError):
+            _warn_once(path.parent)
+
+    def _path(self, signature: Any, context: Any) -> Path:
+        versions = __version__, numba.__version__, llvmlite.__version__, np.__version__, sys.version
+        target = context.codegen().magic_tuple(), numba.config.BOUNDSCHECK, numba.config.OPT
+        parts = _fingerprint((versions, target, tuple(signature), self._function), (), set())
+        key = hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]
+        return folder() / f"{self._function.__name__}-{key}.kernel"
+
+
+def folder() -> Path:
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    return Path(chosen, "girih-kernels") if chosen else user_cache_path("girih")
+
+
+def _fingerprint(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[str]:
+    """All of a value that can change compiled code: of a function, also what it calls and reads.
+
+    `names` are those that the code in hand looks up, in its globals or in a module.
+    """
+    parts: list[Any] = []
+    if hasattr(value, "__wrapped__"):  # a dispatcher or an intrinsic
+        parts = [getattr(value, "targetoptions", None), inspect.unwrap(value)]
+    elif isinstance(value, FunctionType):
+        yield f"{value.__module__}.{value.__qualname__}"
+        if value not in seen and value.__module__.partition(".")[0] not in ("numba", "numpy"):
+            seen.add(value)
+            names, scope = _names(value.__code__), value.__globals__
+            parts = [value.__code__, value.__defaults__]
+            parts += [cell.cell_contents for cell in value.__closure__ or ()]
+            parts += [scope[name] for name in names if name in scope]
+    elif isinstance(value, CodeType):
+        parts = [value.co_code, value.co_names, value.co_varnames, value.co_consts]
+    elif isinstance(value, ModuleType):
+        yield value.__name__
+        if value.__name__.startswith("girih."):
+            parts = [vars(value)[name] for name in names if name in vars(value)]
+    elif isinstance(value, numba.types.BaseTuple):  # its name leaves out those of the fields
+        parts = [getattr(value, "instance_class", None), tuple(value)]
+    elif isinstance(value, tuple):
+        parts = [type(value), len(value), *value]
+    elif isinstance(value, type):  # with the fields of a named tuple, or the members of an enum
+        yield repr((value, getattr(value, "_fields", None), getattr(value, "__members__", None)))
+        parts = [getattr(value, "_field_defaults", None)]
+    elif isinstance(value, np.ndarray):
+        parts = [value.dtype, value.shape, value.tobytes()]
+    else:
+        yield repr(value)
+    for part in parts:
+        yield from _fingerprint(part, names, seen)
+
+
+def _names(code: CodeType) -> tuple[str, ...]:
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return sum(map(_names, inner), code.co_names)
+
+
+def _checksum(path: Path, payload: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + payload).digest()
+
+
+def _remove_unused(folder: Path) -> None:
+    for path in [path for pattern in _OUR_FILES for path in folder.glob(pattern)]:
+        with suppress(OSError):
+            status = path.stat()
+            if max(status.st_atime, status.st_mtime) < time.time() - _UNUSED_SECONDS:
+                path.unlink()
+                for parent in path.relative_to(folder).parents[:-1]:
+                    (folder / parent).rmdir()  # only if it is empty
+
+
+@cache
+def _warn_once(folder: Path) -> None:
+    logging.getLogger("girih").warning(
+        "girih: cannot write to %s, so each run compiles again; set NUMBA_CACHE_DIR", folder
+    )
