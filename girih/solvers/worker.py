@@ -8,8 +8,10 @@ import atexit
 import os
 import pickle
 import queue
+import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -44,6 +46,7 @@ class WorkerDied(RuntimeError):
 class Worker:
     """A process that runs tasks, one at a time. It ends with its parent.
 
+    It has a temporary folder of its own, which goes with it, since a killed task cannot clear up.
     If its tasks start workers of their own, it must be `nested`: those then count as part of it.
     """
 
@@ -52,11 +55,13 @@ class Worker:
         self.peak_memory = 0  # the most that it has been seen to hold
         # On Windows a virtual environment's interpreter is a launcher, and the real one its child.
         self._has_children = nested or os.name == "nt"
+        self._scratch = tempfile.mkdtemp(prefix="girih-")
+        paths = os.pathsep.join(map(os.path.abspath, sys.path))
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()", self._scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            env=os.environ | {"PYTHONPATH": paths},
             # Ctrl-C goes to the parent alone.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
@@ -117,6 +122,7 @@ class Worker:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         self._process.wait()
+        shutil.rmtree(self._scratch, ignore_errors=True)
         assert self._process.stdin is not None
         with suppress(OSError):
             self._process.stdin.close()
@@ -178,16 +184,21 @@ def end_idle_workers() -> None:
 
 def serve() -> None:
     """The worker's side."""
-    outbox = os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what a solver prints must not reach the pickles
+    tempfile.tempdir = scratch = sys.argv[1]
+    # What a solver prints must not reach the pickles. And on Windows, a thread that waits on
+    # standard input stalls the loading of any DLL that asks about that stream.
+    requests, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for standard in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), standard)
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
             while True:
-                inbox.put(pickle.load(sys.stdin.buffer))
-        finally:
-            os._exit(0)  # the parent has gone
+                inbox.put(pickle.load(requests))
+        finally:  # the parent has gone
+            shutil.rmtree(scratch, ignore_errors=True)
+            os._exit(0)
 
     def offer(value: object) -> bool:
         _write(outbox, ("offer", value))

@@ -2,7 +2,9 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -105,7 +107,8 @@ def test_a_script_needs_no_main_guard(tmp_path, pytestconfig):
 
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
 @pytest.mark.parametrize(("name", "said"), [("SIGINT", b"interrupted\n"), ("SIGKILL", b"")])
-def test_the_worker_goes_with_its_parent(name, said, pytestconfig):
+def test_the_worker_goes_with_its_parent(name, said, pytestconfig, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     prelude = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
     command = [sys.executable, "-c", prelude + ENDLESS]
@@ -114,6 +117,7 @@ def test_the_worker_goes_with_its_parent(name, said, pytestconfig):
         parent.send_signal(getattr(signal, name))
         assert parent.communicate(timeout=30) == (said, b"")  # the worker shares standard error
     assert ends_soon(worker)
+    assert not list(tmp_path.iterdir())
 
 
 def nest(offer, size):
@@ -137,3 +141,21 @@ def test_a_task_that_goes_on_after_its_caller_has_left_is_ended():
     pid = next(running)
     running.close()
     assert ends_soon(pid)
+
+
+def litter(offer):
+    offer(tempfile.mkstemp()[1])
+
+
+def nest_litter(offer):
+    for path in offered(litter, **ROOMY):
+        offer(path)
+
+
+def test_the_temporary_files_of_a_killed_worker_are_removed():
+    worker = Worker(nested=True)
+    running = worker.run(nest_litter, **ROOMY)
+    path = Path(next(running))
+    assert path.exists()
+    worker.end()
+    assert not path.parents[1].exists()
