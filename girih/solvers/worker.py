@@ -85,18 +85,24 @@ class Worker:
         return held
 
     def run(
-        self, task: Task, *arguments: Any, deadline: float, most_bytes: int
+        self,
+        task: Task,
+        *arguments: Any,
+        deadline: float,
+        most_bytes: int,
+        check: Callable[[], None] = lambda: None,
     ) -> Generator[Any, None, None]:
         """What the task offers. It waits while the caller holds a value.
 
-        The task's own errors are raised here. `OutOfTime`, `MemoryError` and Ctrl-C end the worker.
+        The task's own errors are raised here. `OutOfTime`, `MemoryError` and Ctrl-C end the worker,
+        as does an error from `check`, which is called often while the task works.
         """
         busy = wanted = True
         self.deadline = deadline
         try:
             # Pickled twice, so that the worker can read it at once and import what it needs later.
             self._send(pickle.dumps((task, arguments), pickle.HIGHEST_PROTOCOL))
-            while (message := self._receive(most_bytes))[0] == "offer":
+            while (message := self._receive(most_bytes, check))[0] == "offer":
                 try:
                     yield message[1]
                 except GeneratorExit:
@@ -138,8 +144,9 @@ class Worker:
         with suppress(OSError):  # the listener reports a death
             _write(self._process.stdin, message)
 
-    def _receive(self, most_bytes: int) -> _Message:
+    def _receive(self, most_bytes: int, check: Callable[[], None]) -> _Message:
         while (left := self.deadline - time.monotonic()) > 0:
+            check()
             with suppress(queue.Empty):
                 return self._inbox.get(timeout=min(left, _WATCH_SECONDS))
             if self.memory > most_bytes:
@@ -156,9 +163,7 @@ class Worker:
             self._inbox.put(("died", None))
 
 
-def offered(
-    task: Task, *arguments: Any, deadline: float, most_bytes: int
-) -> Generator[Any, None, None]:
+def offered(task: Task, *arguments: Any, **limits: Any) -> Generator[Any, None, None]:
     """`Worker.run` on a worker that is kept for the next task, so that small ones are cheap."""
     idle = _idle[os.getpid()]
     try:
@@ -167,7 +172,7 @@ def offered(
     except IndexError:
         worker = Worker()
     try:
-        yield from worker.run(task, *arguments, deadline=deadline, most_bytes=most_bytes)
+        yield from worker.run(task, *arguments, **limits)
     finally:
         if worker.alive and worker.memory < _MOST_IDLE_BYTES:
             idle.append(worker)

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from girih.solvers.backend import OutOfTime
+from girih.solvers.backend import OutOfTime, Run
 from girih.solvers.worker import Worker, WorkerDied, offered
 
 ROOMY = {"deadline": float("inf"), "most_bytes": 2**40}
@@ -89,6 +89,16 @@ def test_the_deadline_ends_the_worker():
     with pytest.raises(OutOfTime):
         list(worker.run(stall, 0, deadline=time.monotonic() + 0.2, most_bytes=2**40))
     assert not worker.alive
+
+
+def test_a_cancelled_run_ends_the_worker():
+    run = Run(0)
+    running = offered(stall, 0, check=run.check_time, **ROOMY)
+    pid = next(running)
+    run.cancel()
+    with pytest.raises(OutOfTime):
+        next(running)
+    assert has_ended(pid)
 
 
 def test_taking_too_much_memory_ends_the_worker():
