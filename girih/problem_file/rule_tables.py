@@ -22,7 +22,6 @@ from girih.formats.xml_files import read_xml
 from girih.models.rules import authored
 from girih.models.rules.learned import Sample, without_pairs
 from girih.models.rules.rules import Rules
-from girih.models.tiles.palette import Selector
 from girih.models.tiles.tile import colour_art
 from girih.models.topology.grid import Grid
 from girih.problem_file.examples import negative_sources, read_examples
@@ -91,7 +90,7 @@ def build_rules(tables: ProblemTables, folder: Path, shape: GridTable) -> tuple[
         rules = _without_negatives(rules, grid, sample, folder)
     for tag, selector in tables.tags.items():
         with naming(f"[tags] {tag}"):
-            rules = replace(rules, palette=rules.palette.tagged({tag: _selector(selector)}))
+            rules = replace(rules, palette=rules.palette.tagged({tag: selector}, in_stacks=True))
     if tables.adjacency is not None:
         with naming("[adjacency]"):
             rules = _amended(rules, adjacency, grid)
@@ -199,11 +198,3 @@ def _lanes(exits: list[str | list[str]], sides: Sequence[str]) -> tuple[frozense
         if side not in sides:
             raise unknown("side", side, sides)
     return tuple(map(frozenset, lanes))
-
-
-def _selector(given: Any) -> Selector:
-    try:
-        selector: Selector = msgspec.convert(given, Selector)
-    except msgspec.ValidationError:
-        raise InputError("give a tile, or a list of them") from None
-    return selector

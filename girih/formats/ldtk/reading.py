@@ -113,6 +113,12 @@ def read(path: Path, palette: Palette | None) -> Level:
     return Level.from_rows(np.array(names, object)[tiles].tolist())
 
 
+def is_int_grid(palette: Palette) -> bool:
+    """Whether the tiles are plain IntGrid values, with no art from a tile layer."""
+    found = origins(palette, Origin)
+    return bool(found) and all(isinstance(part, int) for part in found[0].stack)
+
+
 def intgrid_values(palette: Palette) -> list[int]:
     """Values for tiles from elsewhere: their own numbers if an IntGrid can hold them."""
     values = palette.values
@@ -193,12 +199,13 @@ def _parts(layer: Json) -> Sequence[Part]:
 
 
 def _name(stack: Stack) -> str:
-    return stack_name(
-        str(part)
-        if isinstance(part, int)
-        else "&".join(f"{tile}{_FLIP_SUFFIXES[flips]}" for tile, flips in part)
-        for part in stack
-    )
+    return stack_name(map(_part_name, stack))
+
+
+def _part_name(part: Part) -> str:
+    if isinstance(part, int):
+        return str(part)
+    return "&".join(f"{tile}{_FLIP_SUFFIXES[flips]}" for tile, flips in part)
 
 
 def _tile(home: Home, stack: Stack) -> Tile:
@@ -225,4 +232,12 @@ def _tile(home: Home, stack: Stack) -> Tile:
     for pixels in pictures:
         art.alpha_composite(Image.fromarray(resized(pixels, side, side)))
     known = frozenset(str(tag) for tag in tags if tag)
-    return Tile(_name(stack), art=np.array(art), tags=known, origin=Origin(home, stack))
+    members = {name for part in stack for name in _part_name(part).split("&") if name}
+    return Tile(
+        _name(stack),
+        art=np.array(art),
+        tags=known,
+        parts=tuple(_part_name(part) if part else "" for part in stack),
+        members=frozenset(members | {name.rstrip("xy") for name in members}),
+        origin=Origin(home, stack),
+    )

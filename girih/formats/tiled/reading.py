@@ -13,7 +13,7 @@ from girih.formats.tiled import flips
 from girih.formats.tiled.maps import Cell, Map
 from girih.formats.tiled.tiles import HEIGHT_LAYER, Home, Names, Origin, Stack, tiles_of
 from girih.models.level import Level
-from girih.models.tiles.palette import Palette
+from girih.models.tiles.palette import Palette, Selector
 from girih.util.arrays import Ints
 from girih.util.files import naming
 
@@ -189,7 +189,7 @@ def _by_name(map_: Map, palette: Palette) -> list[Stack]:
     return [(cells[name],) for name in palette.names]
 
 
-def _completions(map_: Map, drawn: Stack, palette: Palette) -> list[str | int]:
+def _completions(map_: Map, drawn: Stack, palette: Palette) -> Selector:
     """The tiles that have all that is drawn. A cell that none has stands for its class."""
     found = origins(palette, Origin)
 

@@ -97,7 +97,8 @@ def _tile(home: Home, stack: Stack, names: Names) -> Tile:
     tags = {tag for _, cell in filled for tag in map_.tileset(cell).tags(cell.id)}
     if len(stack) > 1:
         tags |= {layer.name for layer, _ in filled if layer.name}
-    name, family = stack_name(map(names.name, stack)), stack_name(map(names.family, stack))
+    parts, families = tuple(map(names.name, stack)), tuple(map(names.family, stack))
+    name, family = stack_name(parts), stack_name(families)
     turns_whole = len(filled) == 1 and map_.kind != "hex"
     return Tile(
         name,
@@ -105,5 +106,7 @@ def _tile(home: Home, stack: Stack, names: Names) -> Tile:
         tags=frozenset(tags),
         family=None if family == name else family,
         poses=(flips.pose_of(filled[0][1].flips) if turns_whole else 0,),
+        parts=parts,
+        members=frozenset(parts + families) - {""},
         origin=Origin(home, stack),
     )

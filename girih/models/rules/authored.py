@@ -142,8 +142,10 @@ def amend_tiles(rules: Rules, definitions: Iterable[Definition], axes: Sequence[
             tile = tiles[index]
             said = _tile(name, definition.given).posed(tile.poses[0] * (name == tile.family))
             changes = {key: getattr(said, key) for key in definition.given}
-            changes["tags"] = tile.tags | said.tags
-            tiles[index] = _changed(tile, changes)
+            tiles[index] = _changed(tile, changes | {"tags": tile.tags})
+        for index in np.flatnonzero(rules.palette.select(name, in_stacks=True)):
+            tags = tiles[index].tags.union(definition.given.get("tags", ()))
+            tiles[index] = replace(tiles[index], tags=tags)
     rules = replace(rules, palette=Palette(tiles))
     if edges_given:
         matching = _match_edges(rules.palette, axes)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +17,21 @@ from girih.models.tiles.tile import Tile, canonical_name
 from girih.util import limits
 from girih.util.arrays import Bools, Floats, Ints
 
-Selector = str | int | list[str | int]
-"""A name, a tag or a list of them."""
+Selector = str | int | dict[str, Any] | list[str | int | dict[str, Any]]
+"""A name, a tag, a table (the tiles of `all`, less those of `not`), or a list of them."""
+
+
+def tiles_text(selector: Selector) -> str:
+    """A selector as messages word it."""
+    if isinstance(selector, list | tuple):
+        return " or ".join(map(tiles_text, selector))
+    if not isinstance(selector, Mapping):
+        return f'"{selector}"'
+    kept = tiles_text(selector["all"]) if "all" in selector else "tiles"
+    if "not" not in selector:
+        return kept
+    left_out = tiles_text(selector["not"])
+    return f"{kept} other than " + (f"({left_out})" if " other than " in left_out else left_out)
 
 
 class Palette:
@@ -49,27 +64,53 @@ class Palette:
     def __getitem__(self, index: int | np.integer) -> Tile:
         return self._tiles[index]
 
-    def __contains__(self, name: str | int) -> bool:
-        return canonical_name(name) in self._groups
+    def __contains__(self, name: object) -> bool:
+        return canonical_name(str(name)) in self._groups
 
-    def select(self, selector: Selector | Sequence[str]) -> Bools:
-        """Which tiles a name, a tag or a list of them stands for."""
+    def select(self, selector: Selector | Sequence[str], in_stacks: bool = False) -> Bools:
+        """Which tiles a selector stands for.
+
+        A name also stands for the stacks that hold it, if asked or if it is found only in those.
+        """
+        if isinstance(selector, Mapping):
+            for key in selector.keys() - {"all", "not"}:
+                raise unknown("key", key, ["all", "not"])
+            if not selector:
+                raise InputError("a table of tiles needs the key all, the key not, or both")
+            kept = self.select(selector["all"], in_stacks) if "all" in selector else np.True_
+            return kept & ~self.select(selector.get("not", []), in_stacks)
         chosen = np.zeros(len(self), bool)
-        for name in [selector] if isinstance(selector, str | int) else selector:
-            if name not in self:
-                raise unknown("tile or tag", name, self._groups)
-            chosen[self._groups[canonical_name(name)]] = True
+        if isinstance(selector, Iterable) and not isinstance(selector, str):
+            for entry in selector:
+                chosen |= self.select(entry, in_stacks)
+            return chosen
+        if not isinstance(selector, str | Integral):
+            raise InputError(f"{selector!r} is not the name of a tile or tag")
+        if (name := canonical_name(selector)) not in self._groups and name not in self._stacks:
+            raise unknown("tile or tag", name, self._groups | self._stacks)
+        chosen[self._groups.get(name, [])] = True
+        if in_stacks or name not in self._groups:
+            chosen[self._stacks.get(name, [])] = True
         return chosen
 
-    def tagged(self, tags: Mapping[str, Selector]) -> "Palette":
+    def tagged(self, tags: Mapping[str, Selector], in_stacks: bool = False) -> "Palette":
         """This palette with more tags, each given to the tiles of a selector."""
         palette = self
         for tag, selector in tags.items():
             palette = Palette(
                 replace(tile, tags=tile.tags | {tag}) if chosen else tile
-                for tile, chosen in zip(palette, palette.select(selector), strict=True)
+                for tile, chosen in zip(palette, palette.select(selector, in_stacks), strict=True)
             )
         return palette
+
+    @cached_property
+    def _stacks(self) -> dict[str, list[int]]:
+        """For each tile of an editor, the stacks that hold it."""
+        stacks: dict[str, list[int]] = {}
+        for index, tile in enumerate(self):
+            for name in sorted(tile.members):
+                stacks.setdefault(name, []).append(index)
+        return stacks
 
     @cached_property
     def weights(self) -> Floats:

@@ -50,6 +50,8 @@ class Tile:
     family: str | None = None  # the name of a variant without its number
     poses: tuple[int, ...] = (0,)  # the poses of the family's first tile that look like this one
     wang: WangLabel | None = None  # if the rules come from a Wang set
+    parts: tuple[str, ...] = ()  # of a stack: the name on each layer, bottom first; "" is blank
+    members: frozenset[str] = frozenset()  # of a stack: each name that a tile in it goes by
     origin: object = None  # its place in an editor's file; only that file's format reads this
 
     def __post_init__(self) -> None:
