@@ -4,17 +4,24 @@ import errno
 import json
 import os
 import secrets
+import shutil
+import stat
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
 from girih.errors import InputError, quoted
-from girih.util import limits
+from girih.util import limits, signals
 
 Handler = TypeVar("Handler")
 Node = TypeVar("Node")
 AnyPath = str | os.PathLike[str]
+
+_inputs: ContextVar[set[Path]] = ContextVar("inputs")
 
 
 @contextmanager
@@ -42,13 +49,29 @@ def located(value: Any, folder: Path = Path()) -> Any:
     return Path(value) if isinstance(value, os.PathLike) else value
 
 
+@contextmanager
+def recording_inputs() -> Iterator[set[Path]]:
+    """The files that the block reads."""
+    token = _inputs.set(set())
+    try:
+        yield _inputs.get()
+    finally:
+        _inputs.reset(token)
+
+
+def as_input(path: Path) -> Path:
+    """Every reader passes its path through here, so that no output takes the file's place."""
+    _inputs.get(set()).add(path)
+    return path
+
+
 def read_bytes(path: Path) -> bytes:
-    limits.FILE_BYTES.check(path.stat().st_size, "the file")
+    limits.FILE_BYTES.check(as_input(path).stat().st_size, "the file")
     return path.read_bytes()
 
 
 def read_text(path: Path) -> str:
-    limits.FILE_BYTES.check(path.stat().st_size, "the file")
+    limits.FILE_BYTES.check(as_input(path).stat().st_size, "the file")
     return path.read_text(encoding="utf-8-sig")
 
 
@@ -104,12 +127,47 @@ def by_ending(table: Mapping[str, Handler], path: Path, verb: str) -> Handler:
 def require_writable(path: Path) -> None:
     """Refuse now what would fail after a long search."""
     with naming(path):
-        if path.is_dir():
-            raise InputError("this is a folder")
-        if not path.parent.is_dir():
-            raise InputError(f"there is no folder {path.parent}")
-        if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if not stat.S_ISREG(path.stat().st_mode):
+                raise InputError("this is a folder" if path.is_dir() else "this is no plain file")
+        folder = (path.resolve() if path.is_symlink() else path).parent
+        if not folder.is_dir():
+            raise InputError(f"there is no folder {folder}")
+        if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
             raise InputError(os.strerror(errno.EACCES))
+
+
+def is_same_file(first: Path, second: Path) -> bool:
+    """Whether both exist, and are one file."""
+    try:
+        return first.samefile(second)
+    except OSError:
+        return False
+
+
+def require_spared(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    for path, output in product(inputs, outputs):
+        if is_same_file(path, output):
+            raise InputError(f"{output}: this output would replace an input; choose another name")
+
+
+def portable_name(path: Path) -> str:
+    """The same for two paths that lead to one file on Windows or macOS, even if it is not there."""
+    return unicodedata.normalize("NFC", os.path.realpath(path)).casefold()
+
+
+def require_distinct(outputs: Iterable[Path]) -> None:
+    taken: dict[object, Path] = {}
+    for path in outputs:
+        keys: list[object] = [portable_name(path)]
+        with suppress(OSError):
+            if (status := path.stat()).st_nlink > 1:
+                keys.append((status.st_dev, status.st_ino))
+        for key in keys:
+            if key in taken:
+                other = "" if taken[key] == path else f", as {taken[key]}"
+                raise InputError(f"{path}: another output has this name{other}")
+            taken[key] = path
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:
@@ -117,32 +175,63 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
 
     A file may bring others in a folder of its own name, which is then made.
     """
-    own_folders = {path.with_suffix("") for path in contents}
-    for folder in own_folders & {path.parent for path in contents}:
-        with naming(folder):
-            folder.mkdir(exist_ok=True)
-    with drafting(contents) as drafts:
-        for path, content in contents.items():
-            with naming(path):
-                drafts[path].write_bytes(content)
+    if len(contents) > 1:  # two maps may need one picture, and spell its path differently
+        once = {(os.path.realpath(path), content): path for path, content in contents.items()}
+        contents = {path: contents[path] for path in once.values()}
+    own_folders = {path.with_suffix("") for path in contents} & {path.parent for path in contents}
+    with ExitStack() as undo:
+        for folder in own_folders:
+            with naming(folder), suppress(FileExistsError):
+                folder.mkdir()
+                undo.callback(_remove_if_empty, folder)
+        with drafting(contents) as drafts:
+            for path, content in contents.items():
+                with naming(path):
+                    drafts[path].write_bytes(content)
+        undo.pop_all()
 
 
 @contextmanager
 def drafting(paths: Iterable[Path]) -> Iterator[dict[Path, Path]]:
-    """For each path another to write to, which takes its place if the block ends well."""
-    drafts = {}
-    try:
-        for path in paths:
-            require_writable(path)
-            drafts[path] = path.resolve().with_name(f".girih-{secrets.token_hex(8)}.tmp")
-        yield drafts
-        for path, draft in drafts.items():
-            with naming(path):
-                if path.exists():
-                    draft.chmod(path.stat().st_mode)
-        for path, draft in drafts.items():
-            with naming(path):
-                draft.replace(path.resolve())  # a link keeps pointing at the file
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
+    """For each path another to write to. If the block ends well, all take their places, or none."""
+    paths = list(paths)
+    for path in paths:
+        require_writable(path)
+    if len(paths) > 1:
+        require_distinct(paths)
+    targets = {path: path.resolve() for path in paths}  # a link keeps pointing at the file
+    drafts = {path: _temporary(target) for path, target in targets.items()}
+    backups: dict[Path, Path] = {}
+    with signals.unwinding():
+        try:
+            yield drafts
+            old = {path: path.stat() for path in paths if path.exists()}
+            # The last to be replaced needs no backup, so that is the largest.
+            paths.sort(key=lambda path: old[path].st_size if path in old else -1)
+            for path, status in old.items():
+                with naming(path):
+                    drafts[path].chmod(status.st_mode)
+                    if path != paths[-1]:
+                        shutil.copy2(path, backups.setdefault(path, _temporary(targets[path])))
+            with signals.deferred(), ExitStack() as undo:
+                for path in paths:
+                    with naming(path):  # Windows refuses if another program has the file open
+                        drafts[path].replace(targets[path])
+                    if path in backups:
+                        undo.callback(backups[path].replace, targets[path])
+                    else:
+                        undo.callback(targets[path].unlink)
+                undo.pop_all()
+        finally:
+            for temporary in (*drafts.values(), *backups.values()):
+                with suppress(OSError):
+                    temporary.unlink()
+
+
+def _temporary(beside: Path) -> Path:
+    return beside.with_name(f".girih-{secrets.token_hex(8)}.tmp")
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

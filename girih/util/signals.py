@@ -1,6 +1,9 @@
 """Ctrl-C and other requests to stop. Python handles them in the main thread alone."""
 
+import _thread
+import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +11,10 @@ from typing import Any
 
 _NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 _STOPS: list[int] = [getattr(signal, name) for name in _NAMES if hasattr(signal, name)]
+
+
+class _Terminated(SystemExit):
+    """With the status that a shell gives to a process that a signal has ended."""
 
 
 @contextmanager
@@ -35,14 +42,23 @@ def unwinding() -> Iterator[None]:
 
     def unwind(number: int, _: object) -> None:
         received.append(number)
-        raise SystemExit(128 + number)
+        raise _Terminated(128 + number)
 
     try:
         with _handling(lambda handler: handler == signal.SIG_DFL, unwind):
             yield
     finally:
-        if received:
+        if received and os.name != "nt":  # there, it would exit with 3
             signal.raise_signal(received[0])
+
+
+def raise_again(unraisable: Any) -> None:
+    """A `sys.unraisablehook`. Python drops a request to stop that it raises in a finaliser."""
+    if isinstance(error := unraisable.exc_value, KeyboardInterrupt | _Terminated):
+        number = getattr(error, "code", 128 + signal.SIGINT) - 128
+        threading.Timer(0.01, _thread.interrupt_main, [number]).start()
+    else:
+        sys.__unraisablehook__(unraisable)
 
 
 @contextmanager
