@@ -5,7 +5,9 @@ These modules import the library only inside their functions, so that `--help` i
 
 import gc
 import io
+import os
 import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -19,9 +21,10 @@ from girih.cli.generate import generate
 from girih.cli.inspect import inspect
 from girih.cli.lint import lint
 from girih.cli.marginals import marginals
-from girih.cli.terminal import print_json
+from girih.cli.terminal import Exit, print_json, report_failure
 from girih.cli.verify import verify
 from girih.cli.world import world
+from girih.util import signals
 from girih.version import __version__
 
 _UsageError: Any = typer.BadParameter.__base__  # typer does not export it
@@ -48,17 +51,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-for command in (
-    generate,
-    inspect,
-    verify,
-    export,
-    count,
-    compare,
-    lint,
-    marginals,
-    world,
-):
+for command in (generate, inspect, verify, export, count, compare, lint, marginals, world):
     app.command(cls=_Command)(problem_command(command))
 
 
@@ -83,17 +76,39 @@ def _girih(
       girih verify dungeon.toml level.json
 
     Exit status: 0 done, 1 the answer is no, 2 bad usage or input, 3 a limit was reached,
-    130 interrupted.
+    4 a crash, 130 interrupted, 141 a broken pipe.
     """
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a tile's character
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:  # it was closed
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper):
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    sys.unraisablehook = signals.raise_again
     # Importing numba makes many objects that live to the end: searching them for garbage,
     # then and again at exit, is a large part of a small run.
     gc.set_threshold(100_000)
+    with signals.unwinding():
+        status = _run()
+    gc.freeze()
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again, print a traceback and change the status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(status)
+
+
+def _run() -> Any:
+    """The exit status. Python and typer would both use 1 for a failure."""
     try:
-        app(prog_name="girih")
-    finally:
-        gc.freeze()
+        return app(prog_name="girih", windows_expand_args=False)
+    except SystemExit as exit:
+        if exit.code == Exit.NO and not isinstance(exit.__context__, typer.Exit | None):
+            return report_failure(exit.__context__, as_json=False)
+        return exit.code
+    except (Exception, KeyboardInterrupt) as error:
+        return report_failure(error, as_json=False)

@@ -13,6 +13,7 @@ import typer
 from girih.cli.flags import Json, Options, Source, TimeLimit, backend_options, sides_in
 from girih.cli.terminal import Exit, print_json, progress, tell
 from girih.errors import InputError
+from girih.util.files import by_ending, require_writable
 
 if TYPE_CHECKING:
     from girih.analysis.compare.rows import Row
@@ -62,9 +63,8 @@ def compare(
     from girih.models.topology.grid import size_text
     from girih.reports import compare_table
     from girih.reports.comparison import writer
-    from girih.util.files import by_ending, require_writable
 
-    paths: list[Path] = [*([report] if report else []), *(outputs or [])]
+    paths = source.outputs
     if report is not None:
         by_ending(dict.fromkeys([".html", ".htm"]), report, "write a report to")
     for path in paths:

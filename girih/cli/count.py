@@ -1,11 +1,11 @@
 """`girih count`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from girih.cli.flags import Backend, Json, Options, Source, backend_options
-from girih.cli.terminal import Exit, out_of_time, print_json, progress
+from girih.cli.terminal import Exit, print_json
 
 
 def count(
@@ -25,17 +25,11 @@ def count(
       girih count Knots.xml --subset Standard --size 3x3 --backend asp
     """
     from girih import api
-    from girih.solvers.backend import OutOfTime
-    from girih.util.files import naming
 
-    settings: dict[str, Any] = {"backend": backend, "time_limit": time_limit}
-    settings |= backend_options(options)
+    settings = backend_options(options, backend=backend, time_limit=time_limit)
     problem = source.load()
-    try:
-        with progress() as report, naming(source.path):
-            number = api.count(problem, on_progress=report, **settings)
-    except OutOfTime as error:
-        return out_of_time(error, as_json, "count")
+    with source.working() as report:
+        number = api.count(problem, on_progress=report, **settings)
     if as_json:
         print_json({"status": "counted", "count": number})
     else:

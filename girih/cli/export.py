@@ -1,12 +1,13 @@
 """`girih export`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from girih.cli.flags import Json, Options, Seed, Source, TimeLimit, backend_options
-from girih.cli.terminal import Exit, complain, print_json, tell
+from girih.cli.flags import Json, Options, Seed, Source, TimeLimit, backend_options, listed
+from girih.cli.terminal import Exit, print_json, tell
+from girih.util.files import require_spared
 
 
 def export(
@@ -28,16 +29,10 @@ def export(
       girih export rooms.png --size 16 --seed 1 -o rooms.pb.txt
     """
     from girih import api
-    from girih.solvers.backend import OutOfTime
 
-    settings: dict[str, Any] = {"seed": seed, "time_limit": time_limit} | backend_options(options)
-    try:
-        seed = api.export(source.load(), output, **settings)
-    except OutOfTime:
-        complain("the time limit was reached; nothing was written")
-        if as_json:
-            print_json({"status": "unknown"})
-        return Exit.UNKNOWN
+    settings = backend_options(options, seed=seed, time_limit=time_limit)
+    require_spared((Path(str(path)) for path in listed(settings.get("rules"))), [output])
+    seed = api.export(source.load(), output, **settings)
     if as_json:
         print_json({"status": "exported", "seed": seed, "outputs": [str(output)]})
     else:

@@ -4,18 +4,29 @@ import functools
 import inspect
 import json
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from girih.cli.terminal import Exit, complain, print_json
-from girih.errors import InputError, Unsupported
+from girih.cli.terminal import Exit, progress, report_failure
+from girih.errors import InputError
+from girih.util.files import (
+    naming,
+    portable_name,
+    recording_inputs,
+    require_distinct,
+    require_spared,
+)
 
 if TYPE_CHECKING:
     from girih.models.problem import Problem
+    from girih.solvers.backend import OnProgress
 
 
 def option(kind: Any, metavar: str | None, text: str, *names: str) -> Any:
@@ -69,19 +80,38 @@ _PROBLEM_FLAGS = {
 _INPUT = Annotated[
     Path, typer.Argument(metavar="INPUT", help="A problem file, a sample or a tileset.")
 ]
+_OUTPUTS = ("outputs", "output", "report", "route", "explain", "animate")  # parameters of commands
+_ANSWERS = {"count": "count", "marginals": "shares"}  # the key of a command's answer in its JSON
 
 
 @dataclass(frozen=True)
 class Source:
-    """INPUT, and the flags that describe the problem as keywords of `load`."""
+    """INPUT, the flags that describe the problem as keywords of `load`, and all the outputs."""
 
     path: Path
     flags: dict[str, Any]
+    outputs: list[Path]
 
-    def load(self, **more: Any) -> "Problem":
+    def load(self, updates: Iterable[Path] = (), **more: Any) -> "Problem":
+        """No output may replace a file that this reads, unless it is one of the `updates`."""
         from girih.api import load
+        from girih.formats.ldtk.reading import Origin
+        from girih.formats.stacks import origins
 
-        return load(self.path, **self.flags, **more)
+        with recording_inputs() as inputs:
+            problem = load(self.path, **self.flags, **more)
+        inputs.add(self.path)
+        projects = {path for path in inputs if path.suffix.lower() == ".ldtk"}
+        if len(set(map(portable_name, projects))) == 1 and origins(problem.palette, Origin):
+            inputs -= projects  # it is written whole, with one more level
+        require_spared(inputs, set(self.outputs).difference(updates))
+        return problem
+
+    @contextmanager
+    def working(self) -> Iterator["OnProgress"]:
+        """Show the block's progress, and name the input in its errors."""
+        with progress() as report, naming(self.path):
+            yield report
 
 
 def problem_command(command: Callable[..., Exit]) -> Callable[..., None]:
@@ -92,16 +122,10 @@ def problem_command(command: Callable[..., Exit]) -> Callable[..., None]:
         try:
             flags = {flag: given.pop(flag) for flag in _PROBLEM_FLAGS}
             parsed = {flag: _parse(flag, text) for flag, text in flags.items() if text is not None}
-            status = command(Source(source, parsed), **given)
-        except (InputError, Unsupported, MemoryError) as error:
-            message = f"{source}: out of memory" if isinstance(error, MemoryError) else str(error)
-            complain(message)
-            if given.get("as_json"):
-                print_json({"status": "error", "message": message})
-            status = Exit.BAD_INPUT
-        except KeyboardInterrupt:
-            complain("interrupted")
-            status = Exit.INTERRUPTED
+            status = command(Source(source, parsed, _outputs(given)), **given)
+            sys.stdout.flush()
+        except (Exception, KeyboardInterrupt) as error:
+            status = report_failure(error, given["as_json"], _ANSWERS.get(command.__name__))
         raise typer.Exit(status)
 
     first, *own = inspect.signature(command).parameters.values()
@@ -115,9 +139,23 @@ def problem_command(command: Callable[..., Exit]) -> Callable[..., None]:
     return run
 
 
-def backend_options(pairs: list[str] | None) -> dict[str, Any]:
-    """`--option` flags as keywords. A value is JSON, or else text."""
-    options = {}
+def _outputs(given: dict[str, Any]) -> list[Path]:
+    outputs = [path for name in _OUTPUTS for path in listed(given.get(name))]
+    require_distinct(outputs)
+    for first, second in permutations(outputs, 2):
+        stem, _, ending = portable_name(first).rpartition(".")
+        picture = re.escape(stem) + r"\.tiles(-[0-9]+)?\.png"
+        if ending in ("tmx", "tmj") and re.fullmatch(picture, portable_name(second)):
+            raise InputError(f"{second}: the map {first} may need this name for its tiles")
+    return outputs
+
+
+def listed(value: Any) -> list[Any]:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def backend_options(pairs: list[str] | None, /, **options: Any) -> dict[str, Any]:
+    """The settings of a run: `--option` flags over some others. A value is JSON, or else text."""
     for pair in pairs or ():
         key, equals, value = pair.partition("=")
         if not equals or key in ("problem", "on_progress", "on_frame"):

@@ -1,7 +1,6 @@
 """`girih generate`."""
 
 import itertools
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,8 +10,9 @@ from girih.cli import batch
 from girih.cli.flags import Backend, Json, Options, Scale, Seed, Source, TimeLimit, backend_options
 from girih.cli.jobs import run_jobs
 from girih.cli.reports import describe, report_of
-from girih.cli.terminal import EXIT_OF_STATUS, Exit, print_json, progress, tell
+from girih.cli.terminal import EXIT_OF_STATUS, Exit, notices, print_json, tell
 from girih.errors import InputError
+from girih.util.files import by_ending, is_same_file, naming, require_writable, write_files
 
 if TYPE_CHECKING:
     from girih.api import Result
@@ -66,7 +66,7 @@ def generate(
       girih generate Knots.xml --subset Standard --size 32x16 --animate knots.gif
       girih generate level.txt --complete sketch.txt -o finished.txt
       girih generate dungeon.toml -o level.png --explain why.png
-      girih generate dungeon.toml --repair broken.txt -o mended.txt
+      girih generate dungeon.toml --repair broken.txt -o repaired.txt
       girih generate terrain.tsx --complete sketch.tmx -o finished.tmx
       girih generate dungeon.toml --count 1000 --jobs 4 --distinct -o levels.npy
       girih generate samples.xml -o folder
@@ -75,15 +75,12 @@ def generate(
     """
     from girih.api import solve
     from girih.formats.levels.registry import encode, require_outputs
-    from girih.formats.saved import Notice
     from girih.problem_file.gumin_jobs import read_entries
     from girih.render.animation import Animation
     from girih.render.pictures import png_bytes, require_drawable
-    from girih.util.files import by_ending, naming, require_writable, write_files
 
     outputs, for_one_level = outputs or [], animate or explain or repair or route
-    settings: dict[str, Any] = {"backend": backend, "seed": seed, "time_limit": time_limit}
-    settings |= backend_options(options)
+    settings = backend_options(options, backend=backend, seed=seed, time_limit=time_limit)
     many = batch.BatchFlags(count, jobs, cluster, distinct, first, formats)
     if (entries := read_entries(source.path)) is not None:
         if len(outputs) != 1 or count or for_one_level:
@@ -98,7 +95,9 @@ def generate(
         return batch.run_batch(source, many, outputs, settings, scale, as_json)
 
     require_outputs(outputs)
-    problem = source.load(repair=repair)
+    edited = repair or source.flags.get("complete")
+    updates = [path for path in outputs if edited and is_same_file(path, edited)]
+    problem = source.load(updates, repair=repair)
     for path in outputs:
         if path.suffix.lower() == ".png":
             with naming(path):
@@ -113,7 +112,7 @@ def generate(
         require_writable(animate)
         with naming(animate):
             animation = by_ending({".gif": Animation}, animate, "animate to")(problem, scale)
-    with progress() as report, naming(source.path):
+    with source.working() as report:
         on_frame = animation.add if animation else None
         result = solve(problem, on_progress=report, on_frame=on_frame, **settings)
 
@@ -124,9 +123,9 @@ def generate(
     if result.tiles is not None:
         if not outputs and not animate and not route:
             outputs, extra = _without_output(result, source.path, as_json)
-        with warnings.catch_warnings(record=True, action="always", category=Notice) as notices:
+        with notices() as messages:
             contents = encode(result.saved(scale), outputs)
-        extra |= {"notices": [str(notice.message) for notice in notices]} if notices else {}
+        extra |= {"notices": messages} if messages else {}
         if route:
             contents[route] = png_bytes(result.image(scale, routes=True))
         if animate and animation:

@@ -10,6 +10,7 @@ from girih.cli.flags import Source
 from girih.cli.reports import describe, report_of
 from girih.cli.terminal import EXIT_OF_STATUS, Exit, complain, print_json, progress, tell
 from girih.errors import InputError, Unsupported
+from girih.util.files import naming, require_writable
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -29,7 +30,6 @@ def run_jobs(
 ) -> Exit:
     """Flags override every entry. The exit status is that of the worst."""
     from girih.problem_file.gumin_jobs import job_of
-    from girih.util.files import naming, require_writable
 
     with naming(folder):
         folder.mkdir(parents=True, exist_ok=True)

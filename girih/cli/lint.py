@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from girih.cli.flags import Json, Source
-from girih.cli.terminal import Exit, print_json, progress
+from girih.cli.terminal import Exit, print_json
+from girih.util.files import require_writable
 
 
 def lint(
@@ -20,7 +21,7 @@ def lint(
     ] = None,
     as_json: Json = False,
 ) -> Exit:
-    """Find what can never work in a tileset, and say how to mend it.
+    """Find what can never work in a tileset, and say how to fix it.
 
     \b
     Examples:
@@ -31,13 +32,12 @@ def lint(
     """
     from girih.api import linting
     from girih.reports.lint import require_html
-    from girih.util.files import naming, require_writable
 
     if report is not None:
         require_html(report)
         require_writable(report)
     problem = source.load()
-    with progress() as on_progress, naming(source.path):
+    with source.working() as on_progress:
         found = linting.lint(problem, time_limit, on_progress=on_progress)
     if report is not None:
         found.save(report, source.path.name)

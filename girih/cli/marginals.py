@@ -1,12 +1,13 @@
 """`girih marginals`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from girih.cli.flags import Json, Source
-from girih.cli.terminal import Exit, out_of_time, print_json, progress
+from girih.cli.flags import Json, Source, backend_options
+from girih.cli.terminal import Exit, print_json
+from girih.util.files import by_ending, require_writable, write_files
 
 
 def marginals(
@@ -36,19 +37,14 @@ def marginals(
     """
     from girih.api import fields
     from girih.render.heat_map import WRITERS
-    from girih.solvers.backend import OutOfTime
-    from girih.util.files import by_ending, naming, require_writable, write_files
 
     writers = {path: by_ending(WRITERS, path, "write odds to") for path in outputs or ()}
     for path in writers:
         require_writable(path)
     problem = source.load()
-    settings: dict[str, Any] = {"method": method, "seed": seed, "time_limit": time_limit}
-    try:
-        with progress() as report, naming(source.path):
-            odds = fields.marginals(problem, on_progress=report, **settings)
-    except OutOfTime as error:
-        return out_of_time(error, as_json, "shares")
+    settings = backend_options(None, method=method, seed=seed, time_limit=time_limit)
+    with source.working() as report:
+        odds = fields.marginals(problem, on_progress=report, **settings)
     write_files({path: write(problem, odds) for path, write in writers.items()})
     totals = odds.reshape(-1, odds.shape[-1]).sum(axis=0) / len(problem.grid.existing)
     shares = dict(zip(problem.tile_names, totals.tolist(), strict=True))

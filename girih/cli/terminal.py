@@ -1,13 +1,19 @@
 """What commands print. Answers go to standard output; progress and errors to standard error."""
 
 import dataclasses
+import errno
 import json
+import os
 import sys
 import time
+import traceback
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from enum import IntEnum
 from typing import Any
+
+from girih.errors import InputError, Unsupported
 
 QUIET_SECONDS = 0.5  # shorter work gets no bar
 
@@ -17,14 +23,17 @@ class Exit(IntEnum):
     NO = 1
     BAD_INPUT = 2
     UNKNOWN = 3
+    CRASHED = 4
     INTERRUPTED = 130
+    BROKEN_PIPE = 141
 
 
 EXIT_OF_STATUS = {"solved": Exit.DONE, "unsatisfiable": Exit.NO, "unknown": Exit.UNKNOWN}
 
 
 def tell(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    with suppress(OSError):  # the work goes on if nobody listens
+        print(message, file=sys.stderr, flush=True)
 
 
 def complain(message: str) -> None:
@@ -40,12 +49,51 @@ def print_json(report: dict[str, Any]) -> None:
     print(json.dumps(report, default=plain))
 
 
-def out_of_time(error: Exception, as_json: bool, answer: str) -> Exit:
-    """Say that a question is left open. In the JSON, the key of its answer is null."""
-    tell(f"unknown: {error}")
+def report_failure(error: BaseException, as_json: bool, answer: str | None = None) -> Exit:
+    """Say why a command ended early. At a time limit, the JSON has null for the key `answer`."""
+    if isinstance(error, KeyboardInterrupt):
+        complain("interrupted")
+        return Exit.INTERRUPTED
+    if isinstance(error, BrokenPipeError) or (
+        os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL
+    ):
+        return Exit.BROKEN_PIPE
+    status, message = _diagnosis(error)
+    complain(message)
     if as_json:
-        print_json({"status": "unknown", answer: None})
-    return Exit.UNKNOWN
+        unknown = {"status": "unknown"} | ({answer: None} if answer else {})
+        about = unknown if status is Exit.UNKNOWN else {"status": "error"}
+        with suppress(OSError):
+            print_json(about | {"message": message})
+    return status
+
+
+def _diagnosis(error: BaseException) -> tuple[Exit, str]:
+    if isinstance(error, MemoryError):
+        return Exit.BAD_INPUT, "out of memory; try a smaller --size, or fewer tiles or patterns"
+    if isinstance(error, InputError | Unsupported | OSError):
+        return Exit.BAD_INPUT, str(error)
+    with suppress(Exception):  # the error may be that these cannot be imported
+        from girih.solvers.backend import OutOfTime
+        from girih.solvers.worker import WorkerDied
+
+        if isinstance(error, OutOfTime):
+            return Exit.UNKNOWN, str(error) or "the time limit was reached"
+        if isinstance(error, WorkerDied):
+            return Exit.CRASHED, str(error)
+    tell("".join(traceback.format_exception(error)).rstrip())
+    return Exit.CRASHED, f"crashed with {error!r}; this is a bug in girih or in its installation"
+
+
+@contextmanager
+def notices() -> Iterator[list[str]]:
+    """What the block's writers say is left to do in their files. It is listed when that ends."""
+    from girih.formats.saved import Notice
+
+    messages: list[str] = []
+    with warnings.catch_warnings(record=True, action="always", category=Notice) as caught:
+        yield messages
+    messages += [str(warning.message) for warning in caught]
 
 
 @contextmanager

@@ -2,15 +2,15 @@
 
 import re
 import time
-import warnings
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from girih.cli.flags import Backend, Json, Options, Scale, Seed, Source, backend_options
-from girih.cli.terminal import Exit, complain, print_json, progress, tell
+from girih.cli.terminal import Exit, notices, print_json, progress, tell
 from girih.errors import InputError
+from girih.util.files import naming
 
 
 def world(
@@ -41,9 +41,6 @@ def world(
     With one seed, all rectangles are parts of one world, and fit together.
     """
     from girih.formats.levels.registry import require_outputs
-    from girih.formats.saved import Notice
-    from girih.solvers.backend import OutOfTime
-    from girih.util.files import naming
     from girih.worlds import World
 
     if not re.fullmatch(
@@ -52,21 +49,15 @@ def world(
         raise InputError(f'--rect must be X,Y,W,H, such as -64,0,256,128, not "{rect}"')
     x, y, width, height = map(int, rect.split(","))
     require_outputs(outputs)
-    settings: dict[str, Any] = {"backend": backend, "seed": seed, "time_limit": time_limit}
+    settings = backend_options(options, backend=backend, seed=seed, time_limit=time_limit)
     started, problem = time.monotonic(), source.load()
     with progress() as report:
-        try:
-            with naming(source.path):
-                made = World(problem, on_progress=report, **settings | backend_options(options))
-        except OutOfTime as error:
-            complain(f"{source.path}: {error}")
-            if as_json:
-                print_json({"status": "unknown", "message": str(error)})
-            return Exit.UNKNOWN
-        with warnings.catch_warnings(record=True, action="always", category=Notice) as notices:
+        with naming(source.path):
+            made = World(problem, on_progress=report, **settings)
+        with notices() as messages:
             made.save((x, y, width, height), *outputs, scale=scale, on_progress=report)
-    for notice in notices:
-        tell(str(notice.message))
+    for message in messages:
+        tell(message)
     seconds, files = time.monotonic() - started, list(map(str, outputs))
     if as_json:
         about = {"status": "solved", "backend": made.backend, "seed": made.seed, "seconds": seconds}

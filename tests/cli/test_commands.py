@@ -6,19 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from typer.testing import CliRunner
 
 import girih
-from girih.cli import app, terminal
-
-COAST = '[tiles]\nW = {}\nS = {}\nL = {}\n[adjacency]\nforbid = [["W", "L"]]\n'
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("coast.toml").write_text(COAST)
-    return lambda line: CliRunner().invoke(app, line.split(), catch_exceptions=False)
+from girih.cli import terminal
 
 
 def test_version():
