@@ -19,43 +19,53 @@ from girih import Acyclic, Connected, Count, ForbidBlock, MaxRun, Mirror, Path, 
 FLOOR = "#ffffff"
 CORNERS = [2, 2], [-3, -3]
 STRAIGHT = 2 * 123  # steps between them at 128×128
-KNOTS = {
-    "tileset": {"path": tileset("Knots")},
-    "tiles": {
-        "corner": {"exits": ["north", "east"], "tags": "pipe"},
-        "line": {"exits": ["east", "west"], "tags": "pipe"},
-        "cross": {"exits": [["east", "west"], ["north", "south"]], "tags": "pipe"},
-    },
-}
 
 
-def floor_share(results, tiles):
-    return mean(result.level.holds(tiles).mean() for result in results)
+def floor_shares(results, tiles):
+    return [result.level.holds(tiles).mean() for result in results if result.level is not None]
+
+
+def connected_rows():
+    """Each as a name, its rules, the tiles to connect, the side and the number of seeds."""
+    knots = {
+        "tileset": {"path": tileset("Knots"), "subset": "Standard"},
+        "tiles": {
+            "corner": {"exits": ["north", "east"], "tags": "pipe"},
+            "line": {"exits": ["east", "west"], "tags": "pipe"},
+            "cross": {"exits": [["east", "west"], ["north", "south"]], "tags": "pipe"},
+        },
+    }
+    zelda = corpus("vglc/The Legend of Zelda/Processed")
+    rooms = ["F", "D", "M", "S"]
+    for side in (48, 128, 256):
+        for name in ("Rooms", "Dungeon", "Cave"):
+            yield name, sample(name), FLOOR, side, 20
+    yield "Dungeon", sample("Dungeon"), FLOOR, 1024, 5
+    yield "Mazelike", sample("Mazelike"), FLOOR, 32, 20
+    yield "Knots", knots, "pipe", 128, 20
+    yield "Summer", tileset("Summer"), ["road", "roadturn"], 48, 20
+    yield "Zelda, level 1", {"sample": {"path": zelda / "tloz1_1.txt"}}, rooms, 48, 20
+    yield "Zelda, all", {"sample": {"path": zelda / "tloz*.txt"}}, rooms, 48, 10
 
 
 def connected(peers):
-    table("Sample", "Size", "Solved", "girih, ms", "DeBroglie, ms", "Floor", "Unconstrained")
-    rows = [(name, side, 20) for side in (48, 128, 256) for name in ("Rooms", "Dungeon", "Cave")]
-    for name, side, seeds in [
-        *rows,
-        ("Dungeon", 1024, 5),
-        ("Mazelike", 32, 20),
-        ("Knots", 128, 20),
-    ]:
-        source, tiles, flags = sample(name), FLOOR, {"size": (side, side)}
-        if name == "Knots":
-            source, tiles, flags = KNOTS, "pipe", flags | {"subset": "Standard"}
-        times, results = timed(girih.load(source, connected=tiles, **flags), seeds)
-        plain = timed(girih.load(source, **flags), seeds)[1]
+    table(
+        *("Sample", "Size", "Solved", "girih, ms", "DeBroglie, ms"),
+        *("Floor", "Unconstrained", "Least kept"),
+    )
+    for name, source, tiles, side, seeds in connected_rows():
+        times, results = timed(girih.load(source, connected=tiles, size=side), seeds)
+        plain = timed(girih.load(source, size=side), seeds)[1]
         peer = ""
         if "debroglie" in peers and side <= 128 and tiles == FLOOR:
             task = {"path": source, "size": side, "n": 3, "symmetry": 8, "connected": FLOOR}
             peer = versus(mean(times), *peer_time(peers["debroglie"], seconds=8, **task))
-        shares = (f"{floor_share(levels, tiles):.2f}" for levels in (results, plain))
+        joined, free = floor_shares(results, tiles), floor_shares(plain, tiles)
+        shares = f"{mean(joined):.2f}", f"{mean(free):.2f}", f"{min(joined) / mean(free):.0%}"
         row(name, f"{side}²", solved(results), mean(times), peer, *shares)
 
 
-def mario(_):
+def mario_problem():
     levels = corpus("vglc/Super Mario Bros/Processed/*.txt")
     moves = corpus("vglc/PlatformerPathfinding/SMB.json")
     constraints = [
@@ -64,7 +74,11 @@ def mario(_):
         Count("-", min=6, max=25, sides="bottom"),
     ]
     tables = {"sample": {"path": levels, "by_row": True}, "constraint": constraints}
-    times, results = timed(girih.load(tables, size=(100, 14)), 100)
+    return girih.load(tables, size=(100, 14))
+
+
+def mario(_):
+    times, results = timed(mario_problem(), 100)
     table("Solved", "Distinct", "Mean, ms", "Slowest, ms")
     row(
         solved(results),
@@ -74,12 +88,12 @@ def mario(_):
     )
 
 
-def kinds(_):
+def kind_rows():
+    """Each as a name, its rules and its constraints, for 128×128 cells."""
     rooms, dungeon, cave = map(sample, ("Rooms", "Dungeon", "Cave"))
     summer, kingdom = tileset("Summer"), tileset("Castle")
     far = Path(*CORNERS, FLOOR, min_length=3 * STRAIGHT)
-    table("Constraints", "Rules", "Solved", "Mean, ms", "Slowest, ms", "Against none")
-    for name, source, constraints in [
+    return [
         ("count, 70–75%", rooms, [Count(FLOOR, min="70%", max="75%")]),
         ("count, exactly 12", kingdom, [Count("bridge", min=12, max=12)]),
         ("path", cave, [Path(*CORNERS, FLOOR)]),
@@ -113,7 +127,12 @@ def kinds(_):
             cave,
             [Connected(FLOOR), Count(FLOOR, min="45%", max="55%"), MaxRun(FLOOR, 16)],
         ),
-    ]:
+    ]
+
+
+def kinds(_):
+    table("Constraints", "Rules", "Solved", "Mean, ms", "Slowest, ms", "Against none")
+    for name, source, constraints in kind_rows():
         plain = mean(timed(girih.load(source, size=(128, 128)), 20)[0])
         problem = girih.load(source, size=(128, 128), constraints=constraints)
         times, results = timed(problem, 20, time_limit=5)

@@ -10,8 +10,8 @@ from girih import Acyclic, Connected, Count, ForbidBlock, MaxRun, Mirror, Path, 
 from girih.models.constraints.routes import components
 from girih.solvers.jit.decorators import kernel
 from girih.solvers.wfc.lns.components import change_in_components
-from girih.solvers.wfc.lns.state import new_bench
-from girih.solvers.wfc.lns.tables import build_plan
+from girih.solvers.wfc.lns.state import new_state
+from girih.solvers.wfc.lns.tables import build_goals
 
 SAMPLES = FilePath(__file__).parents[3] / "samples"
 FREE = {"tiles": {"A": {}, "B": {}}}
@@ -36,12 +36,13 @@ def solved(source, *constraints, seeds=3, backend="wfc", **flags):
 
 @pytest.mark.parametrize("kind", [Connected, Acyclic])
 def test_the_estimate_of_a_change_is_never_too_low_and_with_effort_exact(kind):
-    estimate = kernel(lambda plan, bench, effort: change_in_components(plan, bench, 0, effort)[0])
+    estimate = kernel(change_in_components.py_func)
     random = np.random.default_rng(0)
     for size, wrap in [((9, 8), False), ((7, 6), True), ((5, 2), True), ((1, 6), True)]:
         constraints = [kind(["A", "bend", "bridge"])]
         problem = girih.load(BRIDGES, size=size, wrap=wrap, constraints=constraints)
-        network, plan = problem.global_primitives[0].network, build_plan(problem)
+        network = problem.global_primitives[0].network
+        tables, goals = build_goals(problem.grid.cells, 7, problem.global_primitives)
 
         def slow(level, network=network):
             nodes = network.nodes(level)
@@ -51,12 +52,12 @@ def test_the_estimate_of_a_change_is_never_too_low_and_with_effort_exact(kind):
         for _ in range(150):
             before = random.choice(7, problem.grid.cells, p=[0.4, 0.2, 0.05, 0.05, 0.05, 0.05, 0.2])
             changed = random.choice(len(before), random.integers(1, 5), replace=False)
-            bench = new_bench(plan, before)
-            bench.tiles[changed] = random.integers(7, size=len(changed))
-            bench.changed[: len(changed)], bench.registers["changes"] = changed, len(changed)
-            change = slow(bench.tiles[:-1].astype(int)) - slow(before)
-            assert estimate(plan, bench, 0) >= change
-            assert estimate(plan, bench, 10**6) == change
+            state = new_state(tables, goals, before)
+            state.tiles[changed] = random.integers(7, size=len(changed))
+            state.changed[: len(changed)], state.registers.changes = changed, len(changed)
+            change = slow(state.tiles[:-1].astype(int)) - slow(before)
+            assert estimate(tables, state, goals[0], 0) >= change
+            assert estimate(tables, state, goals[0], 10**6) == change
 
 
 @pytest.mark.parametrize(

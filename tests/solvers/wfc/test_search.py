@@ -136,9 +136,9 @@ def test_choices_lean_on_pair_potentials(rules):
 def test_kernels_are_compiled_for_one_set_of_types():
     for path in sorted(SAMPLES.glob("*/*.toml")):
         girih.solve(girih.load(path), "wfc", 1)
-    from girih.solvers.wfc.lns.loop import mend
+    from girih.solvers.wfc.lns.loop import improve
 
-    assert [len(kernel.signatures) for kernel in (search.begin, search.advance, mend)] == [1, 1, 1]
+    assert {len(kernel.signatures) for kernel in (search.begin, search.advance, improve)} == {1}
 
 
 def test_a_side_view_never_stays_bare(corpus):

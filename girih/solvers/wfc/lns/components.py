@@ -1,161 +1,152 @@
 """Components and cycles of a two-way network: counted in full, and after a small change."""
 
-from typing import Any
-
-from girih.solvers.jit.bits import signed, unsigned
+from girih.solvers.jit.bits import unsigned
 from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.wfc.kernels.tables import Indices
 from girih.solvers.wfc.lns.state import (
     MOST_PARTS,
-    SPARE_BANK,
-    Bench,
+    State,
+    arcs_from,
+    begin_traversal,
     cell_of,
     exists,
     head_of,
     is_open,
-    moves_from,
-    new_search,
     node_at,
+    state_of,
 )
-from girih.solvers.wfc.lns.tables import CONNECTED, Plan
+from girih.solvers.wfc.lns.tables import CONNECTED, Goal, GoalTables
 
 TOO_MANY = 2**30
 
-_BEFORE, _AFTER, _GUESS, _FIRST = range(4)  # rows of `Bench.parts`
+_BEFORE, _AFTER, _GUESS, _FIRST = range(4)  # rows of `State.forests`
 
 
 @routine
-def survey_components(plan: Plan, bench: Bench, number: int, bank: int) -> int:
-    """Count a goal's components or cycles, and mark each node with its component.
+def survey_components(tables: GoalTables, state: State, goal: Goal) -> int:
+    """Count a goal's components or cycles, and note each node's component as its part.
 
     The faults are all components but the largest, or the nodes at which cycles close.
     """
-    goal, registers = bench.goals[number], bench.registers[0]
-    seen, queue, marks = bench.seen[bank], bench.queue[bank], bench.marks[bank]
-    stamp = new_search(bench, bank)
+    (extent, seen, queue, visits), ranges = state.survey, state.faults
+    stamp = begin_traversal(extent)
     components = half_arcs = faults = largest = tail = 0
-    for root in range(node_at(goal, len(bench.tiles) - 1, 0)):
-        if root & unsigned((1 << goal.shift) - 1) >= goal.states or seen[root] == stamp:
+    for root in range(node_at(goal, len(state.tiles) - 1, 0)):
+        if state_of(goal, root) >= goal.states or seen[root] == stamp:
             continue
-        if not exists(plan, goal, bench.tiles, root):
+        if not exists(tables, goal, state.tiles, root):
             continue
         first = head = tail
         seen[root], queue[unsigned(tail)] = stamp, root
         tail += 1
         while head < tail:
             node = queue[unsigned(head)]
-            cell, marks[node], known = cell_of(goal, node), components, 0
-            for move in moves_from(plan, goal, node):
-                other, passable = (
-                    head_of(plan, goal, cell, move),
-                    is_open(plan, bench.tiles, cell, move),
-                )
+            cell, visits[node].part = cell_of(goal, node), components
+            degree, old_tail = 0, tail
+            for arc in arcs_from(tables, goal, node):  # with no branch, which would be mispredicted
+                other = head_of(tables, goal, cell, arc)
+                passable = is_open(tables, state.tiles, cell, arc)
                 fresh = passable & (seen[other] != stamp)
-                half_arcs += passable
-                known += passable & (not fresh)
-                seen[other] = stamp if fresh else seen[other]
-                queue[unsigned(tail)] = other
-                tail += fresh
-            if goal.kind != CONNECTED and known > (head > first):
-                bench.faults[faults, 0], bench.faults[faults, 1] = head, head + 1
+                seen[other], queue[unsigned(tail)] = stamp if fresh else seen[other], other
+                degree, tail = degree + (1 if passable else 0), tail + (1 if fresh else 0)
+            half_arcs += degree
+            parents = 0 if head == first else 1
+            if goal.kind != CONNECTED and degree > parents + tail - old_tail:
+                ranges[faults, 0], ranges[faults, 1] = head, head + 1
                 faults += 1
             head += 1
         if goal.kind == CONNECTED:
-            bench.faults[faults, 0], bench.faults[faults, 1] = first, tail
-            if tail - first > bench.faults[largest, 1] - bench.faults[largest, 0]:
+            ranges[faults, 0], ranges[faults, 1] = first, tail
+            if tail - first > ranges[largest, 1] - ranges[largest, 0]:
                 largest = faults
             faults += 1
         components += 1
     if goal.kind == CONNECTED and faults:
         faults -= 1
-        bench.faults[largest, 0] = bench.faults[faults, 0]
-        bench.faults[largest, 1] = bench.faults[faults, 1]
-    registers.faults = faults
+        ranges[largest, 0], ranges[largest, 1] = ranges[faults, 0], ranges[faults, 1]
+    state.registers.faults, extent.nodes = faults, tail
     return components if goal.kind == CONNECTED else half_arcs // 2 - tail + components
 
 
 @routine
-def change_in_components(plan: Plan, bench: Bench, number: int, effort: int) -> tuple[int, int]:
-    """At most how many components or cycles the change adds, and the nodes looked at to tell.
+def change_in_components(tables: GoalTables, state: State, goal: Goal, effort: int) -> int:
+    """At most how many components or cycles the change adds.
 
     Each node of a changed cell, and each node next to one, starts a part. One forest joins the
     parts as they were joined before the change, another as they are after it. Then the parts
     grow through the unchanged cells, and join in both forests where they meet, until what lies
     beyond cannot matter or the effort is spent.
     """
-    goal = bench.goals[number]
-    seen, queue, marks = bench.seen[SPARE_BANK], bench.queue[SPARE_BANK], bench.marks[SPARE_BANK]
-    before, after = bench.parts[_BEFORE], bench.parts[_AFTER]
-    stamp = new_search(bench, SPARE_BANK)
-    inside = tail = bench.registers[0].changes * goal.states
+    extent, seen, queue, visits = state.scratch
+    before, after = state.forests[_BEFORE], state.forests[_AFTER]
+    stamp = begin_traversal(extent)
+    inside = tail = state.registers.changes * goal.states
     if inside > MOST_PARTS:
-        return TOO_MANY, 0
+        return TOO_MANY
     nodes = 0  # added by the change, and likewise below
     for part in range(inside):
-        node = node_at(goal, bench.changed[part // goal.states], part % goal.states)
-        seen[node], queue[part], marks[node], before[part], after[part] = (
-            stamp,
-            node,
-            part,
-            part,
-            part,
-        )
-        nodes += signed(exists(plan, goal, bench.tiles, node)) - exists(
-            plan, goal, bench.kept, node
-        )
+        node = node_at(goal, state.changed[part // goal.states], part % goal.states)
+        seen[node], queue[part] = stamp, node
+        visits[node].part = before[part] = after[part] = part
+        nodes += 1 if exists(tables, goal, state.tiles, node) else 0
+        nodes -= 1 if exists(tables, goal, state.kept, node) else 0
     components, half_arcs = nodes, 0
     for part in range(inside):
         cell = cell_of(goal, queue[part])
-        for move in moves_from(plan, goal, queue[part]):
-            was, now = is_open(plan, bench.kept, cell, move), is_open(plan, bench.tiles, cell, move)
-            other = head_of(plan, goal, cell, move)
+        for arc in arcs_from(tables, goal, queue[part]):
+            was = is_open(tables, state.kept, cell, arc)
+            now = is_open(tables, state.tiles, cell, arc)
+            other = head_of(tables, goal, cell, arc)
             if (was or now) and seen[other] != stamp:
                 if tail == MOST_PARTS:
-                    return TOO_MANY, tail
-                seen[other], queue[tail], marks[other] = stamp, other, tail
-                before[tail] = after[tail] = tail
+                    return TOO_MANY
+                seen[other], queue[tail] = stamp, other
+                visits[other].part = before[tail] = after[tail] = tail
                 tail += 1
-            if was != now:
-                half_arcs += (signed(now) - was) * (1 if marks[other] < inside else 2)
-            components += was and _join(before, part, marks[other])
-            components -= now and _join(after, part, marks[other])
+            halves = 1 if visits[other].part < inside else 2  # an inner arc is met from both ends
+            if was:
+                components += _join(before, part, visits[other].part)
+                half_arcs -= halves
+            if now:
+                components -= _join(after, part, visits[other].part)
+                half_arcs += halves
     extra = 0 if goal.kind == CONNECTED else half_arcs // 2 - nodes
     parts, head = tail, inside
     while True:
         # Whatever is joined in just one forest may yet turn out to be joined far away in both.
-        most = components + _joins_beyond(bench, before, after, parts, head, tail)
-        if head - inside >= effort or head == tail:
-            return most + extra, tail
-        if most == components - _joins_beyond(bench, after, before, parts, head, tail):
-            return most + extra, tail
+        most = components + _joins_beyond(state, before, after, parts, head, tail)
+        least = components - _joins_beyond(state, after, before, parts, head, tail)
+        if most == least or head - inside >= effort:
+            state.registers.work += tail
+            return most + extra
         pause = 2 * head
         while head < min(tail, pause):
             node = queue[unsigned(head)]
-            cell = cell_of(goal, node)
+            cell, part = cell_of(goal, node), visits[node].part
             head += 1
-            for move in moves_from(plan, goal, node):
-                other = head_of(plan, goal, cell, move)
-                if not is_open(plan, bench.tiles, cell, move):
+            for arc in arcs_from(tables, goal, node):
+                other = head_of(tables, goal, cell, arc)
+                if not is_open(tables, state.tiles, cell, arc):
                     continue
                 if seen[other] != stamp:
-                    seen[other], queue[unsigned(tail)], marks[other] = stamp, other, marks[node]
+                    seen[other], queue[unsigned(tail)], visits[other].part = stamp, other, part
                     tail += 1
-                elif marks[other] != marks[node] and marks[other] >= inside:
-                    components += _join(before, marks[node], marks[other])
-                    components -= _join(after, marks[node], marks[other])
+                elif visits[other].part != part and visits[other].part >= inside:
+                    components += _join(before, part, visits[other].part)
+                    components -= _join(after, part, visits[other].part)
 
 
 @routine
 def _joins_beyond(
-    bench: Bench, own: Indices, other: Indices, parts: int, head: int, tail: int
+    state: State, own: Indices, other: Indices, parts: int, head: int, tail: int
 ) -> int:
     """The joins that one forest gains if growing parts that the other has joined meet."""
-    guess, first = bench.parts[_GUESS], bench.parts[_FIRST]
+    guess, first = state.forests[_GUESS], state.forests[_FIRST]
     for part in range(parts):
         guess[part], first[part] = own[part], parts
     joins = 0
-    for position in range(head, tail):
-        part = bench.marks[SPARE_BANK, bench.queue[SPARE_BANK, position]]
+    for node in state.scratch.queue[head:tail]:
+        part = state.scratch.visits[node].part
         root = _root(other, part)
         if first[root] == parts:
             first[root] = part
@@ -164,14 +155,15 @@ def _joins_beyond(
 
 
 @routine
-def _join(forest: Any, first: int, second: int) -> bool:
+def _join(forest: Indices, first: int, second: int) -> int:
+    """Returns how many trees fewer there are."""
     first, second = _root(forest, first), _root(forest, second)
     forest[first] = second
-    return first != second
+    return 0 if first == second else 1
 
 
 @inline
-def _root(forest: Any, part: int) -> int:
+def _root(forest: Indices, part: int) -> int:
     part = unsigned(part)
     while forest[part] != part:
         forest[part] = forest[forest[part]]

@@ -1,247 +1,255 @@
-"""Large neighbourhood search: redraw a few cells at a time, and keep what brings the goals nearer.
+"""The search's loop: redraw a window, and keep the change if it brings the goals nearer.
 
-A sweep measures every goal, takes one that is not met as its target, and goes through its faults.
+A sweep takes the next goal that is not met as its target, and tries moves on each of its faults.
 """
 
-from typing import Any
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from girih.solvers.jit.bits import signed
-from girih.solvers.jit.decorators import inline, kernel, routine
-from girih.solvers.jit.random import draw_below
+from girih.solvers.jit.decorators import inline, kernel
+from girih.solvers.jit.random import draw_share
 from girih.solvers.wfc.kernels.local_restart import clear_ball
 from girih.solvers.wfc.kernels.order import rerank
-from girih.solvers.wfc.kernels.propagators import Propagators, require
+from girih.solvers.wfc.kernels.propagators import Propagators
 from girih.solvers.wfc.kernels.search import DONE, PAUSED, TRAIL_FULL, advance_constrained, undo
-from girih.solvers.wfc.kernels.tables import Tables
-from girih.solvers.wfc.kernels.wave import Wave, only_pattern, restore_pattern
-from girih.solvers.wfc.lns.components import change_in_components, survey_components
-from girih.solvers.wfc.lns.moves import aim
-from girih.solvers.wfc.lns.routes import NO_ROUTE, measure_gaps, route_penalty
-from girih.solvers.wfc.lns.state import SPARE_BANK, Bench
-from girih.solvers.wfc.lns.tables import ACYCLIC, CONNECTED, ROUTE, SUM, Plan
+from girih.solvers.wfc.kernels.tables import Indices, Tables
+from girih.solvers.wfc.kernels.wave import Wave, narrow, only_pattern, restore_pattern
+from girih.solvers.wfc.lns.bridges import measure_gaps
+from girih.solvers.wfc.lns.goals import conclude_change, is_route, measure, measure_change
+from girih.solvers.wfc.lns.moves import propose_for_count, propose_for_part, propose_for_route
+from girih.solvers.wfc.lns.proposer import ROUTES, SOFT, Proposer, chance
+from girih.solvers.wfc.lns.routes import NO_ROUTE
+from girih.solvers.wfc.lns.state import State
+from girih.solvers.wfc.lns.tables import COUNT, Goal, GoalTables
 
-_TRIES = 6  # for each fault in a sweep
-_ROUTE_TRIES = 24
-_WIDEST_SLACK = 24
-_WIDEST_CUT = 48
+
+class Footprints(NamedTuple):
+    """How slots and their patterns cover the cells."""
+
+    blocks: NDArray[np.int32]  # [pattern, offset]: its tiles
+    centres: Indices  # [cell]: the slot in whose middle it lies; the spare slot for a hole
+    least_radius: int  # of a ball round such a slot that holds every slot over the cell
 
 
 @kernel
-def mend(
-    tables: Tables, wave: Wave, propagators: Propagators, plan: Plan, bench: Bench, until: int
+def improve(
+    rules: Tables,
+    wave: Wave,
+    propagators: Propagators,
+    footprints: Footprints,
+    tables: GoalTables,
+    state: State,
+    proposer: Proposer,
+    until: int,
 ) -> int:
     """Work until every goal is met, or the work done reaches `until`."""
-    registers = bench.registers[0]
-    while wave.registers[0].work < until:
-        if registers.fault >= registers.faults:
-            if not _start_sweep(plan, bench, propagators, wave):
-                return DONE
-            continue
-        goal = bench.goals[registers.target]
+    sweep, registers, outcome = proposer.sweep, wave.registers[0], PAUSED
+    while registers.work < until and outcome != TRAIL_FULL:
+        if sweep.fault >= sweep.faults and not _start_sweep(tables, state, proposer):
+            return DONE
+        goal, sweep.demands = state.goals[sweep.target], 0
         before = goal.penalty
-        aim(plan, bench, propagators, wave)
-        cleared, limit = _clear(tables, wave, propagators, plan, bench)
-        outcome = advance_constrained(tables, wave, propagators, limit)
-        _read_change(wave, propagators, plan, bench, cleared, outcome)
-        better = outcome == DONE and _is_better(plan, bench, wave)
-        _conclude(wave, bench, cleared, better)
-        registers.tries += 1
-        if goal.kind >= ROUTE:  # wider cuts while they are walked round, narrower when they fail
-            wider = registers.cut_width + 2 * (goal.penalty >= before)
-            registers.cut_width = min(wider, _WIDEST_CUT) if better else registers.cut_width // 3
-        if not goal.penalty:
-            registers.fault = registers.faults
-        elif goal.kind >= ROUTE or goal.kind == SUM:  # these find a fresh fault for each try
-            registers.tries *= goal.penalty >= before
-            registers.fault += registers.tries >= _ROUTE_TRIES
-        elif goal.penalty < before or registers.tries >= _TRIES:
-            registers.fault, registers.tries = registers.fault + 1, 0
-        if outcome == TRAIL_FULL:
-            return TRAIL_FULL
-    return PAUSED
+        if goal.kind == COUNT:
+            propose_for_count(tables, state, proposer, goal)
+        elif is_route(goal):
+            propose_for_route(tables, state, proposer, goal)
+        else:
+            propose_for_part(tables, state, proposer, goal)
+        cleared, work = _clear_window(rules, wave, propagators, footprints, proposer, goal)
+        outcome = advance_constrained(rules, wave, propagators, registers.work + work)
+        if outcome == DONE:
+            _read_change(wave, propagators, footprints, state, cleared)
+        accepted = state.registers.changes > 0 and _is_acceptable(tables, state, proposer, goal)
+        conclude_change(state, accepted)
+        _conclude_window(wave, cleared, accepted)
+        if accepted and goal.penalty and is_route(goal):
+            measure(tables, state, goal)
+        _adapt(proposer, goal, outcome == DONE, accepted, goal.penalty < before)
+        registers.work, state.registers.work = registers.work + state.registers.work, 0
+    return TRAIL_FULL if outcome == TRAIL_FULL else PAUSED
 
 
-@routine
-def _start_sweep(plan: Plan, bench: Bench, propagators: Propagators, wave: Wave) -> bool:
-    """Pick the next goal that is not met, and list its faults; False if there is none."""
-    registers, count = bench.registers[0], len(bench.goals)
-    if registers.sweeps:
-        last = bench.goals[registers.target]
-        last.stalls = 0 if last.penalty < last.best else last.stalls + 1
-        last.best = min(last.best, last.penalty)
-        last.weight += last.stalls > 1 and last.penalty > 0
-        registers.routes_watched |= last.stalls > 8
-    registers.sweeps += 1
-    unmet = 0
-    for number in range(count):  # they are in the order of their kinds
-        goal = bench.goals[number]
-        registers.routes_watched |= goal.kind >= ROUTE and not unmet
-        if goal.kind < ROUTE or registers.routes_watched:
-            _measure(plan, bench, wave, number)
-            unmet += goal.penalty > 0
-    if not unmet:
-        return False
-    while True:
-        registers.target = (registers.target + (registers.sweeps > 1)) % count
-        goal = bench.goals[registers.target]
-        if goal.penalty:
-            break
-        registers.target += registers.sweeps == 1
-    if goal.kind >= ROUTE:
-        measure_gaps(plan, bench, propagators, wave, goal)
-        goal.penalty = route_penalty(plan, bench, registers.target, registers.bank)
-        registers.end, registers.reached = registers.trial_end, registers.trial_reached
-    elif goal.kind != SUM and registers.surveyed != registers.target:
-        _measure(plan, bench, wave, registers.target)
-    if goal.kind not in (CONNECTED, ACYCLIC) or not registers.faults:
-        registers.faults, bench.faults[0, 0], bench.faults[0, 1] = 1, 0, 0
-    registers.fault = registers.tries = 0
-    return True
+@inline
+def _start_sweep(tables: GoalTables, state: State, proposer: Proposer) -> bool:
+    """Survey the goals in turn, stage by stage, up to one that is not met; False if all are."""
+    sweep, goals = proposer.sweep, state.goals
+    if sweep.number:
+        _review(proposer, goals[sweep.target])
+    else:
+        _measure_counts(tables, state, proposer.parameters.kept_share)
+    for stage in range(sweep.stage, SOFT + 1):
+        for turn in range(len(goals)):
+            number = (sweep.target + 1 + turn) % len(goals)
+            goal = goals[number]
+            if max(goal.stage, sweep.stage) != stage:
+                continue
+            if goal.kind != COUNT:  # a count is always exact
+                measure(tables, state, goal)
+            if is_route(goal) and goal.penalty >= NO_ROUTE:
+                measure_gaps(state, proposer, goal)
+                measure(tables, state, goal)
+            if goal.penalty:
+                sweep.number, sweep.stage, sweep.target = sweep.number + 1, stage, number
+                sweep.faults = 1 if _has_one_fault(goal) else max(state.registers.faults, 1)
+                sweep.fault = sweep.tries = 0
+                return True
+    return False
 
 
-@routine
-def _measure(plan: Plan, bench: Bench, wave: Wave, number: int) -> None:
-    goal, registers = bench.goals[number], bench.registers[0]
-    if goal.kind >= ROUTE:
-        goal.penalty = route_penalty(plan, bench, number, SPARE_BANK)
-        wave.registers[0].work += 1 + registers.trial_reached // 2
-        return
-    if goal.kind != SUM:
-        goal.value = survey_components(plan, bench, number, registers.bank)
-        registers.surveyed = number
-    elif registers.sweeps == 1:
-        for cell in range(len(bench.tiles) - 1):
-            goal.value += plan.members[plan.counted[goal.region, cell], bench.tiles[cell]]
-    goal.penalty = _excess(goal, goal.value)
-    wave.registers[0].work += 1 + len(bench.tiles) // 4
+@inline
+def _measure_counts(tables: GoalTables, state: State, kept_share: float) -> None:
+    for goal in state.goals:
+        if goal.kind == COUNT:
+            measure(tables, state, goal)
+        if goal.stage == SOFT:
+            goal.low = int(kept_share * goal.value)
 
 
-@routine
-def _clear(
-    tables: Tables, wave: Wave, propagators: Propagators, plan: Plan, bench: Bench
+@inline
+def _review(proposer: Proposer, goal: Goal) -> None:
+    """Note whether a sweep has stalled, and act on it."""
+    parameters, sweep = proposer.parameters, proposer.sweep
+    goal.stalls = 0 if goal.penalty < goal.best else goal.stalls + 1
+    goal.best = min(goal.best, goal.penalty)
+    if goal.penalty and goal.stalls >= parameters.stalls_before_weighting:
+        goal.weight += 1
+    if goal.stalls >= parameters.stalls_before_routes:
+        sweep.stage = max(sweep.stage, ROUTES)
+    if goal.stage == SOFT and goal.stalls >= parameters.stalls_before_settling:
+        goal.low = goal.penalty = goal.trial_penalty = 0
+
+
+@inline
+def _has_one_fault(goal: Goal) -> bool:
+    """Whether its moves pick a fresh place for each try."""
+    return goal.kind == COUNT or is_route(goal)
+
+
+@inline
+def _clear_window(
+    rules: Tables,
+    wave: Wave,
+    propagators: Propagators,
+    footprints: Footprints,
+    proposer: Proposer,
+    goal: Goal,
 ) -> tuple[int, int]:
     """Clear a ball round the demands, and make them hold in it.
 
-    Returns how many slots were cleared, and the work at which to give up filling them.
+    Returns how many slots were cleared, and the work after which to give up filling them.
     """
-    registers, words = bench.registers[0], wave.domains.shape[1]
-    stalls = bench.goals[registers.target].stalls
-    registers.attempts += 1
-    registers.changes = centres = 0
-    wave.registers[0].stamp += 1
-    for index in range(registers.demands):
-        slot = plan.centres[bench.demands[index, 0]]
-        if wave.stamps[slot] != wave.registers[0].stamp:
-            wave.stamps[slot], wave.ball[centres] = wave.registers[0].stamp, slot
+    parameters, sweep, registers = proposer.parameters, proposer.sweep, wave.registers[0]
+    centres, spare, words = 0, len(wave.patterns), wave.domains.shape[1]
+    registers.stamp += 1
+    wave.stamps[spare] = registers.stamp
+    for index in range(sweep.demands):
+        slot = footprints.centres[proposer.demands[index, 0]]
+        if wave.stamps[slot] != registers.stamp:
+            wave.stamps[slot], wave.ball[centres] = registers.stamp, slot
             centres += 1
-    # Wide balls cost more and help less, so even after many stalls only a few are wide.
-    widest = 16 + 8 * (
-        registers.tries % 8 + (min(stalls, 4) if draw_below(wave.random, 32) else stalls)
-    )
-    slack = (registers.slack + draw_below(wave.random, widest)) // 16
-    radius = plan.least_radius + min(slack, _WIDEST_SLACK)
-    cleared = clear_ball(tables, wave, centres, radius, propagators.margin)
-    for index in range(registers.demands):
-        require(
-            propagators, wave, plan.sets, bench.demands[index, 0], bench.demands[index, 1], words
-        )
-    wave.registers[0].keeping = registers.gentle or draw_below(wave.random, 4) > 0
-    constrained = len(propagators.watches) + len(propagators.separations) > 0
-    budget = (20 + words) * (cleared + 8) * (9 if constrained else 1)
-    return cleared, wave.registers[0].work + budget
+    stalls = goal.stalls
+    if not chance(wave.random, parameters.wide_odds):
+        stalls = min(stalls, parameters.usual_stalls)
+    widest = 1 + parameters.radius_per_try * (sweep.tries % 8 + stalls)
+    radius = min(int(sweep.widening + widest * draw_share(wave.random)), parameters.most_radius)
+    cleared = clear_ball(rules, wave, centres, footprints.least_radius + radius, propagators.margin)
+    for index in range(sweep.demands):
+        cell, tiles = proposer.demands[index, 0], proposer.demands[index, 1]
+        if footprints.centres[cell] != spare:
+            narrow(
+                wave, proposer.owner[cell], proposer.sets[tiles, proposer.offset[cell]], 0, words
+            )
+    registers.keeping = sweep.gentle or chance(wave.random, parameters.keeping_odds)
+    work = (parameters.work_per_slot + words) * (cleared + 8)
+    if len(propagators.watches) or len(propagators.separations):
+        work *= parameters.propagator_work
+    return cleared, work
 
 
-@routine
+@inline
 def _read_change(
-    wave: Wave, propagators: Propagators, plan: Plan, bench: Bench, cleared: int, outcome: int
+    wave: Wave, propagators: Propagators, footprints: Footprints, state: State, cleared: int
 ) -> None:
-    """List the cells that a filled ball has changed."""
-    registers, words = bench.registers[0], wave.domains.shape[1]
-    # Balls grow while they cannot be filled, and shrink while they can.
-    registers.slack = min(max(registers.slack + (-1 if outcome == DONE else 2), 0), 64)
-    for index in range(cleared if outcome == DONE else 0):
-        slot = wave.ball[index]
-        pattern = only_pattern(wave, slot, words)
-        for place in range(
-            propagators.cells.owned_starts[slot], propagators.cells.owned_starts[slot + 1]
-        ):
-            cell = propagators.cells.owned[place]
-            bench.tiles[cell] = plan.blocks[pattern, propagators.cells.offset[cell]]
-            bench.changed[registers.changes] = cell
-            registers.changes += bench.tiles[cell] != bench.kept[cell]
+    """List the cells that a filled window has changed."""
+    cells = propagators.cells
+    for slot in wave.ball[:cleared]:
+        pattern = only_pattern(wave, slot, wave.domains.shape[1])
+        for place in range(cells.owned_starts[slot], cells.owned_starts[slot + 1]):
+            cell = cells.owned[place]
+            state.tiles[cell] = footprints.blocks[pattern, cells.offset[cell]]
+            if state.tiles[cell] != state.kept[cell]:
+                state.changed[state.registers.changes] = cell
+                state.registers.changes += 1
 
 
-@routine
-def _is_better(plan: Plan, bench: Bench, wave: Wave) -> bool:
+@inline
+def _is_acceptable(tables: GoalTables, state: State, proposer: Proposer, target: Goal) -> bool:
     """Whether the change lowers the weighted penalties, or leaves them where that may lead on.
 
     The target is measured first, since a change that does not help it need not be looked at.
     """
-    registers, count = bench.registers[0], len(bench.goals)
-    target = bench.goals[registers.target]
-    drifting = target.kind >= ROUTE or target.stalls > 0
-    first, end = bench.faults[registers.fault, 0], bench.faults[registers.fault, 1]
-    effort = 4 * signed(end - first) + (64 << min(target.stalls + target.weight - 1, 14))
-    balance = 0
-    for turn in range(count + 1 if registers.changes else 0):
-        number = turn - 1 if turn else registers.target
-        goal = bench.goals[number]
-        if turn and number == registers.target:
+    parameters, sweep = proposer.parameters, proposer.sweep
+    drifting = (
+        parameters.route_drift and is_route(target)
+    ) or target.stalls >= parameters.stalls_before_drifting
+    effort = parameters.effort << min(target.stalls + target.weight - 1, 14)
+    if not _has_one_fault(target) and state.registers.faults:
+        size = signed(state.faults[sweep.fault, 1] - state.faults[sweep.fault, 0])
+        effort += parameters.effort_per_node * size
+    balance = 0.0
+    for turn in range(-1, len(state.goals)):
+        goal = target if turn < 0 else state.goals[turn]
+        if turn == sweep.target or (turn >= 0 and is_route(goal) and goal.penalty):
             continue
-        goal.trial, goal.trial_penalty = goal.value, goal.penalty
-        if goal.kind == SUM:
-            for cell in bench.changed[: registers.changes]:
-                counts = plan.members[plan.counted[goal.region, cell]]
-                goal.trial += signed(counts[bench.tiles[cell]]) - counts[bench.kept[cell]]
-            goal.trial_penalty = _excess(goal, goal.trial)
-        elif goal.kind < ROUTE:
-            change, work = change_in_components(plan, bench, number, effort)
-            goal.trial += change
-            goal.trial_penalty = _excess(goal, goal.trial)
-            wave.registers[0].work += work
-        elif not turn or (registers.routes_watched and not goal.penalty):
-            end_node, reached = registers.trial_end, registers.trial_reached
-            bank = SPARE_BANK if turn else 1 - registers.bank
-            goal.trial_penalty = route_penalty(plan, bench, number, bank)
-            wave.registers[0].work += registers.trial_reached // 2
-            if turn:
-                registers.trial_end, registers.trial_reached = end_node, reached
-        balance += goal.weight * _felt(goal.trial_penalty - goal.penalty, turn > 0)
+        change = measure_change(tables, state, goal, effort)
+        if goal.stage == SOFT:  # its gain never pays for a loss elsewhere
+            balance += max(parameters.cell_weight * change, -0.5)
+        elif turn >= 0 and is_route(goal) and change >= NO_ROUTE:
+            balance += goal.weight * parameters.lost_route
+        else:
+            balance += goal.weight * change
         if balance > 0 or (balance == 0 and not drifting):
             return False
-    return bool(registers.changes)
+    return True
 
 
 @inline
-def _felt(change: int, bystander: bool) -> int:
-    """Losing a route counts for much, but not for so much that it can never be risked."""
-    return min(change, 8) if bystander and change >= NO_ROUTE else change
-
-
-@routine
-def _conclude(wave: Wave, bench: Bench, cleared: int, accepted: bool) -> None:
-    """Make the change part of the level, or take it back."""
-    registers, words = bench.registers[0], wave.domains.shape[1]
+def _conclude_window(wave: Wave, cleared: int, accepted: bool) -> None:
+    """Make the window's patterns part of the level, or put the old ones back."""
+    registers, words = wave.registers[0], wave.domains.shape[1]
     if not accepted:
         undo(wave, 0)
-    wave.registers[0].depth = wave.registers[0].trail_size = wave.registers[0].settled = 0
+    registers.depth = registers.trail_size = registers.settled = 0
     for slot in wave.ball[:cleared]:
         if accepted:
             wave.patterns[slot] = only_pattern(wave, slot, words)
         else:
             restore_pattern(wave, slot, words)
             rerank(wave, slot, words)
-    for cell in bench.changed[: registers.changes]:
-        bench.tiles[cell] = bench.kept[cell] = bench.tiles[cell] if accepted else bench.kept[cell]
-    if accepted:
-        registers.mends += 1
-        for goal in bench.goals:
-            goal.value, goal.penalty = goal.trial, goal.trial_penalty
-        if bench.goals[registers.target].kind >= ROUTE:
-            registers.bank = 1 - registers.bank
-            registers.end, registers.reached = registers.trial_end, registers.trial_reached
 
 
 @inline
-def _excess(goal: Any, value: int) -> int:
-    return int(max(goal.low - value, value - goal.high, 0))
+def _adapt(proposer: Proposer, goal: Goal, filled: bool, accepted: bool, nearer: bool) -> None:
+    """Learn from a try, and move on to the next fault if this one is done with."""
+    parameters, sweep = proposer.parameters, proposer.sweep
+    sweep.windows_tried, sweep.tries = sweep.windows_tried + 1, sweep.tries + 1
+    if accepted:
+        sweep.windows_kept += 1
+    widening = sweep.widening + (-parameters.narrowing if filled else parameters.widening)
+    sweep.widening = min(max(widening, 0), parameters.most_widening)
+    if is_route(goal) and not accepted:
+        sweep.cut_width //= 3
+    elif is_route(goal) and not nearer:  # the cut was walked round
+        sweep.cut_width = min(sweep.cut_width + 2, parameters.widest_cut)
+    one_fault = _has_one_fault(goal)
+    if not goal.penalty:
+        sweep.fault = sweep.faults
+    elif nearer and one_fault:
+        sweep.tries = 0
+    elif nearer or sweep.tries >= (
+        parameters.tries_in_vain if one_fault else parameters.tries_per_fault
+    ):
+        sweep.fault, sweep.tries = sweep.fault + 1, 0

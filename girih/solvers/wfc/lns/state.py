@@ -1,152 +1,134 @@
-"""The state of mending: a whole level, the change that is being tried, and scratch space."""
+"""A whole level, the change that is being tried in it, and the graph that its tiles make."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from copy import copy
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from girih.solvers.jit.bits import signed, unsigned
 from girih.solvers.jit.decorators import inline
-from girih.solvers.wfc.kernels.propagators import Propagators
-from girih.solvers.wfc.kernels.tables import Indices
-from girih.solvers.wfc.kernels.wave import Wave
-from girih.solvers.wfc.lns.tables import HERE, NEED, THERE, Plan
+from girih.solvers.wfc.kernels.tables import Indices, as_indices
+from girih.solvers.wfc.lns.records import Index, records
+from girih.solvers.wfc.lns.tables import HERE, NEED, THERE, Goal, GoalTables
 from girih.util.arrays import Ints
 
-REGISTERS = np.dtype(
-    [
-        (name, np.int64)
-        for name in (
-            "target",  # the goal that this sweep works on
-            "faults",  # how many are listed in `faults`,
-            "fault",  # the one in hand,
-            "tries",  # and how often it has been tried
-            "surveyed",  # the goal whose faults those are
-            "routes_watched",  # routes cost a search for each try, so they wait for the rest
-            "bank",  # the bank that describes the target in the level as it is
-            "end",  # the node of a route's goal or, failing that, the one nearest to it; or -1
-            "reached",  # how many nodes that search reached
-            "trial_end",
-            "trial_reached",
-            "stamp",  # the number of the latest search
-            "demands",  # how many there are in `demands`
-            "changes",  # and in `changed`
-            "slack",  # a ball's radius beyond the least, in sixteenths
-            "cut_width",  # how many more cells a cut across a route may close
-            "gentle",  # whether to change as little as can be
-            "sweeps",
-            "attempts",
-            "mends",
-        )
-    ]
-)
-SPARE_BANK = 2  # banks 0 and 1 take turns to describe the target
-MOST_DEMANDS = 96
 MOST_PARTS = 4096
 
 
-class Bench(NamedTuple):
-    registers: NDArray[Any]  # one record of REGISTERS
-    goals: NDArray[Any]  # a copy of the plan's
-    tiles: Indices  # [cell]: the level with the change that is being tried
+class Visit:
+    """What a traversal notes of a node. Each fills in the fields that it needs."""
+
+    previous: Index  # the node that it was reached from,
+    arc: Index  # and by which arc
+    distance: Index
+    part: Index  # its component, or the piece of one that it was reached from
+
+
+class Extent:
+    stamp: int  # the number of the latest traversal
+    nodes: int  # how many it reached
+    end: int  # the node at a route's finish or, failing that, the nearest to it; or -1
+
+
+class Traversal(NamedTuple):
+    """The result of a breadth-first search."""
+
+    extent: Extent
+    seen: Indices  # [node]: the latest traversal that reached it
+    queue: Indices  # the nodes in the order reached
+    visits: Sequence[Visit]  # [node]
+
+
+class Registers:
+    changes: int  # how many are listed in `changed`,
+    faults: int  # and in `faults`
+    work: int  # in the search's units
+
+
+class State(NamedTuple):
+    registers: Registers
+    goals: Sequence[Goal]
+    tiles: Indices  # [cell]: the level with the change that is being tried,
     kept: Indices  # and without it
-    changed: Indices  # the cells where they differ
-    demands: Indices  # [demand]: a cell, and the set that the change is to put there
-    faults: Indices  # [fault]: a range of the target's queue
-    stamps: Indices  # [bank]: the number of its search
-    seen: Indices  # [bank, node]: the latest search that reached it
-    queue: Indices  # [bank, position]: nodes in the order reached
-    previous: Indices  # [bank, node]: the node that it was reached from
-    marks: Indices  # [bank, node]: its distance, component or part, or the move that led to it
-    gaps: Indices  # [cell]: grid steps to the goal of the target
-    parts: Indices  # [forest, part]: union-find forests; see `components`
+    changed: Indices  # the cells where they differ, once each
+    survey: Traversal  # of the goal that was last measured in full
+    faults: Indices  # [fault]: a range of the survey's queue
+    scratch: Traversal
+    gaps: Indices  # [cell]: steps to some route's finish, whatever the tiles
+    forests: Indices  # [forest, part]: for union-find; see `components`
 
 
-def new_bench(plan: Plan, level: Ints) -> Bench:
-    nodes = (len(level) + 1) << int(plan.goals["shift"].max())
-    tiles = np.append(level, -1) % plan.members.shape[1]
-    return Bench(
-        registers=np.zeros(1, REGISTERS),
-        goals=plan.goals.copy(),
-        tiles=tiles.astype(np.uint32),
+def new_state(tables: GoalTables, goals: Sequence[Goal], level: Ints) -> State:
+    """The state for a flat level. No goal is measured yet."""
+    nodes = (len(level) + 1) << max(int(goal.shift) for goal in goals)
+    tiles = np.append(level, -1)
+    tiles[tiles < 0] = tables.members.shape[1] - 1
+    return State(
+        registers=records(Registers, 1)[0],
+        goals=copy(goals),
+        tiles=as_indices(tiles),
         kept=tiles.astype(np.uint32),
-        changed=np.empty(len(level) + 1, np.uint32),
-        demands=np.empty((MOST_DEMANDS, 2), np.uint32),
+        changed=np.empty(len(tiles), np.uint32),
+        survey=_new_traversal(nodes),
         faults=np.empty((nodes, 2), np.uint32),
-        stamps=np.zeros(3, np.uint32),
-        seen=np.zeros((3, nodes), np.uint32),
-        queue=np.empty((3, nodes + 1), np.uint32),
-        previous=np.empty((3, nodes), np.uint32),
-        marks=np.empty((3, nodes), np.uint32),
-        gaps=np.empty(len(level) + 1, np.uint32),
-        parts=np.empty((4, MOST_PARTS), np.uint32),
+        scratch=_new_traversal(nodes),
+        gaps=np.full(len(tiles), len(tiles), np.uint32),
+        forests=np.empty((4, MOST_PARTS), np.uint32),
     )
 
 
-@inline
-def new_search(bench: Bench, bank: int) -> int:
-    """Forget which nodes a bank has seen. Returns the stamp that marks them from now on."""
-    registers = bench.registers[0]
-    registers.stamp += 1
-    bench.stamps[bank] = registers.stamp
-    return signed(registers.stamp)
+def _new_traversal(nodes: int) -> Traversal:
+    seen, queue = np.zeros(nodes, np.uint32), np.empty(nodes + 1, np.uint32)
+    return Traversal(records(Extent, 1)[0], seen, queue, records(Visit, nodes))
 
 
 @inline
-def was_reached(bench: Bench, bank: int, node: int) -> bool:
-    return bool(bench.seen[bank, node] == bench.stamps[bank])
+def begin_traversal(extent: Extent) -> int:
+    """Forget which nodes were seen. Returns the stamp that marks them from now on."""
+    extent.stamp, extent.nodes, extent.end = extent.stamp + 1, 0, -1
+    return extent.stamp
 
 
 @inline
-def cell_of(goal: Any, node: int) -> int:
+def cell_of(goal: Goal, node: int) -> int:
     return unsigned(node) >> unsigned(goal.shift)
 
 
 @inline
-def node_at(goal: Any, cell: int, state: int) -> int:
+def state_of(goal: Goal, node: int) -> int:
+    return signed(node) & ((1 << goal.shift) - 1)
+
+
+@inline
+def node_at(goal: Goal, cell: int, state: int) -> int:
     return unsigned(cell) << unsigned(goal.shift) | unsigned(state)
 
 
 @inline
-def state_of(goal: Any, node: int) -> int:
-    """A node's state, as numbered in the plan."""
-    return unsigned(goal.first_state + (signed(node) & ((1 << goal.shift) - 1)))
+def exists(tables: GoalTables, goal: Goal, tiles: Indices, node: int) -> bool:
+    present = tables.present[unsigned(goal.first_state + state_of(goal, node))]
+    return bool(tables.members[present, tiles[cell_of(goal, node)]])
 
 
 @inline
-def exists(plan: Plan, goal: Any, tiles: Indices, node: int) -> bool:
-    return bool(plan.members[plan.present[state_of(goal, node)], tiles[cell_of(goal, node)]])
+def arcs_from(tables: GoalTables, goal: Goal, node: int) -> range:
+    state = unsigned(goal.first_state + state_of(goal, node))
+    return range(tables.arc_starts[state], tables.arc_starts[state + unsigned(1)])
 
 
 @inline
-def moves_from(plan: Plan, goal: Any, node: int) -> range:
-    state = state_of(goal, node)
-    return range(plan.move_starts[state], plan.move_starts[state + unsigned(1)])
+def head_of(tables: GoalTables, goal: Goal, cell: int, arc: int) -> int:
+    """The node that an arc leads to, whether or not the tiles allow it."""
+    kind = tables.arcs[unsigned(arc)]
+    return node_at(goal, tables.steps[kind.step, unsigned(cell)], kind.state)
 
 
 @inline
-def head_of(plan: Plan, goal: Any, cell: int, move: int) -> int:
-    """The node that a move leads to, whether or not the tiles allow it."""
-    return node_at(goal, plan.steps[plan.moves[move].step, cell], plan.moves[move].target)
-
-
-@inline
-def is_open(plan: Plan, tiles: Indices, cell: int, move: int) -> bool:
-    """Whether the tiles allow a move from a cell."""
-    there, needed = (
-        plan.steps[plan.moves[move].step, cell],
-        plan.steps[plan.moves[move].need_step, cell],
-    )
-    fits = plan.fits[move, tiles[cell]] & HERE | plan.fits[move, tiles[there]] & THERE
-    return bool(fits | plan.fits[move, tiles[needed]] & NEED == HERE | THERE | NEED)
-
-
-@inline
-def may_hold(plan: Plan, propagators: Propagators, wave: Wave, cell: int, tiles: int) -> bool:
-    """Whether pins and heights leave a cell any tile of a set."""
-    words = wave.start.shape[1]
-    first = (tiles * propagators.area + propagators.cells.offset[cell]) * words
-    shared = unsigned(0)
-    for word in range(words):
-        shared |= wave.start[propagators.cells.owner[cell], word] & plan.sets[first + word]
-    return bool(shared)
+def is_open(tables: GoalTables, tiles: Indices, cell: int, arc: int) -> bool:
+    """Whether the tiles allow an arc from a cell."""
+    cell, arc = unsigned(cell), unsigned(arc)
+    there = tiles[tables.steps[tables.arcs[arc].step, cell]]
+    needed = tiles[tables.steps[tables.arcs[arc].need_step, cell]]
+    fits = tables.fits[arc, tiles[cell]] & HERE | tables.fits[arc, there] & THERE
+    return bool(fits | tables.fits[arc, needed] & NEED == HERE | THERE | NEED)

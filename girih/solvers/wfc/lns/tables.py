@@ -1,7 +1,7 @@
-"""Counts and routes as the flat arrays that the mending kernels read."""
+"""Counts and routes as goals, in the flat arrays that the kernels read."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,156 +10,142 @@ from girih.models.constraints.changes import Changes
 from girih.models.constraints.network import Network
 from girih.models.constraints.primitives import Primitive, Sum
 from girih.models.constraints.routes import Acyclic, Connected, Route
-from girih.models.problem import Problem
-from girih.solvers.jit.bits import Words
 from girih.solvers.wfc.kernels.propagators import TileSets
 from girih.solvers.wfc.kernels.tables import Indices, as_indices
+from girih.solvers.wfc.lns.records import Index, records
 from girih.util.arrays import Bools, Ints
 
-SUM, CONNECTED, ACYCLIC, ROUTE, BLOCKED = range(5)
-
-GOAL = np.dtype(
-    [
-        (name, np.int64)
-        for name in (
-            "kind",
-            "low",  # the bounds of a count or of a route's length
-            "high",
-            "region",  # a count's row of `counted`,
-            "tiles",  # and its set, if that is the same in all its cells
-            "first_state",  # a network's states in `present` and `move_starts`
-            "states",
-            "resting",
-            "shift",  # a node is `cell << shift | state`
-            "start_tiles",  # a route's ends: their sets,
-            "goal_tiles",
-            "start",  # the cells where they were last seen,
-            "goal",
-            "start_moves",  # and whether they can be anywhere
-            "goal_moves",
-            "value",  # the count, or the number of components or of cycles
-            "trial",  # the same after the change that is being tried
-            "penalty",  # how far the goal is from being met
-            "trial_penalty",
-            "weight",  # grows while it stays unmet
-            "best",  # its lowest penalty so far,
-            "stalls",  # and the sweeps since then
-        )
-    ]
-)
-MOVE = np.dtype(
-    [(name, np.uint32) for name in ("step", "target", "need_step", "here", "there", "need")]
-)
-HERE, THERE, NEED = 1, 2, 4
+COUNT, CONNECTED, ACYCLIC, ROUTE, BLOCKED = range(5)  # kinds of goal
 ANY_TILE, NO_TILE = 0, 1  # the first two sets
+HERE, THERE, NEED = 1, 2, 4
+FAR = 2**40
 
 
-class Plan(NamedTuple):
-    """Cell `cells` is a spare one, and so is the tile after the last: they stand for none."""
+class Goal:
+    """A primitive, and how far the level is from meeting it."""
 
-    goals: NDArray[Any]  # records of GOAL, as they are before any level is seen
+    kind: int
+    low: int  # the bounds of the value, or of a route's length
+    high: int
+    tiles: int = NO_TILE  # the set that can be walked on, or that counts alike in all its cells
+    region: int  # a count's row of `counted`
+    first_state: int  # a network's states in `present` and `arc_starts`
+    states: int
+    resting: int
+    shift: int  # a node is `cell << shift | state`
+    start_tiles: int  # a route's ends: their sets,
+    finish_tiles: int
+    start: int  # the cells where they were last seen,
+    finish: int
+    finish_is_free: bool  # and whether the second can be anywhere
+    value: int = FAR  # the count, or the number of components or of cycles
+    penalty: int = FAR  # by how much it misses its bounds
+    trial_value: int = FAR  # the same two after the change that is being tried
+    trial_penalty: int = FAR
+    stage: int  # the search takes it up once all goals of earlier stages are met
+    weight: int = 1  # grows while it stays unmet
+    best: int = FAR  # its lowest penalty so far,
+    stalls: int  # and its sweeps since then
+
+
+class Arc:
+    """One of a network's moves, at every cell."""
+
+    step: Index  # the row of `steps` that gives the cell reached,
+    state: Index  # and the state reached
+    need_step: Index  # the row that gives the third cell
+    here: Index  # the sets that the three cells must hold
+    there: Index
+    need: Index
+
+
+class GoalTables(NamedTuple):
+    """The cell after the last is a spare one, and so is the tile: they stand for none."""
+
     members: Bools  # [set, tile]; see `TileSets`
-    sets: Words  # the same sets as patterns
     counted: Indices  # [region, cell]: the set of tiles that count there
     present: Indices  # [state]: the set of tiles on which it exists
-    move_starts: Indices  # [state + 1], into `moves`
-    moves: NDArray[Any]  # records of MOVE: rows of `steps`, the state reached, and sets
-    fits: NDArray[np.uint8]  # [move, tile]: HERE, THERE and NEED, where the tile is in that set
+    arc_starts: Indices  # [state + 1], into `arcs`
+    arcs: Sequence[Arc]
+    fits: NDArray[np.uint8]  # [arc, tile]: HERE, THERE and NEED, where the tile is in that set
     steps: Indices  # [step, cell]: the cell that it leads to; step 0 leads nowhere
-    blocks: NDArray[np.int32]  # [pattern, offset]: its tiles
-    centres: Indices  # [cell]: the slot in whose middle it lies
-    least_radius: int  # of a ball round such a slot that holds every slot over the cell
 
 
 def has_moves(primitive: Primitive) -> bool:
     return isinstance(primitive, Sum | Changes | Connected | Acyclic | Route)
 
 
-def build_plan(problem: Problem) -> Plan:
-    slots, grid = problem.slots, problem.grid
-    builder = _Builder(grid.cells, len(problem.palette))
-    for primitive in filter(has_moves, problem.global_primitives):
-        builder.add(primitive)
-    goals = np.zeros(len(builder.goals), GOAL)
-    for goal, fields in zip(
-        goals, sorted(builder.goals, key=lambda goal: goal["kind"]), strict=True
-    ):
-        for name, value in fields.items():
-            goal[name] = value
+def build_goals(
+    cells: int, tiles: int, primitives: Iterable[Primitive]
+) -> tuple[GoalTables, Sequence[Goal]]:
+    """The tables of some primitives that have moves, and a goal for each, in their order."""
+    builder = _Builder(cells, tiles)
+    goals = records(Goal, [builder.goal(primitive) for primitive in primitives])
     members = np.pad(builder.sets.members, ((0, 0), (0, 1)))
-    moves = np.array(builder.moves, MOVE)
-    fits = HERE * members[moves["here"]] + THERE * members[moves["there"]]
-    fits += NEED * members[moves["need"]]
+    fits = np.zeros((len(builder.arcs), tiles + 1), np.uint8)
+    for row, arc in zip(fits, builder.arcs, strict=True):
+        for bit, name in ((HERE, "here"), (THERE, "there"), (NEED, "need")):
+            row[members[arc[name]]] |= bit
     fits[:, -1] = NEED
-    window = slots.rules.window
-    middle = slots.offsets[np.ravel_multi_index(tuple(extent // 2 for extent in window), window)]
-    centres = np.append(slots.owner, 0)
-    centres[slots.frame[slots.anchors + middle]] = np.arange(len(slots))
-    return Plan(
-        goals=goals,
+    return GoalTables(
         members=np.ascontiguousarray(members),
-        sets=builder.sets.as_patterns(slots),
-        counted=as_indices(np.reshape(builder.counted, (-1, grid.cells))),
+        counted=as_indices(np.reshape(builder.counted, (-1, cells))),
         present=as_indices(np.array(builder.present)),
-        move_starts=as_indices(np.array(builder.move_starts)),
-        moves=moves,
-        fits=np.ascontiguousarray(fits, np.uint8),
+        arc_starts=as_indices(np.array(builder.arc_starts)),
+        arcs=records(Arc, builder.arcs),
+        fits=fits,
         steps=as_indices(np.array(builder.steps)),
-        blocks=np.ascontiguousarray(slots.rules.blocks, np.int32),
-        centres=as_indices(centres),
-        least_radius=sum(extent // 2 for extent in window),
-    )
+    ), goals
 
 
 class _Builder:
     def __init__(self, cells: int, tiles: int) -> None:
-        self.goals: list[dict[str, int]] = []
         self.sets, self._any = TileSets(), np.ones(tiles, bool)
         self.sets.number(self._any)
         self.counted: list[Ints] = []
         self.present: list[int] = []
-        self.move_starts = [0]
-        self.moves: list[tuple[int, ...]] = []
+        self.arc_starts = [0]
+        self.arcs: list[dict[str, int]] = []
         self.steps: list[Ints] = [np.full(cells + 1, cells, np.int32)]
         self._cells = cells
         self._step_numbers: dict[int, int] = {}
 
-    def add(self, primitive: Primitive) -> None:
+    def goal(self, primitive: Primitive) -> dict[str, int]:
         match primitive:
             case Sum(cells, tiles, low, high):
-                goal = self._count([(cells, tiles)], low, high) | {"tiles": self.sets.number(tiles)}
+                return self._count([(cells, tiles)], low, high) | {"tiles": self.sets.number(tiles)}
             case Changes(_, most):
-                goal = self._count(primitive.by_tile(len(self._any)), 0, most)
+                return self._count(primitive.by_tile(len(self._any)), 0, most)
             case Connected(network):
-                goal = {"kind": CONNECTED, "low": 1, "high": 1, **self._network(network)}
+                return {"kind": CONNECTED, "low": 1, "high": 1, **self._network(network)}
             case Acyclic(network):
-                goal = {"kind": ACYCLIC, **self._network(network)}
-            case Route(network, start, end, low, longest, reachable):
-                goal = {"kind": ROUTE if reachable else BLOCKED, **self._network(network)}
-                goal |= {"low": low, "high": 2**40 if longest is None else longest}
-                for name, (cells, tiles) in (("start", start), ("goal", end)):
-                    goal |= {name: cells[0], f"{name}_tiles": self.sets.number(tiles)}
-                    goal[f"{name}_moves"] = len(cells) > 1
-        self.goals.append(goal | {"weight": 1, "best": 2**40})
+                return {"kind": ACYCLIC, **self._network(network)}
+        assert isinstance(primitive, Route)
+        goal = {"kind": ROUTE if primitive.reachable else BLOCKED, "low": primitive.low}
+        goal["high"] = FAR if primitive.high is None else primitive.high
+        goal["finish_is_free"] = len(primitive.goal.cells) > 1
+        for name, (cells, tiles) in (("start", primitive.start), ("finish", primitive.goal)):
+            goal |= {name: cells[0], f"{name}_tiles": self.sets.number(tiles)}
+        return goal | self._network(primitive.network)
 
     def _count(self, parts: Iterable[tuple[Ints, Bools]], low: int, high: int) -> dict[str, int]:
         self.counted.append(np.full(self._cells, NO_TILE))
         for cells, tiles in parts:
             self.counted[-1][cells] = self.sets.number(tiles)
-        region = len(self.counted) - 1
-        return {"kind": SUM, "region": region, "tiles": NO_TILE, "low": low, "high": high}
+        return {"kind": COUNT, "region": len(self.counted) - 1, "low": low, "high": high}
 
     def _network(self, network: Network) -> dict[str, int]:
-        first = len(self.present)
+        first, number = len(self.present), self.sets.number
         for state, tiles in enumerate(network.present):
-            self.present.append(self.sets.number(tiles))
+            self.present.append(number(tiles))
             for move in (move for move in network.moves if move.source == state):
-                cells, tiles = move.need or (None, self._any)
-                steps = self._step(move.to), move.target, 0 if cells is None else self._step(cells)
-                self.moves.append((*steps, *map(self.sets.number, (move.here, move.there, tiles))))
-            self.move_starts.append(len(self.moves))
-        states, shift = network.states, (network.states - 1).bit_length()
-        return {"first_state": first, "states": states, "resting": network.resting, "shift": shift}
+                arc = {"step": self._step(move.to), "state": move.target, "need": ANY_TILE}
+                if move.need is not None:
+                    arc.update(need_step=self._step(move.need.cells), need=number(move.need.tiles))
+                self.arcs.append(arc | {"here": number(move.here), "there": number(move.there)})
+            self.arc_starts.append(len(self.arcs))
+        goal = {"first_state": first, "tiles": self.present[first], "resting": network.resting}
+        return goal | {"states": network.states, "shift": (network.states - 1).bit_length()}
 
     def _step(self, to: Ints) -> int:
         number = self._step_numbers.setdefault(id(to), len(self.steps))
