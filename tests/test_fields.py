@@ -110,7 +110,7 @@ KITE = Graph([[0, 0]] * 5, [[0, 1], [1, 2], [2, 0], [2, 3, "east", "west"], [3, 
 def test_a_field_on_hexagons_and_on_a_graph(grid):
     square = potts(2, 1, (3, 2), constraint=[girih.Pin(tiles="s1", at=[0, 0])])
     pairs = {axis.name: np.array([[2, 0.7], [0.7, len(axis.name) / 4]]) for axis in grid.axes}
-    problem = replace(square, grid=grid, potentials=Potentials(pairs))
+    problem = replace(square, grid=grid, potentials=Potentials().times(pairs))
     found = girih.marginals(problem, "gibbs")
     assert found == pytest.approx(exact_marginals(problem), abs=0.07)
     best = max(level.log_score for level in girih.levels(problem, "wfc"))

@@ -17,7 +17,7 @@ from girih.models.tiles.palette import Palette
 from girih.models.topology.grid import Grid
 from girih.solvers.backend import Run
 from girih.solvers.mcmc import SWEEPS
-from girih.solvers.mcmc.site_sampler import CellWalk
+from girih.solvers.mcmc.site_sampler import SiteSampler
 from girih.util.arrays import Floats, Ints
 
 _ROUNDS = 200
@@ -77,10 +77,10 @@ def _fit(trial: Problem, wanted: Mapping[str, Floats]) -> dict[str, Floats]:
     run, tried = Run(0, math.inf), []
     for seed in range(_ROUNDS):
         factors = dict(zip(names, _factors(energies), strict=True))
-        field = field_of(replace(trial, potentials=Potentials(factors)))
-        walk = CellWalk(field, None, seed, run, threads=1)
-        walk.sweep(np.ones(SWEEPS), run)
-        shares = pair_shares(walk.level, trial.grid, tiles)
+        field = field_of(replace(trial, potentials=Potentials().times(factors)))
+        sampler = SiteSampler(field, None, seed, run, threads=1)
+        sampler.sweep(np.ones(SWEEPS), run)
+        shares = pair_shares(sampler.level, trial.grid, tiles)
         found = np.array([shares[axis] for axis in names])
         tried.append(energies)
         errors = logs((target + floor) / (found + floor)).clip(-1, 1)

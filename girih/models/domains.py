@@ -14,12 +14,14 @@ from girih.models.rules.rules import LAST_RESORT
 from girih.models.slots import Slots
 from girih.models.tiles.palette import Palette
 from girih.models.topology.grid import Grid
+from girih.util import limits
 from girih.util.arrays import Ints, number_rows
 
 Value = TypeVar("Value", np.bool_, np.float64)
 
 _LARGEST_PRODUCT = 2.0**200
 _FEW_KINDS = 64
+_BYTES_PER_WEIGHT = 32  # with the copies that a backend makes
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,13 @@ class BySlot(Generic[Value]):
     rows: NDArray[Value]  # [kind, pattern]
 
     def dense(self) -> NDArray[Value]:
+        require_rows(len(self.kinds), self.rows.shape[1])
         return self.rows[self.kinds]
+
+
+def require_rows(rows: int, patterns: int) -> None:
+    subject = f"a weight for each of {patterns:,} tiles or patterns in {rows:,} cells"
+    limits.require_memory(rows * patterns * _BYTES_PER_WEIGHT, subject, "use a smaller grid")
 
 
 def placeable(slots: Slots) -> BySlot[np.bool_]:
@@ -52,13 +60,13 @@ def placeable(slots: Slots) -> BySlot[np.bool_]:
     return BySlot(np.where(slots.rows < 0, len(rows) - 1, slots.rows).astype(np.int32), rows)
 
 
-def allowed_patterns(slots: Slots, limits: Iterable[Allowed]) -> BySlot[np.bool_]:
+def allowed_patterns(slots: Slots, pins: Iterable[Allowed]) -> BySlot[np.bool_]:
     """The patterns left to each slot by its height, and by pins and bans on its own cells."""
     start = placeable(slots)
     kinds = start.kinds.copy()
     rows = list(start.rows)
     known: dict[bytes, int] = {}
-    for limit in limits:
+    for limit in pins:
         offsets = slots.owner_offset[limit.cells]
         for offset in np.unique(offsets):
             owners = slots.owner[limit.cells[offsets == offset]]
@@ -88,6 +96,7 @@ def cell_factors(scores: Iterable[Score], palette: Palette, grid: Grid) -> BySlo
                     firsts, merged = number_rows([kinds, steps], grid.cells)
                     if 2 * len(firsts) > grid.cells:  # sharing saves too little
                         firsts = merged = np.arange(grid.cells)
+                    require_rows(len(firsts), len(palette))
                     rows, kinds, factors = rows[kinds[firsts]], merged, factors[firsts]
                 rows[:, palette.select(tiles)] *= factors[:, None]
         except InputError as error:
@@ -126,6 +135,7 @@ def _scored(
     under = np.append(kinds, len(factors))[slots.cells(np.arange(len(slots)))]
     factors = np.vstack([factors, np.ones(factors.shape[1])])  # for cells that do not exist
     firsts, merged = number_rows([weights.kinds, *under.T], max(len(factors), len(weights.rows)))
+    require_rows(len(firsts), weights.rows.shape[1])
     rows = weights.rows[weights.kinds[firsts]]
     for cell_kinds, tiles in zip(under[firsts].T, slots.rules.blocks.T, strict=True):
         rows *= factors[cell_kinds].take(tiles, axis=1)

@@ -11,6 +11,7 @@ from girih.errors import InputError
 from girih.models.constraints.kinds import Constraint
 from girih.models.constraints.primitives import Allowed, Primitive
 from girih.models.domains import BySlot, allowed_patterns, cell_factors, pattern_weights
+from girih.models.fields.couplings import Couplings
 from girih.models.fields.potentials import Potentials
 from girih.models.rules.rules import Rules
 from girih.models.slots import Slots
@@ -19,6 +20,9 @@ from girih.models.topology.grid import Grid, size_text
 from girih.util import limits
 
 Derived = TypeVar("Derived")
+
+# What a search and the verifier were measured to hold for each cell.
+_BYTES_PER_PORT, _BYTES_PER_WORD = 44, 24  # a word is 64 patterns
 
 
 class Requirement(NamedTuple):
@@ -78,9 +82,28 @@ class Problem:
             vars(problem)[shared] = getattr(self, shared)
         return problem
 
+    def with_only(self, constraints: Iterable[Constraint]) -> "Problem":
+        """The same rules and grid under just these constraints: no potentials, no score of 0."""
+        problem = replace(self, constraints=tuple(constraints), potentials=Potentials())
+        vars(problem).update(slots=self.slots, _shared=self._shared)
+        return problem
+
+    @property
+    def all_constraints(self) -> tuple[Constraint, ...]:
+        """The constraints, and then the bans that scores of 0 come to."""
+        return self.constraints
+
     @cached_property
     def slots(self) -> Slots:
+        self.require_memory("solving")  # every backend begins here
         return Slots(self.rules, self.grid)
+
+    def require_memory(self, work: str, more_per_cell: float = 0, at_once: int = 1) -> None:
+        """Refuse work that takes a search's memory and some more bytes, so many times over."""
+        patterns = len(self.rules.patterns)
+        per_cell = _BYTES_PER_PORT * len(self.grid.sides) + _BYTES_PER_WORD * -(-patterns // 64)
+        subject = f"{work} size {size_text(self.grid.size)} with {patterns:,} patterns"
+        limits.require_memory(at_once * self.grid.cells * (per_cell + more_per_cell), subject)
 
     @cached_property
     def requirements(self) -> tuple[Requirement, ...]:
@@ -110,6 +133,13 @@ class Problem:
     def cell_factors(self) -> BySlot[np.float64]:
         """`[cell, tile]`: the product of the scores. Its kinds are by cell, not by slot."""
         return cell_factors(self.potentials.scores, self.palette, self.grid)
+
+    @cached_property
+    def soft_couplings(self) -> Couplings:
+        """The pair potentials alone. If there are none, it has no ports."""
+        if not self.potentials.pairs:
+            return Couplings.of([], len(self.palette))
+        return self.potentials.couplings(self.grid, len(self.palette), {})
 
     @cached_property
     def weights(self) -> BySlot[np.float64]:

@@ -9,6 +9,7 @@ from girih.models.rules.partial_patterns import drawn_cells
 from girih.models.rules.relation import Relation
 from girih.models.rules.rules import Rules
 from girih.models.topology.grid import Axis, Grid
+from girih.util import limits
 from girih.util.arrays import Bools, Ints, number_rows
 
 
@@ -67,6 +68,16 @@ class Slots:
         looks = np.stack([number_rows(blocks.T[exists], tiles)[1] for exists in self.outlines])
         keys = slots * len(blocks) + looks[self.outline[slots], patterns]
         return np.sort(np.unique(keys, return_index=True)[1])
+
+    def one_of_each_look(self, domains: Bools) -> Bools:
+        """`[slot, pattern]` domains in which no two choices make the same level."""
+        partial = np.flatnonzero(~np.take(self.outlines.all(axis=1), self.outline))
+        rows, patterns = np.nonzero(domains[partial])
+        kept = self.first_of_each_look(partial[rows], patterns)
+        domains = domains.copy()
+        domains[partial] = False
+        domains[partial[rows[kept]], patterns[kept]] = True
+        return domains
 
     @cached_property
     def rows(self) -> Ints:
@@ -153,8 +164,16 @@ def pattern_relation(rules: Rules, axis: Axis, exists: Bools | None = None) -> R
         return Relation.free(len(blocks))
     if np.array_equal(blocks, np.arange(len(rules.palette))[:, None]):
         return adjacency
-    legal = np.ones((len(blocks),) * 2, bool)
-    for tiles in blocks.T[exists]:
-        legal &= adjacency.allows(tiles[:, None], tiles[None, :])
-    first, second = np.nonzero(legal)
-    return Relation.from_pairs(first, second, len(blocks))
+    return _cell_by_cell(adjacency, blocks.T[exists])
+
+
+def _cell_by_cell(adjacency: Relation, tiles: Ints) -> Relation:
+    """The relation of `[cell, pattern]` blocks in which each cell touches the other's."""
+    nears, fars, base = adjacency.near[tiles], adjacency.far[tiles], max(adjacency.label_counts)
+    (rows, near), (columns, far) = number_rows(nears, base), number_rows(fars, base)
+    limits.require_memory(4 * len(rows) * len(columns), "adjacency between these patterns")
+    legal, table = np.ones((len(rows), len(columns)), bool), adjacency.label_table()
+    for first, second in zip(nears[:, rows], fars[:, columns], strict=True):
+        legal &= table.take(first, axis=0).take(second, axis=1)
+    labels = Relation.from_table(legal)
+    return Relation(labels.near[near], labels.far[far], labels.pairs)

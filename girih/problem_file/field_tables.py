@@ -13,6 +13,7 @@ from girih.errors import InputError
 from girih.formats import images
 from girih.formats.levels.npy import read_array
 from girih.formats.levels.registry import read_level
+from girih.models.fields.couplings import PairFactors
 from girih.models.fields.potentials import Potentials, Score, default_coupling, stated_pairs
 from girih.models.problem import Problem
 from girih.models.rules.authored import Entry
@@ -31,7 +32,7 @@ class PotentialsTable(Table, frozen=True):
 def with_potentials(problem: Problem, tables: ProblemTables, folder: Path) -> Problem:
     """The problem with its soft tables. Each factor of 0 becomes a hard rule."""
     rules, grid = problem.rules, problem.grid
-    pairs: dict[str, Floats] = {}
+    pairs: dict[str, PairFactors] = {}
     seeks_patches = False
     if tables.potentials is not None:
         with naming("[potentials]"):

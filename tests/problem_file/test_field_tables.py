@@ -16,7 +16,7 @@ def factors(*scores):
 def test_pairs_override_same_and_know_their_direction():
     potentials = {"same": 2, "pairs": [["a", "b", 5], ["a", "above", "a", 7]]}
     pairs = girih.load({**TILES, "potentials": potentials}).potentials.pairs
-    assert (pairs["x"].tolist(), pairs["y"].tolist()) == ([[2, 5], [5, 2]], [[7, 5], [5, 2]])
+    assert [pairs[axis].dense().tolist() for axis in "xy"] == [[[2, 5], [5, 2]], [[7, 5], [5, 2]]]
 
 
 @pytest.mark.parametrize("backend", ["wfc", "csp", "gibbs"])

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from girih.models.domains import BySlot
+from girih.models.domains import BySlot, require_rows
+from girih.models.fields.couplings import Couplings
 from girih.models.problem import Derived, Problem
 from girih.models.rules.rules import LAST_RESORT
 from girih.util.arrays import Floats, Ints, number_rows
 
 ENERGY_STEP = 2.0**-20
+_MOST_DISMANTLED = 1024  # kinds of tiles; the work grows with the cube of it
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +27,27 @@ class Field:
 
     existing: Ints
     neighbours: Ints  # [cell, port]; -1 where there is none, or only the cell itself
-    pairs: Floats  # [port, tile, the neighbour's tile]; each port's largest is 1
+    couplings: Couplings  # each port's largest is 1
     cells: BySlot[np.float64]  # [cell, tile]; each row's largest is 1
 
     @property
     def tiles(self) -> int:
-        return int(self.pairs.shape[1])
+        return int(self.cells.rows.shape[1])
+
+    @property
+    def ports(self) -> int:
+        return int(self.neighbours.shape[1])
+
+    @cached_property
+    def coupling_logs(self) -> Couplings:
+        return self.couplings.mapped(logs)
+
+    @cached_property
+    def pairs(self) -> Floats:
+        """`[port, tile, the neighbour's tile]`, for callers that do not yet go by labels."""
+        tiles = np.arange(self.tiles)
+        tables = [self.couplings.at(port, tiles[:, None], tiles) for port in range(self.ports)]
+        return np.reshape(tables, (-1, self.tiles, self.tiles))
 
     @cached_property
     def pair_logs(self) -> Floats:
@@ -39,6 +56,46 @@ class Field:
     @cached_property
     def cell_logs(self) -> BySlot[np.float64]:
         return BySlot(self.cells.kinds, logs(self.cells.rows))
+
+    @cached_property
+    def forbids_pairs(self) -> bool:
+        return not self.couplings.table.all()
+
+    @cached_property
+    def leaves_each_cell_a_tile(self) -> bool:
+        rows, kinds = self.cells.rows, self.cells.kinds
+        return bool(rows.min() > 0 or rows.any(axis=1).take(kinds[self.existing]).all())
+
+    @cached_property
+    def is_dismantlable(self) -> bool:
+        """Whether it is proved that changing one cell at a time leads to every legal level.
+
+        It does if the tiles fold into one: each gives way to a tile that fits wherever it does
+        (Brightwell and Winkler's dismantlable graphs).
+        """
+        if not self.forbids_pairs:
+            return True
+        rows = self.cells.rows[np.unique(self.cells.kinds[self.existing])]
+        is_pin = np.count_nonzero(rows, axis=1) == 1
+        pinned, rows = rows[is_pin].any(axis=0), rows[~is_pin]
+        rows = np.unique((rows > 0) * 1 + (rows > 2 * LAST_RESORT), axis=0)
+        # Tiles that are alike in all of this fold into any one of them.
+        tiles = number_rows([*self.couplings.labels, pinned, *rows], self.tiles + 2)[0]
+        if len(tiles) > _MOST_DISMANTLED:
+            return False
+        rows, pinned = rows[:, tiles], pinned[tiles]
+        takes_over = np.array([(rows >= column[:, None]).all(axis=0) for column in rows.T])
+        left = np.asarray(rows.any(axis=0))
+        while np.count_nonzero(left) > 1:
+            ends = tiles[:, None], tiles[left | pinned]
+            sides = [self.couplings.at(port, *ends) > 0 for port in range(self.ports)]
+            legal = np.hstack(sides, dtype=np.float32)
+            gives_way = (legal @ (1 - legal).T == 0) & takes_over & left
+            gives_way &= ~np.tril(gives_way.T)  # of two that could, just the first does
+            if not (folding := gives_way.any(axis=1) & left).any():
+                return False
+            left &= ~folding
+        return True
 
     def derived(self, make: Callable[..., Derived], *helpers: object) -> Derived:
         """`make(self, *helpers)`, worked out once: for the tables of a sampler."""
@@ -55,38 +112,39 @@ class Field:
         """This field with a further factor for each cell and tile."""
         return replace(self, cells=_product(self.cells, factors))
 
+    def pinned(self, level: Ints) -> "Field":
+        """This field with each cell held to its tile in a level; -1 leaves it free."""
+        used, kinds = np.unique(level.ravel(), return_inverse=True)
+        rows = (used[:, None] == np.arange(self.tiles)) | (used[:, None] < 0)
+        return self.times(BySlot(kinds, rows.astype(float)))
+
     def log_odds(self, level: Ints) -> float:
         """In bits, and exact, so that every CPU ranks levels alike."""
-        return _total(level.ravel(), self.existing, self.cell_logs, self.neighbours, self.pair_logs)
+        return _total(level, self.existing, self.neighbours, self.cell_logs, self.coupling_logs)
 
 
 def field_of(problem: Problem) -> Field:
     """Ask for it through `problem.derived`."""
     grid, rules, tiles = problem.grid, problem.rules, len(problem.palette)
-    pairs = problem.potentials.by_port(grid, tiles)
-    for index, axis in enumerate(grid.axes):
-        if axis.name in rules.adjacency:
-            legal = rules.adjacency[axis.name].table()
-            pairs[2 * index : 2 * index + 2] *= [legal, legal.T]
-    pairs = _scaled(pairs.reshape(-1, tiles * tiles)).reshape(pairs.shape)
-
+    couplings = problem.potentials.couplings(grid, tiles, rules.adjacency).scaled()
     weights = _tile_factors(problem)
     weights[weights == 0] = weights[weights > 0].min(initial=1) * LAST_RESORT
     scores = problem.cell_factors
     cells = BySlot(scores.kinds, _scaled(_weighted(scores.rows, weights)))
-    if not rules.overlapping:
-        allowed = np.zeros((len(problem.allowed.rows), tiles))
-        allowed[:, rules.blocks[:, 0]] = problem.allowed.rows
-        if not allowed.all():
-            cells = _product(cells, BySlot(problem.allowed.kinds[problem.slots.owner], allowed))
+    allowed = problem.allowed
+    if not rules.overlapping and (len(rules.blocks) < tiles or not allowed.rows.all()):
+        require_rows(len(allowed.rows), tiles)
+        rows = np.zeros((len(allowed.rows), tiles))
+        rows[:, rules.blocks[:, 0]] = allowed.rows
+        cells = _product(cells, BySlot(allowed.kinds[problem.slots.owner], rows))
     neighbours = grid.neighbours
-    for port in range(0, len(pairs), 2):
+    for port in range(0, neighbours.shape[1], 2):
         if (looped := neighbours[:, port] == grid.numbers.ravel().clip(0)).any():
-            own = np.stack([np.ones(tiles), pairs[port].diagonal()])
+            own = np.stack([np.ones(tiles), couplings.equal[port]])
             cells = _product(cells, BySlot(looped.astype(np.int32), own))
             neighbours = neighbours.copy()
             neighbours[looped, port : port + 2] = -1
-    return Field(grid.existing, neighbours, pairs, cells)
+    return Field(grid.existing, neighbours, couplings, cells)
 
 
 def log_score(problem: Problem, level: Ints) -> float:
@@ -94,8 +152,8 @@ def log_score(problem: Problem, level: Ints) -> float:
     weights = _tile_factors(problem)
     if not problem.is_soft and (weights == 1).all():
         return 0.0
-    cells, pairs = problem.derived(_score_tables)
-    return _total(level.ravel(), problem.grid.existing, cells, problem.grid.neighbours, pairs)
+    grid = problem.grid
+    return _total(level, grid.existing, grid.neighbours, *problem.derived(_score_tables))
 
 
 def logs(factors: Floats) -> Floats:
@@ -117,35 +175,30 @@ def _weighted(rows: Floats, weights: Floats) -> Floats:
     return rows if (weights == 1).all() else rows * weights
 
 
-def _score_tables(problem: Problem) -> tuple[BySlot[np.float64], Floats]:
+def _score_tables(problem: Problem) -> tuple[BySlot[np.float64], Couplings]:
     weights, scores = _tile_factors(problem), problem.cell_factors
     rows = np.log(_weighted(scores.rows, np.where(weights > 0, weights, 1)))
-    pairs = np.ones((0, 0, 0))
-    if problem.potentials.pairs:
-        pairs = problem.potentials.by_port(problem.grid, len(weights))
-    return BySlot(scores.kinds, rows), np.log(pairs)
+    return BySlot(scores.kinds, rows), problem.soft_couplings.mapped(np.log)
 
 
 def _total(
-    level: Ints, existing: Ints, cells: BySlot[np.float64], neighbours: Ints, pairs: Floats
+    level: Ints, existing: Ints, neighbours: Ints, cells: BySlot[np.float64], pairs: Couplings
 ) -> float:
+    level = level.ravel()
     tiles = cells.rows.shape[1]
     own = level if len(existing) == len(level) else level.take(existing)
     places = own if len(cells.rows) == 1 else cells.kinds.take(existing) * np.intp(tiles) + own
     total = cells.rows.take(places).sum()
-    # Counted from 1, so that a hole and a missing neighbour read a row and a column of zeros.
-    shifted = np.append(level + 1, 0)
-    rows = shifted[:-1] * (tiles + 1)
-    for port in range(0, len(pairs), 2):
-        table = np.zeros((tiles + 1, tiles + 1))
-        table[1:, 1:] = pairs[port]
-        total += table.take(rows + shifted.take(neighbours[:, port])).sum()
+    for port in range(0, len(pairs.table), 2):
+        others = neighbours[:, port]
+        total += pairs.at(port, level, level.take(others)).sum(where=others >= 0)
     return float(total)
 
 
 def _product(first: BySlot[np.float64], second: BySlot[np.float64]) -> BySlot[np.float64]:
     base = max(len(first.rows), len(second.rows))
     firsts, kinds = number_rows([first.kinds, second.kinds], base)
+    require_rows(len(firsts), first.rows.shape[1])
     rows = first.rows[first.kinds[firsts]] * second.rows[second.kinds[firsts]]
     return BySlot(kinds.astype(np.int32), _scaled(rows))
 

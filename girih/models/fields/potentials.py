@@ -9,13 +9,16 @@ import numpy as np
 
 from girih.errors import InputError
 from girih.models.constraints.kinds import Ban
+from girih.models.fields.couplings import Couplings, PairFactors, require_pairs
 from girih.models.rules.authored import Entry, amend_adjacency, listed_pairs
 from girih.models.rules.learned import Sample, learn_adjacent, seen_pairs, without_pairs
+from girih.models.rules.relation import Relation
 from girih.models.rules.rules import Rules
 from girih.models.tiles.palette import Palette, Selector
+from girih.models.tiles.tile import Tile
 from girih.models.topology.grid import Axis, Grid
 from girih.models.topology.regions import Region, as_level
-from girih.util.arrays import Floats, Ints
+from girih.util.arrays import Floats, Ints, number_rows
 
 FACTOR_LIMIT = 1e30  # with its inverse, the range in which products of a few factors stay finite
 PATCHINESS = 1.5  # the default coupling, as a power of the one at which patches begin to form
@@ -41,6 +44,8 @@ class Score(Region, frozen=True):
         if self.tiles is not None:
             return [(self.tiles, cells, values)]
         drawn = as_level(self.level).indices_in(palette)
+        if drawn.ndim == 2 and grid.kind == "cube":  # files keep one layer as flat
+            drawn = drawn[None]
         grid.require_shape(drawn.shape, "the level")
         drawn = drawn.ravel()[cells]
         return [
@@ -86,27 +91,34 @@ class Score(Region, frozen=True):
 class Potentials:
     """What a level's score is made of, besides the weights of its tiles.
 
-    `pairs[axis.name][a, b]` is the factor for tile a with tile b next along that axis, which is
-    at port `2 * axis` of `grid.neighbours`. An absent axis has factors of 1. All are above 0:
-    a user's 0 is a rule of adjacency, and stands here as 1.
+    `pairs` are by the name of an axis; an absent one has factors of 1. All are above 0: a user's
+    0 is a rule of adjacency, and stands here as 1.
 
     `Problem.cell_factors` holds the scores worked out for a grid.
     """
 
-    pairs: Mapping[str, Floats] = field(default_factory=dict)
+    pairs: Mapping[str, PairFactors] = field(default_factory=dict)
     scores: tuple[Score, ...] = ()
     seeks_patches: bool = False  # `same` is the default coupling
 
-    def by_port(self, grid: Grid, tiles: int) -> Floats:
-        """`[port, tile, the neighbour's tile]`: the pair factors as each cell sees them."""
-        tables = [self.pairs.get(axis.name, np.ones((tiles, tiles))) for axis in grid.axes]
-        views = [view for table in tables for view in (table, table.T)]
-        return np.array(views).reshape(-1, tiles, tiles)
+    def couplings(self, grid: Grid, tiles: int, adjacency: Mapping[str, Relation]) -> Couplings:
+        """The pair factors at each port of a grid, with 0 for what some adjacency forbids."""
+        parts = []
+        for axis in grid.axes:
+            pairs, relation = self.pairs.get(axis.name), adjacency.get(axis.name)
+            if pairs is None or relation is not None:
+                legal = PairFactors.of_relation(relation or Relation.free(tiles))
+                pairs = legal if pairs is None else pairs.times(legal)
+            parts.append(pairs)
+        return Couplings.of(parts, tiles)
 
-    def times(self, pairs: Mapping[str, Floats]) -> "Potentials":
-        """These potentials with further pair factors multiplied in."""
-        products = {axis: table * self.pairs.get(axis, 1) for axis, table in pairs.items()}
-        return replace(self, pairs={**self.pairs, **products})
+    def times(self, tables: Mapping[str, Floats]) -> "Potentials":
+        """These potentials with further `[tile, next tile]` factors multiplied in."""
+        pairs = dict(self.pairs)
+        for axis, table in tables.items():
+            more = PairFactors.by_tiles(table)
+            pairs[axis] = pairs[axis].times(more) if axis in pairs else more
+        return replace(self, pairs=pairs)
 
 
 def checked_factor(value: float) -> float:
@@ -128,27 +140,39 @@ def default_coupling(tiles: int, grid: Grid) -> float:
 
 def stated_pairs(
     rules: Rules, axes: Sequence[Axis], same: float, entries: Sequence[tuple[Entry, float]]
-) -> tuple[Rules, dict[str, Floats]]:
+) -> tuple[Rules, dict[str, PairFactors]]:
     """Pair factors from `same` and the entries that override it, and the rules less their zeros."""
-    names = rules.palette.names
-    tables = {}
+    palette, names = rules.palette, np.array(rules.palette.names, object)
+    chosen = {
+        str(end): palette.select(end) for entry, _ in entries for end in (entry[0], entry[-1])
+    }
+    # Tiles that no entry tells apart share a label.
+    firsts, labels = number_rows([np.zeros(len(names), int), *chosen.values()], 2)
+    require_pairs(len(firsts))
+    two, pairs = Palette([Tile("a"), Tile("b")]), {}
     forbidden: list[Entry] = []
     for axis in axes:
-        table = np.where(np.eye(len(names), dtype=bool), checked_factor(same), 1.0)
+        table, equal = np.ones((len(firsts),) * 2), np.full(len(firsts), checked_factor(same))
         for entry, value in entries:
-            table[listed_pairs(rules.palette, [entry], axis, axes)] = checked_factor(value)
-        forbidden += [
-            [name, axis.relation, [names[other] for other in np.flatnonzero(row == 0)]]
-            for name, row in zip(names, table, strict=True)
-            if not row.all()
-        ]
-        tables[axis.name] = np.where(table == 0, 1.0, table)
-    return amend_adjacency(rules, axes, forbid=forbidden) if forbidden else rules, tables
+            ends = chosen[str(entry[0])][firsts], chosen[str(entry[-1])][firsts]
+            orders = listed_pairs(two, [["a", *entry[1:-1], "b"]], axis, axes)
+            for near, far in np.argwhere(orders):
+                table[np.ix_(ends[near], ends[far])] = checked_factor(value)
+                equal[ends[near] & ends[far]] = value
+        for label in np.flatnonzero(~table.all(axis=1)):
+            barred = names[table[label, labels] == 0].tolist()
+            forbidden.append([names[labels == label].tolist(), axis.relation, barred])
+        lonely = (equal == 0) & (table.diagonal() > 0)
+        forbidden += [[name, axis.relation, name] for name in names[lonely[labels]]]
+        table[table == 0] = equal[equal == 0] = 1
+        pairs[axis.name] = PairFactors(labels, labels, table, equal[labels])
+    return amend_adjacency(rules, axes, forbid=forbidden) if forbidden else rules, pairs
 
 
 def learn_field(sample: Sample) -> Rules:
     """Rules that forbid only negative examples, with the counts to fit pair factors to."""
     rules = learn_adjacent(replace(sample, negatives=()))
+    require_pairs(len(rules.palette))
     counts = {}
     for axis, pairs in seen_pairs(sample, rules.palette).items():
         counts[axis] = np.zeros((len(rules.palette),) * 2)

@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from girih.util import limits
 from girih.util.arrays import Bools, Ints, RowFinder, group
 
 _FEW_VALUES = 256  # for so few, a table of all pairs is small and quickest
+_BYTES_PER_PAIR = 200  # on all sides, with the tables that a search makes of them
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,17 @@ class Relation:
         pairs = np.divmod(np.unique(near[first] * values + far[second]), values)
         return cls(near, far, np.stack(pairs, axis=1))
 
+    @classmethod
+    def from_table(cls, legal: Bools) -> "Relation":
+        """The pairs `[a, b]` that are true. Values with the same neighbours share a label."""
+        lines = np.packbits(legal, axis=1), np.packbits(legal, axis=0).T
+        near, far = (number_labels([line.tobytes() for line in side]) for side in lines)
+        rows, columns = (np.unique(labels, return_index=True)[1] for labels in (near, far))
+        legal = legal.take(rows, axis=0).take(columns, axis=1)
+        pairs = int(np.count_nonzero(legal))
+        limits.require_memory(pairs * _BYTES_PER_PAIR, f"a rule with {pairs:,} legal pairs")
+        return cls(near, far, np.argwhere(legal))
+
     @cached_property
     def reverse(self) -> "Relation":
         """The same rule, seen from the neighbour."""
@@ -64,6 +77,11 @@ class Relation:
     def is_free(self) -> bool:
         return self.pair_count == len(self.near) ** 2
 
+    @cached_property
+    def supported(self) -> Bools:
+        """Which values may have any neighbour at all."""
+        return np.isin(self.near, self.pairs[:, 0])
+
     def allows(self, first: Ints, second: Ints) -> Bools:
         """Whether each value of `first` may have that of `second` as its neighbour."""
         if len(self.near) <= _FEW_VALUES:
@@ -73,10 +91,15 @@ class Relation:
         return allowed
 
     def table(self) -> Bools:
-        """`[a, b]`: whether a may have b as its neighbour."""
+        """`[a, b]`: whether a may have b as its neighbour. Where it can, go by labels instead."""
+        limits.require_memory(3 * len(self.near) ** 2, f"a table of {len(self.near):,} by as many")
+        return self.label_table().take(self.near, axis=0).take(self.far, axis=1)
+
+    def label_table(self) -> Bools:
+        """`[near label, far label]`: whether they may touch."""
         labels = np.zeros(self.label_counts, bool)
         labels[tuple(self.pairs.T)] = True
-        return labels.take(self.near, axis=0).take(self.far, axis=1)
+        return labels
 
     @cached_property
     def _small_table(self) -> Bools:

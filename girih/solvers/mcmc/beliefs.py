@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from girih.models.fields.couplings import Couplings
 from girih.models.fields.field import Field
 from girih.solvers.backend import Run
 from girih.solvers.jit.decorators import compiled, inline, kernel
+from girih.util import limits
 from girih.util.arrays import Floats, Ints
 
 _SETTLED = 1e-12  # the largest change of a message at which a round is the last
@@ -17,17 +19,21 @@ _TURN_WORK = 2**24
 def beliefs(field: Field, run: Run) -> Floats:
     """`[cell, tile]` odds, exact where the cells hold no loop. A row of 0 shows a contradiction."""
     (cells, ports), tiles = field.neighbours.shape, field.tiles
+    labels, is_dense = field.couplings.table.shape[1], field.couplings.is_dense
+    subject = f"the odds of {tiles:,} tiles in {cells:,} cells"
+    limits.require_memory(8 * cells * (ports + 1) * tiles, f"working out {subject}")
     inbox = np.ones((cells, ports, tiles))
     found = np.zeros((cells, tiles))
-    tables = field.neighbours, field.pairs, field.cells.kinds, field.cells.rows
+    tables = field.neighbours, field.couplings, field.cells.kinds, field.cells.rows
+    memory = inbox, found, np.empty((4, tiles))
     there_and_back = np.concatenate([field.existing, field.existing[::-1]])
-    turns = np.array_split(there_and_back, 1 + inbox.size * tiles // _TURN_WORK)
+    turns = np.array_split(there_and_back, 1 + inbox.size * labels // _TURN_WORK)
     for rounds in range(_MOST_ROUNDS):
         is_early = rounds < _UNDAMPED_ROUNDS
         change = 0.0
         for turn in turns:
-            arguments = inbox, found, np.empty((2, tiles)), 0.0 if is_early else 0.3
-            change = max(change, compiled(_pass_on, run)(turn, *tables, *arguments))
+            rest = is_dense, 0.0 if is_early else 0.3
+            change = max(change, compiled(_pass_on, run)(turn, *tables, *memory, *rest))
             run.check_time()
         if change <= (_SETTLED if is_early else _NEARLY_SETTLED):
             break
@@ -39,12 +45,13 @@ def beliefs(field: Field, run: Run) -> Floats:
 def _pass_on(
     order: Ints,
     neighbours: Ints,
-    pairs: Floats,
+    pairs: Couplings,
     kinds: Ints,
     factors: Floats,
     inbox: Floats,
     found: Floats,
     scratch: Floats,
+    is_dense: bool,
     damping: float,
 ) -> float:
     """Let each cell in turn send its messages. Returns the largest change of one."""
@@ -57,10 +64,10 @@ def _pass_on(
             if other < 0:
                 continue
             _gather(own, factors[kinds[cell]], inbox[cell], port)
-            message[:] = 0.0
-            for tile in range(tiles):
-                for theirs in range(tiles):
-                    message[theirs] += own[tile] * pairs[port, tile, theirs]
+            if is_dense:
+                _multiply(own, pairs.table[port], message)
+            else:
+                _multiply_by_labels(own, pairs, port, message, scratch)
             _normalise(message)
             sent = inbox[other, port ^ 1]
             for tile in range(tiles):
@@ -68,6 +75,29 @@ def _pass_on(
                 kept = damping if message[tile] else 0.0
                 sent[tile] = kept * sent[tile] + (1 - kept) * message[tile]
     return change
+
+
+@inline
+def _multiply(odds: Floats, table: Floats, product: Floats) -> None:
+    product[:] = 0.0
+    for row in range(len(table)):
+        for column in range(len(table)):
+            product[column] += odds[row] * table[row, column]
+
+
+@inline
+def _multiply_by_labels(
+    odds: Floats, pairs: Couplings, port: int, product: Floats, scratch: Floats
+) -> None:
+    near, far, table = pairs.labels[port], pairs.labels[port ^ 1], pairs.table[port]
+    sums, products = scratch[2], scratch[3]
+    sums[:] = 0.0
+    for tile in range(len(odds)):
+        sums[near[tile]] += odds[tile]
+    _multiply(sums, table, products)
+    for tile in range(len(odds)):
+        others = products[far[tile]] - odds[tile] * table[near[tile], far[tile]]
+        product[tile] = max(others, 0.0) + odds[tile] * pairs.equal[port, tile]
 
 
 @inline

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from girih.solvers.jit.bits import Words, count_bits, lowest_bit, signed, unsigned
+from girih.models.fields.couplings import FEW_TILES, Couplings
+from girih.solvers.jit.bits import LANES, Words, count_bits, lowest_bit, signed, unsigned
 from girih.solvers.jit.decorators import inline, kernel, routine
 from girih.solvers.jit.random import draw_below, draw_share
 from girih.solvers.mcmc.site_kernel import GREEDY
+from girih.solvers.wfc.kernels.tables import BYTE_ROWS, Tables
 from girih.util.arrays import Bools, Floats, Ints
 
 DOUBLING = 0.3  # the chance, again and again, that a block may be twice as large
@@ -22,21 +24,19 @@ DOUBLING = 0.3  # the chance, again and again, that a block may be twice as larg
 class Wiring(NamedTuple):
     """The rules between slots."""
 
-    neighbours: Ints  # [slot, port]
-    links: Ints  # [slot, port]
-    supports: Words  # [link, pattern, word]: what the neighbour may then be
+    tables: Tables
     domains: Words  # [slot, word]
     blocks: Ints  # [pattern, offset]
     owned_starts: Ints  # where each slot's rows of `owned` begin
     owned: Ints  # [row, 2]: a cell that takes its tile from the slot, and its offset there
-    twins: Ints  # for each slot, one that must change with it; else -1
+    twins: Ints  # for each slot, one that must change with it; else itself
 
 
 class Energies(NamedTuple):
     """A field's logarithms."""
 
     neighbours: Ints  # [cell, port]
-    pairs: Floats  # [port, tile, the neighbour's tile]
+    pairs: Couplings  # with no ports, if all legal pairs are alike
     kinds: Ints
     cells: Floats  # [kind, tile]
 
@@ -54,7 +54,7 @@ class Limits(NamedTuple):
     bounds: Ints  # [sum, 2]
 
 
-class Walker(NamedTuple):
+class State(NamedTuple):
     """The level, and the memory that a move works in."""
 
     patterns: Ints
@@ -62,7 +62,7 @@ class Walker(NamedTuple):
     random: Words
     totals: Ints  # [2, sum]: in the level, and after the move in hand
     block: Ints  # its slots, in the order of growth
-    ranks: Ints  # each slot's place in the block, or -1
+    ranks: Ints  # each slot's place in the block, or -1; the last is for a missing neighbour
     opened: Words  # [rank, word]: the domains that the block's surroundings leave
     domains: Words  # [rank, word]
     grown: Ints  # [rank]: the new patterns
@@ -78,56 +78,49 @@ def move_blocks(
     wiring: Wiring,
     energies: Energies,
     limits: Limits,
-    walker: Walker,
+    state: State,
     moves: int,
     usual_size: int,
-    sharpness: float,
+    beta: float,
 ) -> int:
     """Try so many moves, and say how many changed the level."""
-    patterns, block, ranks, grown = walker.patterns, walker.block, walker.ranks, walker.grown
+    patterns, block, ranks, grown = state.patterns, state.block, state.ranks, state.grown
     changes = 0
-    has_sums, random = len(limits.bounds) > 0, walker.random
-    starts, owned = wiring.owned_starts, wiring.owned
+    random, starts, owned = state.random, wiring.owned_starts, wiring.owned
     for _ in range(moves):
-        size = _pick_block(
-            wiring.neighbours, wiring.twins, block, ranks, random, usual_size, has_sums
-        )
-        if _open(wiring, walker, size):
-            new = _grow(wiring, energies, limits, walker, size, sharpness, np.False_)
+        size = _pick_block(wiring, state, usual_size, len(limits.bounds) > 0)
+        if _open(wiring, state, size):
+            new = _grow(wiring, energies, limits, state, size, beta, np.False_)
             accepted = new[0] > -np.inf and _differs(patterns, block, grown, size)
-            accepted = accepted and _sums_hold(wiring, limits, walker, size)
-            if accepted and (size > 1 or sharpness >= GREEDY):  # one slot's draw is exact
-                old = _grow(wiring, energies, limits, walker, size, sharpness, np.True_)
-                gain = sharpness * (new[1] - old[1]) + (new[2] - old[2])
+            accepted = accepted and _sums_hold(wiring, limits, state, size)
+            if accepted and (size > 1 or beta >= GREEDY):  # one slot's draw is exact
+                old = _grow(wiring, energies, limits, state, size, beta, np.True_)
+                gain = beta * (new[1] - old[1]) + (new[2] - old[2])
                 bar = math.log2(draw_share(random))
-                accepted = new[0] > old[0] if sharpness >= GREEDY else gain > bar
+                accepted = new[0] > old[0] if beta >= GREEDY else gain > bar
             if accepted:
                 changes += 1
                 for rank in range(size):
                     patterns[block[rank]] = grown[rank]
                 for total in range(len(limits.bounds)):
-                    walker.totals[0, total] = walker.totals[1, total]
+                    state.totals[0, total] = state.totals[1, total]
             for rank in range(size):
                 slot = block[rank]
                 for row in range(starts[slot], starts[slot + 1]):
-                    walker.tiles[owned[row, 0]] = wiring.blocks[patterns[slot], owned[row, 1]]
+                    state.tiles[owned[row, 0]] = wiring.blocks[patterns[slot], owned[row, 1]]
         for rank in range(size):
             ranks[block[rank]] = -1
     return changes
 
 
-@routine
-def _pick_block(
-    neighbours: Ints,
-    twins: Ints,
-    block: Ints,
-    ranks: Ints,
-    random: Words,
-    usual_size: int,
-    has_sums: bool,
-) -> int:
-    """A ball of slots; at times two, so that a counted tile can leave one for the other."""
-    slots, ports = neighbours.shape
+@inline
+def _pick_block(wiring: Wiring, state: State, usual_size: int, has_sums: bool) -> int:
+    """A ball of slots; at times two, so that a counted tile can leave one for the other.
+
+    It grows slot by slot, not ring by ring: compact blocks change more often.
+    """
+    block, ranks, random = state.block, state.ranks, state.random
+    slots, ports = wiring.tables.neighbours.shape
     most = usual_size
     while most < slots and draw_share(random) < DOUBLING:
         most *= 2
@@ -140,78 +133,99 @@ def _pick_block(
             for _ in range(ports):
                 port = port + 1 if port + 1 < ports else 0
                 if size < end:
-                    size = _add(block, ranks, size, signed(neighbours[block[rank], port]))
+                    size = _add(block, ranks, size, wiring.tables.neighbours[block[rank], port])
             rank += 1
     for rank in range(size):
-        size = _add(block, ranks, size, signed(twins[block[rank]]))
+        size = _add(block, ranks, size, wiring.twins[block[rank]])
     return size
 
 
 @inline
 def _add(block: Ints, ranks: Ints, size: int, slot: int) -> int:
-    if slot < 0 or ranks[slot] >= 0:
+    if slot == len(block) or ranks[slot] >= 0:
         return size
     block[size], ranks[slot] = slot, size
     return size + 1
 
 
 @inline
-def _open(wiring: Wiring, walker: Walker, size: int) -> bool:
+def _open(wiring: Wiring, state: State, size: int) -> bool:
     """Work out the domains that the block's surroundings leave. Is there any choice?"""
-    domains, words = walker.domains, walker.domains.shape[1]
+    tables, domains, union, words = wiring.tables, state.domains, state.union, len(state.union)
     for rank in range(size):
-        slot = walker.block[rank]
+        slot = state.block[rank]
         for word in range(words):
             domains[rank, word] = wiring.domains[slot, word]
-        for port in range(wiring.neighbours.shape[1]):
-            other = wiring.neighbours[slot, port]
-            if other >= 0 and walker.ranks[other] < 0:
-                link, pattern = wiring.links[slot, port] ^ 1, walker.patterns[other]
+        for port in range(tables.neighbours.shape[1]):
+            other = tables.neighbours[slot, port]
+            if other < len(state.patterns) and state.ranks[other] < 0:
+                pattern = state.patterns[other]
                 for word in range(words):
-                    domains[rank, word] &= wiring.supports[link, pattern, word]
-        walker.pending[rank], walker.is_pending[rank] = rank, True
-    _propagate(wiring, walker, size)
+                    union[word] = 0
+                _unite(tables, union, other, port ^ 1, pattern >> 3, 1 << (pattern & 7))
+                for word in range(words):
+                    domains[rank, word] &= union[word]
+        state.pending[rank], state.is_pending[rank] = rank, True
+    _propagate(tables, state, size)
     choices = 0
     for rank in range(size):
         for word in range(words):
-            walker.opened[rank, word] = domains[rank, word]
+            state.opened[rank, word] = domains[rank, word]
             choices += signed(count_bits(domains[rank, word]))
     return choices > size
 
 
 @routine
-def _propagate(wiring: Wiring, walker: Walker, count: int) -> bool:
+def _propagate(tables: Tables, state: State, count: int) -> bool:
     """Arc consistency inside the block. Whether every slot keeps a pattern."""
-    domains, union, supports = walker.domains, walker.union, wiring.supports
+    domains, union = state.domains, state.union
     words, alive = len(union), True
     while count:
         count -= 1
-        rank = walker.pending[count]
-        walker.is_pending[rank] = False
-        slot = walker.block[rank]
-        for port in range(wiring.neighbours.shape[1] if alive else 0):
-            other = wiring.neighbours[slot, port]
-            target = -1 if other < 0 else walker.ranks[other]
+        rank = state.pending[count]
+        state.is_pending[rank] = False
+        slot = state.block[rank]
+        for port in range(tables.neighbours.shape[1] if alive else 0):
+            target = state.ranks[tables.neighbours[slot, port]]
             if target < 0:
                 continue
-            link, lost, left = wiring.links[slot, port], unsigned(0), unsigned(0)
             for word in range(words):
-                supported = unsigned(0)
-                for own in range(words):
-                    bits = domains[rank, own]
-                    while bits:
-                        supported |= supports[link, unsigned(64 * own) + lowest_bit(bits), word]
-                        bits &= bits - unsigned(1)
-                union[word] = supported
+                union[word] = 0
+            for word in range(words):
+                bits, byte = domains[rank, word], 8 * word
+                while bits:
+                    value = signed(bits & unsigned(255))
+                    if value:
+                        _unite(tables, union, slot, port, byte, value)
+                    bits, byte = bits >> unsigned(8), byte + 1
+            lost = left = unsigned(0)
             for word in range(words):
                 lost |= domains[target, word] & ~union[word]
                 domains[target, word] &= union[word]
                 left |= domains[target, word]
             alive &= left != 0
-            if lost and not walker.is_pending[target]:
-                walker.pending[count], walker.is_pending[target] = target, True
+            if lost and not state.is_pending[target]:
+                state.pending[count], state.is_pending[target] = target, True
                 count += 1
     return alive
+
+
+@inline
+def _unite(tables: Tables, union: Words, slot: int, port: int, byte: int, value: int) -> None:
+    """Add what the patterns in one byte of a slot's domain allow its neighbour at a port."""
+    if tables.tabled[slot]:
+        row = (tables.neighbours.shape[1] * len(union) + LANES - 1) & -LANES
+        first = (byte * BYTE_ROWS + value) * row + port * len(union)
+        for word in range(len(union)):
+            union[word] |= tables.by_byte[unsigned(first + word)]
+        return
+    while value:
+        near = tables.near[tables.links[slot, port], 8 * byte + signed(lowest_bit(unsigned(value)))]
+        value &= value - 1
+        for pair in range(tables.partner_starts[near], tables.partner_starts[near + 1]):
+            far = tables.partners[pair]
+            for member in range(tables.member_starts[far], tables.member_starts[far + 1]):
+                union[tables.member_words[member]] |= tables.member_bits[member]
 
 
 @inline
@@ -227,9 +241,9 @@ def _grow(
     wiring: Wiring,
     energies: Energies,
     limits: Limits,
-    walker: Walker,
+    state: State,
     size: int,
-    sharpness: float,
+    beta: float,
     retrace: np.bool_,
 ) -> tuple[float, float, float]:
     """Draw the block's patterns, or retrace the old ones as if they were drawn.
@@ -237,16 +251,16 @@ def _grow(
     Returns sums over the slots: of the chosen energy (minus infinity at a dead end), of the best
     energy, and of the logarithm of all odds relative to the best.
     """
-    domains, options, odds, tiles = walker.domains, walker.options, walker.odds, walker.tiles
+    domains, options, odds, tiles = state.domains, state.options, state.odds, state.tiles
     words = domains.shape[1]
     for rank in range(size):
-        _clear(wiring.owned_starts, wiring.owned, tiles, walker.block[rank])
+        _clear(wiring.owned_starts, wiring.owned, tiles, state.block[rank])
         for word in range(words):
-            domains[rank, word] = walker.opened[rank, word]
+            domains[rank, word] = state.opened[rank, word]
     chosen_sum = best_sum = spread = 0.0
     product = 1.0
     for rank in range(size):
-        slot, count, best = walker.block[rank], 0, -np.inf
+        slot, count, best = state.block[rank], 0, -np.inf
         for word in range(words):
             bits = domains[rank, word]
             while bits:
@@ -260,14 +274,14 @@ def _grow(
             return -np.inf, 0.0, 0.0
         total = 0.0
         for option in range(count):
-            total += 1.0 if odds[option] == best else np.exp2(sharpness * (odds[option] - best))
+            total += 1.0 if odds[option] == best else np.exp2(beta * (odds[option] - best))
             odds[option] = total
-        pattern = walker.patterns[slot]
+        pattern = state.patterns[slot]
         if not retrace:
-            bar, option = total * draw_share(walker.random), 0
+            bar, option = total * draw_share(state.random), 0
             while option < count - 1 and odds[option] <= bar:
                 option += 1
-            pattern = walker.grown[rank] = options[option]
+            pattern = state.grown[rank] = options[option]
         chosen_sum += _energy(wiring, energies, limits, tiles, slot, pattern)
         best_sum += best
         product *= total
@@ -277,8 +291,8 @@ def _grow(
             for word in range(words):
                 domains[rank, word] = 0
             domains[rank, pattern >> 6] = unsigned(1) << unsigned(pattern & 63)
-            walker.pending[0] = rank
-            if not _propagate(wiring, walker, signed(1)):
+            state.pending[0] = rank
+            if not _propagate(wiring.tables, state, signed(1)):
                 return -np.inf, 0.0, 0.0
     return chosen_sum, best_sum, spread + math.log2(product)
 
@@ -288,18 +302,24 @@ def _energy(
     wiring: Wiring, energies: Energies, limits: Limits, tiles: Ints, slot: int, pattern: int
 ) -> float:
     """Lay a pattern, and add up what its cells gain next to those that have a tile."""
-    energy = 0.0
+    energy, (labels, table, equal) = 0.0, energies.pairs
     for row in range(wiring.owned_starts[slot], wiring.owned_starts[slot + 1]):
         cell, tile = wiring.owned[row, 0], wiring.blocks[pattern, wiring.owned[row, 1]]
         tiles[cell] = tile
         energy += energies.cells[energies.kinds[cell], tile]
-        for port in range(energies.neighbours.shape[1]):
+        for port in range(len(labels)):
             other = energies.neighbours[cell, port]
-            if other >= 0 and tiles[other] >= 0:
-                energy += energies.pairs[port, tile, tiles[other]]
+            beside = -1 if other < 0 else tiles[other]
+            if beside >= 0:
+                if labels.shape[1] <= FEW_TILES:
+                    energy += table[port, unsigned(tile), unsigned(beside)]
+                elif tile == beside:
+                    energy += equal[port, tile]
+                else:
+                    energy += table[port, labels[port, tile], labels[port ^ 1, beside]]
         for entry in range(limits.nogood_starts[cell], limits.nogood_starts[cell + 1]):
             nogood = limits.nogoods[entry]
-            term, end = limits.term_starts[nogood], limits.term_starts[nogood + 1]
+            term, end = signed(limits.term_starts[nogood]), signed(limits.term_starts[nogood + 1])
             while term < end and limits.sets[limits.terms[term, 1], tiles[limits.terms[term, 0]]]:
                 term += 1
             if term == end:
@@ -314,18 +334,18 @@ def _clear(starts: Ints, owned: Ints, tiles: Ints, slot: int) -> None:
 
 
 @inline
-def _sums_hold(wiring: Wiring, limits: Limits, walker: Walker, size: int) -> bool:
+def _sums_hold(wiring: Wiring, limits: Limits, state: State, size: int) -> bool:
     for number in range(len(limits.bounds)):
-        total = walker.totals[0, number]
+        total = state.totals[0, number]
         for rank in range(size):
-            slot = walker.block[rank]
+            slot = state.block[rank]
             for row in range(wiring.owned_starts[slot], wiring.owned_starts[slot + 1]):
                 cell, offset = wiring.owned[row, 0], wiring.owned[row, 1]
-                if limits.counting[number, wiring.blocks[walker.grown[rank], offset]]:
+                if limits.counting[number, wiring.blocks[state.grown[rank], offset]]:
                     total += limits.counted[number, cell]
-                if limits.counting[number, wiring.blocks[walker.patterns[slot], offset]]:
+                if limits.counting[number, wiring.blocks[state.patterns[slot], offset]]:
                     total -= limits.counted[number, cell]
-        walker.totals[1, number] = total
+        state.totals[1, number] = total
         if not limits.bounds[number, 0] <= total <= limits.bounds[number, 1]:
             return False
     return True

@@ -6,15 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from girih.models.constraints.primitives import Clausal, Nogoods, Paired, Primitive, Sum
+from girih.models.fields.couplings import Couplings
 from girih.models.fields.field import Field
 from girih.models.matching import patterns_in
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
-from girih.solvers.jit.bits import pack
+from girih.solvers.jit.bits import pack, unpack
 from girih.solvers.jit.decorators import compiled
 from girih.solvers.jit.random import generator
-from girih.solvers.mcmc.block_kernel import Energies, Limits, Walker, Wiring, move_blocks
-from girih.util.arrays import Floats, Ints, group
+from girih.solvers.mcmc.block_kernel import Energies, Limits, State, Wiring, move_blocks
+from girih.solvers.wfc.kernels.propagators import build_cells, build_propagators
+from girih.solvers.wfc.kernels.tables import build_tables
+from girih.util.arrays import Floats, Ints
 
 _MOST_TERMS = 2**22  # of one constraint's nogoods; with more, whole levels are checked instead
 _MOVES_PER_TURN = 2000  # between looks at the clock
@@ -28,7 +31,7 @@ class _Tables(NamedTuple):
     checked: list[Primitive]  # what the kernel does not know
 
 
-class BlockWalk:
+class BlockSampler:
     """A sweep draws about as many slots as there are."""
 
     def __init__(
@@ -36,58 +39,62 @@ class BlockWalk:
     ) -> None:
         self.field = field
         self._tables = problem.derived(_build_tables)
-        self._walker = _new_walker(problem, self._tables, level.ravel(), seed)
+        self._state = _new_state(problem, self._tables, level.ravel(), seed)
         self._usual_size = usual_size
+        # Propagation keeps adjacency, so without potentials no pair need be looked at.
+        self._pairs = (
+            field.coupling_logs if problem.potentials.pairs else Couplings.of([], field.tiles)
+        )
         self._moves = max(2 * len(problem.slots) // usual_size, 4)
         self._batch = 1  # moves between whole-level checks
         self._sweeps = 0
 
     @property
     def level(self) -> Ints:
-        return self._walker.tiles.copy()
+        return self._state.tiles.copy()
 
-    def sweep(self, sharpness: Floats, run: Run) -> None:
-        if not self._tables.checked and (sharpness == sharpness[0]).all():
-            self._move(self._moves * len(sharpness), sharpness[0], run)
+    def sweep(self, betas: Floats, run: Run) -> None:
+        if not self._tables.checked and (betas == betas[0]).all():
+            self._move(self._moves * len(betas), betas[0], run)
             return
-        for sharp in sharpness:
+        for beta in betas:
             if self._tables.checked:
-                self._sweep_with_checks(sharp, run)
+                self._sweep_with_checks(beta, run)
             else:
-                self._move(self._moves, sharp, run)
+                self._move(self._moves, beta, run)
 
-    def _sweep_with_checks(self, sharpness: float, run: Run) -> None:
+    def _sweep_with_checks(self, beta: float, run: Run) -> None:
         """Take back each batch of moves that ends in a fault: a Metropolis rule of its own."""
-        walker = self._walker
-        level = walker.patterns, walker.tiles, walker.totals
-        most = min(max(_CHECKED_CELLS // len(walker.tiles), 2), 32)
+        state = self._state
+        level = state.patterns, state.tiles, state.totals
+        most = min(max(_CHECKED_CELLS // len(state.tiles), 2), 32)
         batches = min(-(-self._moves // self._batch), most)
         faults = 0
         for _ in range(batches):
             before = [part.copy() for part in level]
-            if self._move(self._batch, sharpness, run) and any(
-                True for part in self._tables.checked for _ in part.faults(walker.tiles)
+            if self._move(self._batch, beta, run) and any(
+                True for part in self._tables.checked for _ in part.faults(state.tiles)
             ):
                 faults += 1
                 for part, old in zip(level, before, strict=True):
                     part[...] = old
         self._sweeps += 1
         # A batch size that went on following the level would bias the chain.
-        if self._sweeps <= _TUNING_SWEEPS or sharpness != 1:
+        if self._sweeps <= _TUNING_SWEEPS or beta != 1:
             if faults > 0.6 * batches:
                 self._batch = max(self._batch * 2 // 3, 1)
             elif faults < 0.4 * batches:
                 self._batch = min(self._batch * 3 // 2 + 1, self._moves)
 
-    def _move(self, moves: int, sharpness: float, run: Run) -> int:
+    def _move(self, moves: int, beta: float, run: Run) -> int:
         field, (wiring, limits, _) = self.field, self._tables
         cells = field.cell_logs
-        energies = Energies(field.neighbours, field.pair_logs, cells.kinds, cells.rows)
-        arguments = wiring, energies, limits, self._walker
+        energies = Energies(field.neighbours, self._pairs, cells.kinds, cells.rows)
+        arguments = wiring, energies, limits, self._state
         changes = 0
         for done in range(0, moves, _MOVES_PER_TURN):
             turn = min(moves - done, _MOVES_PER_TURN)
-            changes += compiled(move_blocks, run)(*arguments, turn, self._usual_size, sharpness)
+            changes += compiled(move_blocks, run)(*arguments, turn, self._usual_size, beta)
             run.check_time()
         return changes
 
@@ -114,50 +121,32 @@ def _if_few(nogoods: Iterable[Nogoods]) -> list[Nogoods] | None:
 
 
 def _wiring(problem: Problem) -> Wiring:
-    slots, existing = problem.slots, problem.grid.existing
-    domains = pack(problem.allowed.rows)[problem.allowed.kinds]
-    if len(partial := np.flatnonzero(~np.asarray(slots.outlines.all(axis=1))[slots.outline])):
-        # Patterns that differ only over a hole would make one level count several times.
-        allowed = problem.allowed.rows[problem.allowed.kinds[partial]]
-        rows, patterns = np.nonzero(allowed)
-        kept = slots.first_of_each_look(partial[rows], patterns)
-        allowed[:] = False
-        allowed[rows[kept], patterns[kept]] = True
-        domains[partial] = pack(allowed)
-    starts, members = group(slots.owner[existing], len(slots))
-    owned = np.stack([existing[members], slots.owner_offset[existing[members]]], axis=1)
-    twins = np.full(len(slots), -1, np.int32)
+    slots, allowed, cells = problem.slots, problem.allowed, problem.derived_from_slots(build_cells)
+    domains = pack(allowed.rows)[allowed.kinds]
+    if not slots.outlines.all():  # else one level would count several times
+        domains = pack(slots.one_of_each_look(allowed.rows[allowed.kinds]))
+    owned = np.stack([cells.owned, cells.offset[cells.owned]], axis=1)
+    twins = np.arange(len(slots), dtype=np.int32)
     for part in problem.global_primitives:
         if isinstance(part, Paired):
             first, second = slots.owner[part.first], slots.owner[part.second]
             twins[first], twins[second] = second, first
-    return Wiring(
-        _plain(slots.neighbours),
-        _plain(slots.links),
-        np.array([pack(relation.table()) for relation in slots.relations]),
-        domains,
-        slots.rules.blocks,
-        _plain(starts),
-        _plain(owned),
-        twins,
-    )
+    tables = problem.derived_from_slots(build_tables)
+    return Wiring(tables, domains, slots.rules.blocks, cells.owned_starts, owned, twins)
 
 
 def _limits(problem: Problem, nogoods: Sequence[Nogoods], sums: Sequence[Sum]) -> Limits:
-    cells, tiles = problem.grid.cells, len(problem.palette)
-    sets, terms, lengths = np.zeros((0, tiles), bool), np.zeros((0, 2), int), np.zeros(0, int)
-    for part in nogoods:
-        rows, columns = part.cells.shape
-        which = np.tile(np.arange(columns) + len(sets), rows)
-        terms = np.vstack([terms, np.stack([part.cells.ravel(), which], axis=1)])
-        sets, lengths = np.vstack([sets, part.tiles]), np.append(lengths, np.full(rows, columns))
-    starts, members = group(terms[:, 0], cells)
+    cells, tiles, blocks = problem.grid.cells, len(problem.palette), problem.rules.blocks
+    watched = build_propagators(problem.slots, problem.derived_from_slots(build_cells), nogoods, [])
+    patterns = unpack(watched.sets.reshape(-1, watched.area, -(-len(blocks) // 64)), len(blocks))
+    sets = np.zeros((len(patterns), tiles + 1), bool)
+    sets[:, blocks.T] = patterns
     return Limits(
-        _plain(starts),
-        _plain(np.repeat(np.arange(len(lengths)), lengths)[members]),
-        _plain(np.append(0, np.cumsum(lengths))),
-        _plain(terms),
-        np.pad(sets, ((0, 0), (0, 1))),
+        watched.watch_starts,
+        watched.watches,
+        watched.nogood_starts,
+        np.stack([watched.literal_cells, watched.literal_sets], axis=1),
+        sets,
         _plain(
             np.reshape([np.bincount(part.cells, minlength=cells) for part in sums], (-1, cells))
         ),
@@ -166,17 +155,17 @@ def _limits(problem: Problem, nogoods: Sequence[Nogoods], sums: Sequence[Sum]) -
     )
 
 
-def _new_walker(problem: Problem, tables: _Tables, level: Ints, seed: int) -> Walker:
+def _new_state(problem: Problem, tables: _Tables, level: Ints, seed: int) -> State:
     wiring, limits, _ = tables
     (slots, words), patterns = wiring.domains.shape, len(wiring.blocks)
     totals = (limits.counted * limits.counting[:, level]).sum(axis=1, dtype=np.int64)
-    return Walker(
+    return State(
         patterns=_plain(patterns_in(problem, level)),
         tiles=level.astype(np.int32),
         random=generator(seed),
         totals=np.array([totals, totals]),
         block=np.empty(slots, np.int32),
-        ranks=np.full(slots, -1, np.int32),
+        ranks=np.full(slots + 1, -1, np.int32),
         opened=np.empty((slots, words), np.uint64),
         domains=np.empty((slots, words), np.uint64),
         grown=np.empty(slots, np.int32),
@@ -191,3 +180,6 @@ def _new_walker(problem: Problem, tables: _Tables, level: Ints, seed: int) -> Wa
 def _plain(numbers: Ints) -> Ints:
     """One type for every array, so that the kernel is compiled once."""
     return np.array(numbers, np.int32, order="C")
+
+
+BlockWalk = BlockSampler

@@ -25,8 +25,10 @@ def fused(field: Field, first: Ints, second: Ints) -> Ints:
     _, patches = connected_components(touching, directed=False)
 
     def energies(level: Ints) -> Floats:
-        tiles, ports = level[cells], np.arange(neighbours.shape[1])
-        pairs = field.pair_logs[ports, tiles[:, None], level[neighbours]]
+        tiles, others = level[cells], level[neighbours].T
+        pairs = np.array(
+            [field.coupling_logs.at(at, tiles, end) for at, end in enumerate(others)]
+        ).T
         shares = np.where(neighbours >= 0, pairs, 0) / (1 + inside)  # both ends count an inner pair
         return np.asarray(
             field.cell_logs.rows[field.cells.kinds[cells], tiles] + shares.sum(axis=1)

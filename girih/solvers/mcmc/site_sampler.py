@@ -6,8 +6,10 @@ from itertools import pairwise, product
 import numba
 import numpy as np
 
-from girih.models.domains import BySlot
+from girih.models.domains import BySlot, require_rows
+from girih.models.fields.couplings import Couplings
 from girih.models.fields.field import Field
+from girih.models.rules.relation import number_labels
 from girih.solvers.backend import Run
 from girih.solvers.jit.decorators import compiled
 from girih.solvers.jit.lanes import ROW, WIDTH, aligned_full
@@ -20,7 +22,7 @@ _TURN_WORK = 2**28  # cells times tiles between looks at the clock: some 40 ms
 _THREAD_WORK = 2**20  # cells times tiles in a sweep that repay a thread
 
 
-class CellWalk:
+class SiteSampler:
     """Without a level to start from, each cell is first drawn by its own factors alone."""
 
     def __init__(
@@ -37,7 +39,8 @@ class CellWalk:
         self._state = aligned_full([layout.cells.size + 2 * WIDTH], field.tiles, dtype)
         self._scratches = [
             Scratch(
-                aligned_full([BATCH + 1, len(field.pairs), WIDTH], 0, dtype),
+                aligned_full([BATCH + 1, field.ports, WIDTH], 0, dtype),
+                aligned_full([field.ports, WIDTH], 0, dtype),
                 aligned_full([WIDTH, ROW], 0),
                 aligned_full([-(-field.tiles // ROW) * ROW, WIDTH], 0),
             )
@@ -46,7 +49,8 @@ class CellWalk:
         if level is None:
             tables = self._tables(np.ones(1))
             neutral = np.full_like(tables.pairs, not tables.are_logs)
-            self._draw(tables._replace(pairs=neutral), np.ones(1, np.float32), run)
+            tables = tables._replace(pairs=neutral, boosts=tables.boosts[:, :0].copy())
+            self._draw(tables, np.ones(1, np.float32), run)
         else:
             self._state[: layout.cells.size] = level.take(layout.cells.ravel()).clip(0)
 
@@ -57,25 +61,25 @@ class CellWalk:
             level[level == self.field.tiles] = -1
         return level
 
-    def sweep(self, sharpness: Floats, run: Run) -> None:
-        tables = self._tables(sharpness)
+    def sweep(self, betas: Floats, run: Run) -> None:
+        tables = self._tables(betas)
         turn = max(_TURN_WORK // (len(self._state) * self.field.tiles), 1)
-        for done in range(0, len(sharpness), turn):
-            self._draw(tables, sharpness[done : done + turn].astype(np.float32), run)
+        for done in range(0, len(betas), turn):
+            self._draw(tables, betas[done : done + turn].astype(np.float32), run)
             run.check_time()
 
-    def _tables(self, sharpness: Floats) -> Tables:
+    def _tables(self, betas: Floats) -> Tables:
         """Factors are faster; logarithms serve any range and any temperature."""
-        can_multiply = (sharpness == 1).all() and self.field.derived(_fits_single_precision)
+        can_multiply = (betas == 1).all() and self.field.derived(_fits_single_precision)
         return self.field.derived(_factor_tables if can_multiply else _log_tables, self._layout)
 
-    def _draw(self, tables: Tables, sharpness: Singles, run: Run) -> None:
+    def _draw(self, tables: Tables, betas: Singles, run: Run) -> None:
         _, _, starts, runs, run_starts = self._layout
         colours = np.stack([starts[:-1], starts[1:]], axis=1)
-        keys, threads = self._keys.random_raw(len(sharpness)), len(self._scratches)
+        keys, threads = self._keys.random_raw(len(betas)), len(self._scratches)
 
         def draw(thread: int, spans: Ints, sweeps: slice) -> None:
-            arguments = tables, self._scratches[thread], keys[sweeps], sharpness[sweeps]
+            arguments = tables, self._scratches[thread], keys[sweeps], betas[sweeps]
             draw_cells(self._state, runs, run_starts, spans, *arguments)
 
         compiled(draw, run)(0, colours, slice(None if threads == 1 else 0))
@@ -97,36 +101,51 @@ class CellWalk:
 
 def _fits_single_precision(field: Field) -> bool:
     pair, cell = (
-        float(factors.min() or factors.min(initial=1, where=factors > 0))
-        for factors in (field.pairs, field.cells.rows)
+        float(factors.min(initial=1) or factors.min(initial=1, where=factors > 0))
+        for factors in (field.couplings.values, field.cells.rows)
     )
-    return cell * pair ** len(field.pairs) >= _SMALLEST_PRODUCT
+    return cell * pair**field.ports >= _SMALLEST_PRODUCT
 
 
 def _factor_tables(field: Field, layout: Layout) -> Tables:
-    return Tables(_pair_table(field.pairs, 1), _cell_table(field.cells, layout), are_logs=False)
+    return Tables(*_pair_tables(field.couplings, False), *_cell_tables(field.cells, layout), False)
 
 
 def _log_tables(field: Field, layout: Layout) -> Tables:
-    cells = _cell_table(field.cell_logs, layout)
-    return Tables(_pair_table(field.pair_logs, 0), cells, are_logs=True)
+    cells = _cell_tables(field.cell_logs, layout)
+    return Tables(*_pair_tables(field.coupling_logs, True), *cells, True)
 
 
-def _cell_table(cells: BySlot[np.float64], layout: Layout) -> Singles:
+def _cell_tables(cells: BySlot[np.float64], layout: Layout) -> tuple[Singles, Ints]:
+    """Chunks whose cells are alike share their factors."""
     kinds = cells.kinds.take(layout.cells[: 1 if len(cells.rows) == 1 else None])
+    shared = number_labels([chunk.tobytes() for chunk in kinds])
+    kinds = kinds[np.unique(shared, return_index=True)[1]]
+    require_rows(kinds.size, cells.rows.shape[1])
     table = aligned_full([len(kinds), cells.rows.shape[1], WIDTH], 0)
     table[...] = cells.rows.astype(np.float32).take(kinds, axis=0).swapaxes(1, 2)
-    return table
+    return table, np.resize(shared, len(layout.cells))
 
 
-def _pair_table(pairs: Floats, neutral: float) -> Singles:
-    ports, tiles, _ = pairs.shape
-    padded = np.full((ports, -(-tiles // ROW) * ROW, max(tiles + 1, ROW)), neutral, float)
-    padded[:, :tiles, :tiles] = pairs
+def _pair_tables(pairs: Couplings, are_logs: bool) -> tuple[Singles, Ints, Singles]:
+    (ports, tiles), count = pairs.labels.shape, pairs.table.shape[1]
+    rows = pairs.table[np.arange(ports)[:, None], pairs.labels]  # [port, tile, label]
+    blocks, neighbours = -(-tiles // ROW), ROW if tiles < ROW else count + 1
+    padded = np.full((ports, blocks * ROW, neighbours), not are_logs, np.float32)
+    padded[:, :tiles, :count] = rows
     if tiles < ROW:
-        padded = padded[:, :tiles]
+        padded = padded[:, None, :tiles]
     else:
-        padded = padded.reshape(ports, -1, ROW, tiles + 1).swapaxes(2, 3)
-    table = aligned_full([padded.size], 0)
-    table[:] = padded.ravel()
-    return table
+        padded = padded.reshape(ports, blocks, ROW, neighbours).swapaxes(2, 3)
+    table = aligned_full(padded.shape, 0)
+    table[...] = padded
+    if pairs.is_dense:
+        return table, np.zeros((0, 0), np.uint32), np.zeros((0, 0), np.float32)
+    labels = pairs.labels[np.arange(ports) ^ 1]
+    unequal = np.take_along_axis(rows, labels[..., None], axis=2)[..., 0]
+    with np.errstate(invalid="ignore"):  # where both are forbidden
+        boosts = np.nan_to_num(pairs.equal - unequal if are_logs else pairs.equal / unequal)
+    return table, np.pad(labels, [(0, 0), (0, 1)], constant_values=count), boosts.astype(np.float32)
+
+
+CellWalk = SiteSampler

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from girih.models.fields.couplings import Couplings
 from girih.models.fields.field import Field
 from girih.solvers.backend import Run
-from girih.util.arrays import Ints
+from girih.util.arrays import Floats, Ints
 
 
 def best_of_forest(field: Field, run: Run) -> Ints | None:
@@ -13,19 +14,32 @@ def best_of_forest(field: Field, run: Run) -> Ints | None:
         return None
     if (order := _parents_first(field)) is None:
         return None
+    pairs, tiles = field.coupling_logs, np.arange(field.tiles)
     best = field.cell_logs.dense()  # [cell, tile]: of the subtree under each cell
     for cell, parent, port in reversed(order):
         if parent >= 0:
-            best[parent] += (field.pair_logs[port] + best[cell]).max(axis=1)
+            best[parent] += _best_beside(pairs, port, best[cell])
         run.check_time()
     level = np.full(len(field.neighbours), -1, np.int32)
     draws = np.random.default_rng(run.seed).random(len(order))
     for (cell, parent, port), draw in zip(order, draws, strict=True):
-        odds = best[cell] + (field.pair_logs[port, level[parent]] if parent >= 0 else 0)
+        odds = best[cell] + (pairs.at(port, level[parent], tiles) if parent >= 0 else 0)
         ties = np.flatnonzero(odds == odds.max())
         level[cell] = ties[int(draw * len(ties))]
         run.check_time()
     return level
+
+
+def _best_beside(pairs: Couplings, port: int, scores: Floats) -> Floats:
+    """For each tile, the most that it gets from a neighbour whose tiles have these scores."""
+    if pairs.is_dense:
+        return np.asarray((pairs.table[port] + scores).max(axis=1))
+    # Besides the tile itself, just the best two of each label can win.
+    order = np.lexsort((-scores, pairs.labels[port ^ 1]))
+    labels = pairs.labels[port ^ 1, order]
+    rivals = order[labels != np.append([-1, -1], labels)[:-2]]
+    totals = pairs.at(port, np.arange(len(scores))[:, None], rivals) + scores[rivals]
+    return np.asarray(np.maximum(totals.max(axis=1), pairs.equal[port] + scores))
 
 
 def _parents_first(field: Field) -> list[tuple[int, int, int]] | None:
