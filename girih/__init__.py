@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from girih.batches import Batch, solve_many
     from girih.models.constraints.kinds import (
         Acyclic,
+        AspRules,
         Ban,
         Check,
         Connected,
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Acyclic",
+    "AspRules",
     "Ban",
     "Batch",
     "Chain",

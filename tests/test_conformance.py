@@ -8,7 +8,7 @@ import pytest
 
 import girih
 from girih.solvers import _BUILT_IN, backend_named
-from girih.solvers.backend import Backend
+from girih.solvers.backend import Lister
 from tests.brute import Brute
 from tests.tiny import KINDS, all_levels, tiny
 from tests.tiny_spaces import MAKERS, tiny_space
@@ -19,7 +19,7 @@ COUNTS = {
     for case, count in json.loads((CASES / "counts.json").read_text()).items()
     if not case.startswith("spaces/wang")
 }
-COMPLETE = [name for name in _BUILT_IN if type(backend_named(name)).levels is not Backend.levels]
+COMPLETE = [name for name in _BUILT_IN if isinstance(backend_named(name), Lister)]
 WFC_MODES = [
     {"backend": "wfc", "propagator": propagator, "order": order, "local_repair": repair}
     for propagator, order, repair in product(

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from girih.errors import Unsupported
 from girih.models.problem import Problem
 from girih.models.verifier import violations
-from girih.solvers.backend import Backend, OutOfTime, Run
+from girih.solvers.backend import Backend, Lister, OutOfTime, Run
 from girih.util.arrays import Ints
 
 
@@ -21,6 +22,8 @@ def every_level(
     problem: Problem, backend: Backend, run: Run, options: Mapping[str, Any]
 ) -> Iterator[Ints]:
     """Each level once, verified. It ends only when there is no other, or raises `OutOfTime`."""
+    if not isinstance(backend, Lister):
+        raise Unsupported(f'the backend "{backend.name}" cannot list levels; "wfc" can')
     seen: set[bytes] = set()
     try:
         for tiles in backend.levels(problem, run, **options):

@@ -20,6 +20,7 @@ _CHAINS, _SETTLING_SWEEPS, _COUNTED_SWEEPS = 8, 100, 250
 
 def tile_odds(problem: Problem, method: Method | None, run: Run) -> Floats:
     """In the grid's shape, then by tile; 0 in a hole."""
+    problem.require_memory("counting the odds of", 24 * len(problem.palette))
     beyond_pairs = problem.rules.overlapping or bool(problem.global_primitives)
     if method == "beliefs" and beyond_pairs:
         raise Unsupported(
@@ -41,10 +42,10 @@ def _sampled(problem: Problem, run: Run) -> Floats:
     for number, seed in enumerate(np.random.PCG64(run.seed).random_raw(_CHAINS).tolist()):
         run.report("sweeping", number / _CHAINS)
         turn = replace(run.child(seed, stats=run.stats), on_progress=None)
-        if (walk := begin(problem, turn)) is None:
+        if (sampler := begin(problem, turn)) is None:
             break
-        walk.sweep(np.ones(_SETTLING_SWEEPS), turn)
+        sampler.sweep(np.ones(_SETTLING_SWEEPS), turn)
         for _ in range(_COUNTED_SWEEPS):
-            walk.sweep(np.ones(1), turn)
-            counts[cells, walk.level[cells]] += 1
+            sampler.sweep(np.ones(1), turn)
+            counts[cells, sampler.level[cells]] += 1
     return counts / (_CHAINS * _COUNTED_SWEEPS)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,49 +10,33 @@ import numpy as np
 
 from girih.analysis.count import every_level, require_valid
 from girih.analysis.explain import Refutation, explaining_time
-from girih.analysis.repair import repaired
+from girih.api.loading import LevelLike, RulesLike, level_of, load
 from girih.api.result import Result
-from girih.api.settings import SOFT_OPTIONS, is_integers, prepare, readings, require_problem
+from girih.api.settings import Settings, is_integers, merge_settings, readings, with_asp_rules
 from girih.formats.levels.registry import read_level
 from girih.models.fields.field import log_score
 from girih.models.problem import Problem
 from girih.models.verifier import Violation, level_violations, violations
-from girih.problem_file.loader import load_problem
-from girih.solvers.backend import Backend, OnProgress, OutOfTime, Run, Status
+from girih.solvers.backend import Backend, Exporter, OnProgress, OutOfTime, Run, Status
 from girih.util.arrays import Floats, Ints
 from girih.util.files import AnyPath, by_ending, located, naming, require_writable, write_files
 
-__all__ = ["Result", "answer", "count", "export", "levels", "load", "solve", "verify"]
+__all__ = ["Result", "answer", "count", "export", "levels", "load", "run_solve", "solve", "verify"]
 
 
-def load(source: Any, **flags: Any) -> Problem:
-    """A problem from a file, an example (array, picture, rows or `Level`) or a dict of tables.
-
-    The dict is a problem file in which any path may be the thing itself. Keywords override it:
-    the command line's flags, such as `size`, `n` or `complete`, and `constraints`.
-    """
-    flags = {flag: _level_of(value) for flag, value in flags.items()}
-    if isinstance(size := flags.get("size"), int):
-        flags["size"] = (size, size)
-    problem = load_problem(_level_of(source), flags)
-    if problem.rules.pair_counts is not None:
-        from girih.analysis.fitting import fitted
-
-        problem = fitted(problem)
-    return problem
-
-
-def verify(problem: Problem, level: Any) -> list[Violation]:
+def verify(problem: Problem, level: LevelLike) -> list[Violation]:
     """All that a level breaks; nothing if it is valid.
 
     An integer array holds tile indices, as `Result.tiles` does, and has the problem's size;
     one that cannot be such may hold an integer example's own values.
     A path, picture, `Level`, `Result` or rows of names may have any size.
     """
-    require_problem(problem)
+    problem = with_asp_rules(problem)
     if is_integers(level):
-        return violations(problem, readings(problem, level)[0].astype(np.intp, copy=False))
-    source = located(_level_of(level))
+        return violations(
+            problem, readings(problem, np.asarray(level))[0].astype(np.intp, copy=False)
+        )
+    source = located(level_of(level))
     with naming(source if isinstance(source, Path) else None):
         return level_violations(problem, read_level(source, problem.palette))
 
@@ -62,48 +47,67 @@ def solve(
     seed: int | None = None,
     time_limit: float | None = None,
     *,
+    repair: LevelLike | None = None,
+    rules: RulesLike | None = None,
     on_progress: OnProgress | None = None,
     on_frame: Callable[[Floats], None] | None = None,
     **options: Any,
 ) -> Result:
     """Find a level, prove that there is none, or stop at the time limit.
 
-    What is not given comes from the problem's `[solve]` table. With `repair=level`, it changes
-    that level as little as it can until it holds. Other keywords are the backend's own options.
+    What is not given comes from the problem's `[solve]` table.
+
+    Args:
+        problem: What `load` returns.
+        backend: "auto" (the default), "wfc", "asp", "cpsat", "csp", "gibbs" or "anneal".
+        seed: The same seed gives the same level. By default one is drawn; the result has it.
+        time_limit: In seconds; 60 by default. Compiling does not count.
+        repair: A level to change as little as possible until it holds, in any form of `verify`.
+        rules: A `.lp` file or a list of them, which is added as an `AspRules` constraint.
+        on_progress: Is told each stage, and its share done or None.
+        on_frame: Is given `[cell, tile]` odds as the level forms.
+        **options: The backend's own. "wfc" takes `order`, `propagator`, `local_repair` and
+            `match_frequencies`; "asp" and "cpsat" take `optimize`; "gibbs" and "anneal" take
+            `sweeps`, `temperature`, `start` and `threads`. "auto" picks the one that takes them.
+
+    Returns:
+        A result whose `status` is "solved", "unsatisfiable" (proved) or "unknown" (out of time).
     """
-    started = time.monotonic()
-    given = {"backend": backend, "seed": seed, "time_limit": time_limit, **options}
-    solver, run, options = prepare(problem, given)
-    run.on_progress, run.on_frame = on_progress, on_frame
+    common = {"backend": backend, "seed": seed, "time_limit": time_limit, "rules": rules}
+    settings = merge_settings(problem, {**common, "repair": repair, **options})
+    return run_solve(settings, settings.new_run(on_progress, on_frame))
+
+
+def run_solve(settings: Settings, run: Run) -> Result:
+    """`solve`, for a caller that holds the run, and so can cancel it from another thread."""
+    started, problem, options = time.monotonic(), settings.problem, dict(settings.options)
+    original = options.pop("repair", None)
+    afresh = partial(settings.backend.solve, problem, run, **options)
     try:
-        if (original := options.pop("repair", None)) is None:
-            tiles = solver.solve(problem, run, **options)
+        if original is None:
+            tiles = afresh()
         else:
-            tiles = repaired(problem, original, solver, run, options)
+            from girih.solvers.repair import repair_level
+
+            tiles = repair_level(problem, original, run, afresh)
     except OutOfTime:
         run.stats["seconds"] = time.monotonic() - started
-        return Result(problem, Status.UNKNOWN, None, solver.name, run.seed, run.stats)
-    return answer(problem, tiles, solver, options, run, started)
+        return Result(problem, Status.UNKNOWN, None, settings.backend.name, run.seed, run.stats)
+    return answer(problem, tiles, settings.backend, run, started)
 
 
 def answer(
-    problem: Problem,
-    tiles: Ints | None,
-    solver: Backend,
-    options: dict[str, Any],
-    run: Run,
-    started: float,
+    problem: Problem, tiles: Ints | None, backend: Backend, run: Run, started: float
 ) -> Result:
     """The result for a backend's level, once verified, or for its proof that there is none."""
     if tiles is not None:
-        require_valid(problem, tiles, solver)
+        require_valid(problem, tiles, backend)
         run.stats["log_score"] = log_score(problem, tiles)
     run.stats["seconds"] = time.monotonic() - started
     if tiles is not None:
-        return Result(problem, Status.SOLVED, tiles, solver.name, run.seed, run.stats)
-    binding = {key: value for key, value in options.items() if key not in SOFT_OPTIONS}
-    refutation = Refutation(problem, solver, binding, explaining_time(run))
-    return Result(problem, Status.UNSATISFIABLE, None, solver.name, run.seed, run.stats, refutation)
+        return Result(problem, Status.SOLVED, tiles, backend.name, run.seed, run.stats)
+    proof = Refutation(problem, backend, explaining_time(run))
+    return Result(problem, Status.UNSATISFIABLE, None, backend.name, run.seed, run.stats, proof)
 
 
 def levels(
@@ -112,30 +116,44 @@ def levels(
     seed: int | None = None,
     time_limit: float | None = None,
     *,
+    rules: RulesLike | None = None,
     on_progress: OnProgress | None = None,
     **options: Any,
 ) -> Iterator[Result]:
     """Every level, each once. Levels that follow each other are often much alike.
 
-    The time limit is for them all. When it is reached, this raises `OutOfTime`.
+    `backend`, `seed`, `rules`, `on_progress` and `options` are as in `solve`. `time_limit` is for
+    all levels together; when it is reached, this raises `OutOfTime`.
     """
-    given = {"backend": backend, "seed": seed, "time_limit": time_limit, **options}
-    solver, run, options = prepare(problem, given, solving=False)
-    run.on_progress = on_progress
+    common = {"backend": backend, "seed": seed, "time_limit": time_limit, "rules": rules}
+    settings = merge_settings(problem, {**common, **options}, solving=False)
+    problem, solver, run = settings.problem, settings.backend, settings.new_run(on_progress)
 
     def result(tiles: Ints) -> Result:
         stats = run.stats | {"log_score": log_score(problem, tiles)}
         return Result(problem, Status.SOLVED, tiles, solver.name, run.seed, stats)
 
-    return map(result, every_level(problem, solver, run, options))
+    return map(result, every_level(problem, solver, run, settings.options))
 
 
 def count(
-    problem: Problem, backend: str | None = None, time_limit: float | None = None, **options: Any
+    problem: Problem,
+    backend: str | None = None,
+    time_limit: float | None = None,
+    *,
+    seed: int | None = 0,
+    rules: RulesLike | None = None,
+    on_progress: OnProgress | None = None,
+    **options: Any,
 ) -> int:
-    """The number of distinct levels of a small problem. At the time limit it raises `OutOfTime`."""
-    options.setdefault("seed", 0)
-    return sum(1 for _ in levels(problem, backend, time_limit=time_limit, **options))
+    """The number of distinct levels of a small problem. At `time_limit` it raises `OutOfTime`.
+
+    `backend`, `seed`, `rules`, `on_progress` and `options` are as in `solve`.
+    """
+    found = levels(
+        problem, backend, seed, time_limit, rules=rules, on_progress=on_progress, **options
+    )
+    return sum(1 for _ in found)
 
 
 def export(
@@ -143,17 +161,29 @@ def export(
     path: AnyPath,
     seed: int | None = None,
     time_limit: float | None = None,
+    *,
+    rules: RulesLike | None = None,
     **options: Any,
 ) -> int:
-    """Write a `.lp` file for clingo or a `.pb.txt` for CP-SAT. Returns the seed of its order."""
+    """Write the problem for a solver that runs without girih.
+
+    Args:
+        problem: What `load` returns.
+        path: A `.lp` file for clingo, or a `.pb.txt` for CP-SAT.
+        seed: Of the order in which patterns are tried. It is returned.
+        time_limit: In seconds. When it is reached, this raises `OutOfTime` and writes nothing.
+        rules: As in `solve`.
+        **options: `optimize=True` adds the scores as an objective.
+    """
     path = Path(path)
     backend = by_ending({".lp": "asp", ".pb.txt": "cpsat"}, path, "export to")
     require_writable(path)
-    given = {**options, "backend": backend, "seed": seed, "time_limit": time_limit}
-    solver, run, options = prepare(problem, given, solving=False)
-    write_files({path: solver.export(problem, run, **options).encode()})
-    return run.seed
-
-
-def _level_of(given: Any) -> Any:
-    return given.level if isinstance(given, Result) else given
+    common = {"backend": backend, "seed": seed, "time_limit": time_limit, "rules": rules}
+    settings = merge_settings(problem, {**options, **common}, solving=False)
+    assert isinstance(settings.backend, Exporter)
+    try:
+        text = settings.backend.export(settings.problem, settings.new_run(), **settings.options)
+    except OutOfTime:
+        raise OutOfTime("the time limit was reached; nothing was written") from None
+    write_files({path: text.encode()})
+    return settings.seed

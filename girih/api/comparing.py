@@ -9,10 +9,10 @@ import msgspec
 import numpy as np
 
 from girih.analysis.compare import Comparison, compared
-from girih.analysis.compare.rows import BINDING_OPTIONS, Row, label_of
+from girih.analysis.compare.rows import Row, label_of
 from girih.analysis.compare.trials import Entry
 from girih.api import load
-from girih.api.settings import DEFAULT_SETTINGS, prepare
+from girih.api.settings import COMMON_SETTINGS, merge_settings
 from girih.errors import InputError, unknown
 from girih.models.problem import Problem
 from girih.models.topology.grid import size_text
@@ -55,7 +55,7 @@ def compare(
     for name, problem in named.items():
         with naming(name):
             takers = [problem.settings.get("backend", "auto"), *(name for name, _ in contenders)]
-            _require_taken(problem.settings.keys() - DEFAULT_SETTINGS.keys(), takers)
+            _require_taken(problem.settings.keys() - COMMON_SETTINGS.keys(), takers)
             for sized in [problem] if sides is None else [_resized(problem, to) for to in sides]:
                 for contender in contenders:
                     entry = _entry(name, sized, contender, shared, time_limit)
@@ -109,7 +109,7 @@ def _seeds(given: Any, first: Any, problem: Problem) -> list[int]:
     plain = replace(problem, settings={})
 
     def checked(seed: Any) -> int:
-        return prepare(plain, {"seed": seed})[1].seed
+        return merge_settings(plain, {"seed": seed}).seed
 
     if isinstance(given, int | np.integer):
         first = checked(first)
@@ -121,7 +121,7 @@ def _require_taken(keys: Iterable[str], backends: Iterable[str]) -> None:
     names = list(dict.fromkeys(backends))
     known = dict.fromkeys(key for name in names for key in backend_named(name).options)
     for key in keys:
-        if key not in known:
+        if key not in known and key != "rules":
             whose = f'the backend "{names[0]}"' if len(names) == 1 else "these backends"
             raise unknown(f"option of {whose}", key, known)
 
@@ -146,20 +146,16 @@ def _entry(
     shared: Mapping[str, Any],
     time_limit: float | None,
 ) -> Entry:
-    """Options that only steer another backend are left out. One that binds is refused."""
+    """The options that are meant for another backend are left out."""
     backend, own = contender
-    takes = backend_named(backend).options.keys() | DEFAULT_SETTINGS.keys()
-    settings = {**problem.settings, **shared, **own}
-    kept = {key: value for key, value in settings.items() if key in takes}
-    solver, _, options = prepare(
-        replace(problem, settings=kept), {"backend": backend, "time_limit": time_limit}
-    )
-    refusal = None
-    if binding := sorted(BINDING_OPTIONS & settings.keys() - takes):
-        refusal = f'it cannot honour the option "{binding[0]}"; "asp" can'
+    takes = backend_named(backend).options.keys() | COMMON_SETTINGS.keys()
+    kept = {key: value for key, value in problem.settings.items() if key in takes}
     chosen = {key: value for key, value in {**shared, **own}.items() if key in takes}
-    limit = time_limit or kept.get("time_limit", DEFAULT_SETTINGS["time_limit"])
-    return Entry(name, problem, solver, options, limit, _plain(chosen), refusal)
+    given = {**chosen, "backend": backend, "time_limit": time_limit}
+    merged = merge_settings(replace(problem, settings=kept), given)
+    return Entry(
+        name, merged.problem, merged.backend, merged.options, merged.time_limit, _plain(chosen)
+    )
 
 
 def _plain(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,15 +7,16 @@ import numpy as np
 
 from girih.analysis.marginals import Method, tile_odds
 from girih.api import Result, answer
-from girih.api.settings import prepare
+from girih.api.settings import merge_settings
 from girih.errors import InputError, unknown
 from girih.models.domains import BySlot
 from girih.models.fields.field import field_of
 from girih.models.problem import Problem
 from girih.models.rules.rules import LAST_RESORT
-from girih.solvers.backend import OnProgress, OutOfTime, Run
-from girih.solvers.mcmc import sharpness_at
+from girih.solvers.backend import OnProgress, OutOfTime
+from girih.solvers.mcmc import beta_at
 from girih.solvers.mcmc.chain import begin, moves_by_cells
+from girih.solvers.options import SamplerOptions
 from girih.util.arrays import Floats
 
 _CHAIN_SETTINGS = ("seed", "time_limit", "start", "temperature", "threads")
@@ -38,8 +39,8 @@ def marginals(
     """
     if method is not None and method not in get_args(Method):
         raise unknown("method", method, get_args(Method))
-    _, run, _ = prepare(problem, {"backend": "gibbs", "seed": seed, "time_limit": time_limit})
-    run.on_progress = on_progress
+    given = {"backend": "gibbs", "seed": seed, "time_limit": time_limit}
+    run = merge_settings(problem, given).new_run(on_progress)
     try:
         return tile_odds(problem, method, run)
     except OutOfTime:
@@ -59,15 +60,14 @@ class Chain:
         for key in options:
             if key not in _CHAIN_SETTINGS:
                 raise unknown("option of a chain", key, _CHAIN_SETTINGS)
-        self.problem = problem
-        self.ticks = 0
-        self._transition = None if transition is None else _checked(transition, problem)
-        self._backend, run, options = prepare(
-            problem, {"backend": "gibbs", "seed": seed, **options}
+        self._settings = merge_settings(
+            problem, {"backend": "gibbs", "seed": seed, **options}, False
         )
-        self.seed, self._time_limit = run.seed, run.seconds_left
-        self._sharpness = sharpness_at(options.get("temperature", 1))
-        self._walk = begin(problem, run, options.get("start"), options.get("threads"))
+        self.problem, self.seed, self.ticks = problem, self._settings.seed, 0
+        self._transition = None if transition is None else _checked(transition, problem)
+        given = SamplerOptions(**self._settings.options)
+        self._beta = beta_at(given.temperature)
+        self._sampler = begin(problem, self._settings.new_run(), given.start, given.threads)
 
     def __repr__(self) -> str:
         return f"<Chain at tick {self.ticks:,}, seed {self.seed}>"
@@ -79,21 +79,21 @@ class Chain:
         """
         if not isinstance(ticks, int | np.integer) or ticks < 0:
             raise InputError(f"ticks must be a whole number from 0, not {ticks!r}")
-        started, problem, walk = time.monotonic(), self.problem, self._walk
-        run = Run(self.seed, self._time_limit)
-        if walk is None:
-            return answer(problem, None, self._backend, {}, run, started)
+        started, problem, sampler = time.monotonic(), self.problem, self._sampler
+        backend, run = self._settings.backend, self._settings.new_run()
+        if sampler is None:
+            return answer(problem, None, backend, run, started)
         if self._transition is not None:
-            sharpness = np.full(1 if moves_by_cells(problem) else _BLOCK_SWEEPS, self._sharpness)
+            betas = np.full(1 if moves_by_cells(problem) else _BLOCK_SWEEPS, self._beta)
             for _ in range(ticks):
-                onward = BySlot(walk.level.clip(0), self._transition)
-                walk.field = problem.derived(field_of).times(onward)
-                walk.sweep(sharpness, run)
+                onward = BySlot(sampler.level.clip(0), self._transition)
+                sampler.field = problem.derived(field_of).times(onward)
+                sampler.sweep(betas, run)
         elif ticks:
-            walk.sweep(np.full(ticks, self._sharpness), run)
+            sampler.sweep(np.full(ticks, self._beta), run)
         run.stats["ticks"] = self.ticks = self.ticks + int(ticks)
-        level = walk.level.reshape(problem.grid.shape)
-        return answer(problem, level, self._backend, {}, run, started)
+        level = sampler.level.reshape(problem.grid.shape)
+        return answer(problem, level, backend, run, started)
 
 
 def _checked(transition: Any, problem: Problem) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from girih.analysis.lint import lint_problem
 from girih.analysis.lint.findings import LintReport
-from girih.api.settings import prepare, require_problem
+from girih.api.settings import merge_settings, with_asp_rules
 from girih.models.problem import Problem
 from girih.solvers.backend import OnProgress
 
@@ -17,9 +17,9 @@ def lint(
 ) -> LintReport:
     """What can never work in the rules, and how to mend it. The same problem gives the same report.
 
-    The time limit is for all checks together; those that it stops are marked in `checks`.
+    `time_limit` is for all checks together; those that it stops are marked in `checks`.
+    `on_progress` is told of each.
     """
-    require_problem(problem)
-    _, run, _ = prepare(replace(problem, settings={}), {"seed": 0, "time_limit": time_limit})
-    run.on_progress = on_progress
-    return lint_problem(problem, run)
+    problem, given = with_asp_rules(problem), {"seed": 0, "time_limit": time_limit}
+    settings = merge_settings(replace(problem, settings={}), given, solving=False)
+    return lint_problem(problem, settings.new_run(on_progress))

@@ -1,7 +1,8 @@
-"""From what a caller gives and a problem says to a backend, a run and its options."""
+"""The one place where what a caller gives and what a problem says are merged."""
 
 import secrets
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 import msgspec
@@ -11,37 +12,54 @@ from girih.api.result import Result
 from girih.errors import InputError, unknown
 from girih.formats.images import is_picture
 from girih.formats.levels.registry import read_level
-from girih.models.constraints.kinds import FREE_MARKERS
+from girih.models.constraints.kinds import FREE_MARKERS, AspRules
 from girih.models.level import Level
 from girih.models.problem import Problem
+from girih.problem_file.constraint_tables import read_asp_rules
 from girih.solvers import backend_named
-from girih.solvers.backend import Backend, Run
-from girih.util.arrays import Ints
+from girih.solvers.backend import Backend, OnProgress, Run, require_taken
+from girih.solvers.options import BUILT_IN_OPTIONS
+from girih.util.arrays import Floats, Ints
 from girih.util.files import located, naming
 
-DEFAULT_SETTINGS: dict[str, Any] = {"backend": "auto", "seed": None, "time_limit": 60}
-SOFT_OPTIONS = {"start", "sweeps", "temperature", "threads", "optimize"}
-_STEERING_OPTIONS = SOFT_OPTIONS | {"order", "propagator", "local_repair", "match_frequencies"}
-"""These say how to search, and never rule a level out."""
+COMMON_SETTINGS: dict[str, Any] = {"backend": "auto", "seed": None, "time_limit": 60, "rules": None}
+"""Those that go with any backend, and their defaults."""
 
 
-def prepare(
-    problem: Problem, given: dict[str, Any], solving: bool = True
-) -> tuple[Backend, Run, dict[str, Any]]:
-    """The backend, run and options that the caller's settings and the problem's come to.
+@dataclass(frozen=True)
+class Settings:
+    """All that a call of a backend depends on."""
 
-    The problem's may be for another backend or another job; those that only steer are left out.
+    problem: Problem  # with the constraint that `rules` stands for
+    backend: Backend
+    seed: int
+    time_limit: float
+    options: dict[str, Any]  # the backend's own, and `repair`; a level is tile indices
+
+    def new_run(
+        self,
+        on_progress: OnProgress | None = None,
+        on_frame: Callable[[Floats], None] | None = None,
+    ) -> Run:
+        """Start the clock, unless the backend cannot honour the problem."""
+        require_taken(self.backend, self.problem)
+        return Run(self.seed, self.time_limit, on_progress, on_frame)
+
+
+def merge_settings(problem: Problem, given: Mapping[str, Any], solving: bool = True) -> Settings:
+    """The caller's settings, where they are not None, over the problem's own.
+
+    The problem's options may be meant for another backend, and are then left out.
     """
-    require_problem(problem)
     given = {key: value for key, value in given.items() if value is not None}
-    settings = DEFAULT_SETTINGS | dict(problem.settings) | given
-    solver = backend_named(settings.pop("backend"))
-    seed, time_limit = settings.pop("seed"), settings.pop("time_limit")
-    original = settings.pop("repair", None)
+    problem = with_asp_rules(problem, given.get("rules"))
+    settings = COMMON_SETTINGS | dict(problem.settings) | given
+    name, seed, time_limit, _ = map(settings.pop, COMMON_SETTINGS)
+    backend, original = backend_named(name), settings.pop("repair", None)
     if settings.get("optimize") is False:
         del settings["optimize"]
     if solving:
-        solver = solver.choose(problem, settings)
+        backend = backend.choose(problem, settings)
     elif original is not None:
         raise InputError("a level to repair is for `solve` and `girih generate` alone")
     if seed is None:
@@ -50,16 +68,39 @@ def prepare(
         raise InputError(f"the seed must be a whole number from 0 to 2**64 - 1, not {seed!r}")
     if not isinstance(time_limit, int | float | np.integer) or not time_limit > 0:
         raise InputError(f"the time limit must be a number of seconds above 0, not {time_limit!r}")
-    spare = _STEERING_OPTIONS - given.keys() if settings else set()
     options = {
-        key: _option(problem, solver, key, value)
+        key: _option(problem, backend, key, value)
         for key, value in settings.items()
-        if key in solver.options or key not in spare
+        if key in given or key in backend.options or key not in BUILT_IN_OPTIONS
     }
     if original is not None:
         with naming("repair"):
             options["repair"] = _given_tiles(problem, original)
-    return solver, Run(int(seed), float(time_limit)), options
+    return Settings(problem, backend, int(seed), float(time_limit), options)
+
+
+def prepare(problem: Problem, given: Mapping[str, Any]) -> tuple[Backend, Run, dict[str, Any]]:
+    settings = merge_settings(problem, given)
+    return settings.backend, settings.new_run(), settings.options
+
+
+def with_asp_rules(problem: Problem, more: Any = None) -> Problem:
+    """The problem with its own setting `rules`, and any more, among its constraints.
+
+    Its own stays a setting too, as it was read, so that it outlives `with_constraints`.
+    """
+    require_problem(problem)
+    for is_own, rules in ((True, problem.settings.get("rules")), (False, more)):
+        if rules is None or (isinstance(rules, list | tuple) and not rules):
+            continue
+        if not isinstance(rules, AspRules):
+            with naming("rules"):
+                rules = read_asp_rules(rules, problem.palette)
+            if is_own:
+                problem = replace(problem, settings={**problem.settings, "rules": rules})
+        if not any(isinstance(one, AspRules) and one == rules for one in problem.constraints):
+            problem = problem.with_constraints([*problem.constraints, rules])
+    return problem
 
 
 def require_problem(problem: Any) -> None:
@@ -83,22 +124,29 @@ def readings(problem: Problem, array: Ints) -> list[Ints]:
     return found or [array]
 
 
-def _option(problem: Problem, solver: Backend, key: str, value: Any) -> Any:
-    if key not in solver.options:
-        raise unknown(f"option for {solver.name}:", key, [*solver.options, *DEFAULT_SETTINGS])
-    kind = solver.options[key]
+def _option(problem: Problem, backend: Backend, key: str, value: Any) -> Any:
+    if key not in backend.options:
+        raise unknown(f"option for {backend.name}:", key, [*backend.options, *COMMON_SETTINGS])
+    kind = backend.options[key]
     try:
         value = msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
-        if choices := [choice for choice in get_args(kind) if isinstance(choice, str)]:
+        if choices := _choices(kind):
             raise unknown(f"value of the option {key}:", value, choices) from None
-        raise InputError(f"option {key}: {error}") from None
+        raise InputError(f"option {key}: {str(error).replace(' | null', '')}") from None
     if key == "start":
         with naming(key):
             value = _given_tiles(problem, value)
             if len(empty := np.flatnonzero((problem.grid.numbers >= 0) & (value < 0))):
                 raise InputError(f"the level has no tile at {problem.grid.positions(empty[:1])[0]}")
     return value
+
+
+def _choices(kind: Any) -> list[str]:
+    """The words that a type allows."""
+    return (
+        [kind] if isinstance(kind, str) else [c for part in get_args(kind) for c in _choices(part)]
+    )
 
 
 def _given_tiles(problem: Problem, given: Any) -> Ints:

@@ -14,11 +14,12 @@ import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
 
 from girih.api import Result, solve
-from girih.api.settings import DEFAULT_SETTINGS, prepare
+from girih.api.settings import merge_settings
 from girih.batches.processes import Processes
 from girih.errors import InputError
+from girih.models.level import Level
 from girih.models.problem import Problem
-from girih.solvers.backend import OnProgress, Status
+from girih.solvers.backend import OnProgress, Status, require_taken
 from girih.util.arrays import Ints
 from girih.util.seeds import seed_of
 from girih.version import __version__
@@ -40,11 +41,17 @@ class Recipe:
 
     @classmethod
     def of(cls, problem: Problem, seed: int | None, given: dict[str, Any]) -> "Recipe":
-        solver, run, taken = prepare(problem, {**given, "seed": seed})
-        given = {key: value for key, value in given.items() if value is not None}
-        settings = DEFAULT_SETTINGS | dict(problem.settings) | given
-        options = {key: settings[key] for key in taken | given if key not in DEFAULT_SETTINGS}
-        return cls(problem, run.seed, solver.name, settings["time_limit"], options)
+        settings = merge_settings(problem, {**given, "seed": seed})
+        problem, backend = settings.problem, settings.backend
+        require_taken(backend, problem)
+        # Levels go by their tiles and not by their files, which may change or be on one machine.
+        options = {
+            key: Level.on(problem.grid, value, problem.palette)
+            if key in ("start", "repair")
+            else value
+            for key, value in settings.options.items()
+        }
+        return cls(problem, settings.seed, backend.name, settings.time_limit, options)
 
     def level(self, number: int, on_progress: OnProgress | None = None) -> Result:
         seed = seed_of(self.seed, number)

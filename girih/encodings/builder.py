@@ -8,13 +8,14 @@ import numpy as np
 from girih.encodings import graphs
 from girih.encodings.formula import FALSE, FIRST_OPTION, TRUE, Formula, Total
 from girih.encodings.options import Options, Rows
-from girih.errors import Unsupported
 from girih.models.constraints.changes import Changes
 from girih.models.constraints.primitives import Clausal, Primitive, Sum
 from girih.models.constraints.routes import Acyclic, Connected, Route
 from girih.models.rules.relation import Relation
 from girih.models.slots import Slots
 from girih.util.arrays import Bools, Ints
+
+ENCODED = (Sum, Changes, Clausal, Connected, Acyclic, Route)
 
 
 class Builder:
@@ -55,8 +56,7 @@ class Builder:
             case Route():
                 graphs.add_route(self.formula, self.holds, primitive)
             case _:
-                name = type(primitive).__name__
-                raise Unsupported(f'{name} cannot be encoded; the backend "csp" can check it')
+                raise TypeError(f"{type(primitive).__name__} has no encoding")
 
     def holds(self, cells: Ints, tiles: Bools) -> Ints:
         """For each cell, a literal that says that it has one of the tiles."""

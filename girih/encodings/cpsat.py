@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from ortools.sat.python.cp_model_helper import CpModelProto, DecisionStrategyProto
 
+from girih.encodings.builder import Builder
 from girih.encodings.formula import TRUE, Formula, Graph, Journey, Marks
 from girih.encodings.options import Rows
 from girih.util.arrays import Ints, group
@@ -127,6 +128,14 @@ class Model:
         linear.vars.extend(list(variables))
         linear.coeffs.extend(list(weights))
         linear.domain.extend(list(bounds))
+
+
+def standalone(builder: Builder) -> str:
+    """The model as a text proto. A pattern's variable is named by the tiles that it places."""
+    proto = Model(builder.formula).proto
+    for variable, name in builder.option_names():
+        proto.variables[variable - 1].name = name
+    return str(proto)
 
 
 def _led_by(firsts: Ints, rows: Rows) -> Rows:

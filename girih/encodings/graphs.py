@@ -6,7 +6,14 @@ import numpy as np
 
 from girih.encodings.formula import FALSE, TRUE, Formula, Graph, Journey, Marks, Spanning
 from girih.models.constraints.network import Network
-from girih.models.constraints.routes import Acyclic, Connected, End, Route, sparse_graph
+from girih.models.constraints.routes import (
+    Acyclic,
+    Connected,
+    End,
+    Route,
+    breadth_first,
+    sparse_graph,
+)
 from girih.util.arrays import Bools, Ints
 
 Holds = Callable[[Ints, Bools], Ints]
@@ -161,12 +168,8 @@ def _merged(graph: Graph) -> tuple[Graph, Ints]:
 
 
 def _reached(graph: Graph, sources: Marks) -> Bools:
-    from scipy.sparse.csgraph import breadth_first_order
-
-    hub = len(graph.nodes)
-    tails = np.append(graph.tails, np.full(len(sources.nodes), hub))
-    matrix = sparse_graph(tails, np.append(graph.heads, sources.nodes), hub + 1)
-    return _marked(hub + 1, breadth_first_order(matrix, hub, return_predecessors=False))[:hub]
+    nodes = len(graph.nodes)
+    return _marked(nodes, breadth_first(graph.tails, graph.heads, nodes, sources.nodes)[0])
 
 
 def _with_shortcuts(graph: Graph, ends: list[Marks]) -> tuple[Graph, Ints]:

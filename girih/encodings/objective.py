@@ -17,21 +17,23 @@ def add_objective(builder: Builder, field: Field) -> None:
     """Costs are whole steps of the field's logarithms, so all backends agree on the best."""
     formula, cells, tiles = builder.formula, field.existing, field.tiles
     holds = np.zeros((len(field.neighbours), tiles), np.int64)
-    for tile, alone in enumerate(np.eye(tiles, dtype=bool)):
-        holds[cells, tile] = builder.holds(cells, alone)
+    for tile in range(tiles):
+        holds[cells, tile] = builder.holds(cells, np.arange(tiles) == tile)
     own = _costs(field.cell_logs.rows)[field.cells.kinds[cells]]
     terms = [(holds[cells], own)]
-    for port in range(0, len(field.pairs), 2):
-        costs, near = _costs(field.pair_logs[port]), np.flatnonzero(field.neighbours[:, port] >= 0)
-        if not costs.any() or not len(near):
+    every = np.arange(tiles)
+    for port in range(0, field.ports, 2):
+        near = np.flatnonzero(field.neighbours[:, port] >= 0)
+        if not _costs(field.coupling_logs.values[port]).any() or not len(near):
             continue
+        formula.grow(len(near) * tiles * tiles)  # refuses before the tables are made
+        logs = field.coupling_logs.at(port, every[:, None], every)
         ends = holds[near], holds[field.neighbours[near, port]]
-        formula.grow(len(near) * tiles * tiles)
         both = np.full((len(near), tiles, tiles), -TRUE)
         for first, second in product(range(tiles), repeat=2):
-            if field.pairs[port, first, second]:
+            if np.isfinite(logs[first, second]):
                 both[:, first, second] = formula.all_of(ends[0][:, first], ends[1][:, second])
-        terms.append((both, np.broadcast_to(costs, both.shape)))
+        terms.append((both, np.broadcast_to(_costs(logs), both.shape)))
         # A tile goes with just one of the neighbour's. That follows, but makes bounds tight.
         for heads, table in zip(ends, (both, both.swapaxes(1, 2)), strict=True):
             members = table.reshape(-1, tiles)

@@ -48,7 +48,8 @@ def violations(problem: Problem, tiles: Ints) -> list[Violation]:
     for primitive, source in problem.requirements:
         faults = primitive.faults(level)
         if isinstance(primitive, Allowed):
-            faults = (Fault(at, f'"{problem.tile_names[level[at[0]]]}" is at') for at, _ in faults)
+            names = problem.tile_names
+            faults = (Fault(at, f'"{names[level[at[0]]]}" is') for at, *_ in faults)
         found += _listed(source.kind, grid, faults, source)
     return found
 
@@ -74,7 +75,7 @@ def level_violations(problem: Problem, level: Level) -> list[Violation]:
     strange = np.array([name not in known for name in names] + [False])[level.tiles]
     tiles = np.where(blank & (strange | (problem.grid.numbers < 0)), -1, level.tiles)
     strangers = (
-        Fault(np.array([cell]), f'"{names[tiles.flat[cell]]}" is not among the tiles, at')
+        Fault(np.array([cell]), f'"{names[tiles.flat[cell]]}" is not among the tiles,')
         for cell in np.flatnonzero(strange & ~blank)
     )
     return _listed("tile", problem.grid, strangers) or violations(
@@ -90,11 +91,12 @@ def _listed(
     if not listed:
         return []
     if rest := [fault.cells for fault in faults]:
-        listed.append(Fault(np.unique(np.concatenate(rest)), f"there are {len(rest)} more faults"))
+        more = f"there are {len(rest)} more faults"
+        listed.append(Fault(np.unique(np.concatenate(rest)), more, placed=False))
     found = []
-    for cells, detail in listed:
+    for cells, detail, placed in listed:
         positions = grid.positions(cells)
-        place = f" {places_text(positions)}" if detail.endswith(" at") else ""
+        place = f" at {places_text(positions)}" if placed and positions else ""
         demand = "" if source is None else f"{source.describe()}, but "
         found.append(Violation(kind, demand + detail + place, positions))
     return found
@@ -102,7 +104,7 @@ def _listed(
 
 def _gaps(grid: Grid, level: Ints) -> Iterator[Fault]:
     for cell in np.flatnonzero((level < 0) != (grid.numbers.ravel() < 0)):
-        yield Fault(np.array([cell]), "no tile at" if level[cell] < 0 else "a tile in the hole at")
+        yield Fault(np.array([cell]), "no tile" if level[cell] < 0 else "a tile in the hole")
 
 
 def _illegal_pairs(problem: Problem, level: Ints) -> Iterator[Fault]:
@@ -114,7 +116,7 @@ def _illegal_pairs(problem: Problem, level: Ints) -> Iterator[Fault]:
         legal = relation.allows(level.take(cells), level.take(nexts))
         for pair in () if legal.all() else np.stack([cells[~legal], nexts[~legal]], axis=1):
             first, second = level[pair]
-            yield Fault(pair, f'"{names[first]}" may not be {axis.relation} "{names[second]}", at')
+            yield Fault(pair, f'"{names[first]}" may not be {axis.relation} "{names[second]}",')
 
 
 def _neighbour_pairs(slots: Slots) -> list[tuple[Ints, Ints]]:
@@ -161,7 +163,7 @@ def _unknown_windows(problem: Problem, level: Ints) -> Iterator[Fault]:
                 problem.tile_names,
                 np.where(cells >= 0, level[cells], -1).reshape(problem.rules.window),
             )
-            yield Fault(cells[cells >= 0], f"the pattern {shown} is {where}, at")
+            yield Fault(cells[cells >= 0], f"the pattern {shown} is {where},")
 
 
 def _window_checks(slots: Slots) -> list[_WindowCheck]:

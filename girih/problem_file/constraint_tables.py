@@ -8,11 +8,11 @@ import msgspec
 
 from girih.errors import InputError, unknown
 from girih.formats.levels.drawings import read_drawing
-from girih.models.constraints.kinds import AnyConstraint, Constraint, Moves
+from girih.models.constraints.kinds import AnyConstraint, AspRules, Constraint, Moves
 from girih.models.tiles.palette import Palette
 from girih.problem_file.region_tables import with_region_read
 from girih.problem_file.schema import convert
-from girih.util.files import located, naming, read_json
+from girih.util.files import located, naming, read_json, read_text
 
 KINDS = {kind.__struct_config__.tag: kind for kind in get_args(AnyConstraint)}
 
@@ -36,6 +36,21 @@ def build_constraint(entry: Any, palette: Palette, folder: Path) -> Constraint:
             table["moves"] = _moves(located(table["moves"], folder), palette)
     constraint: Constraint = convert(table, KINDS[kind])
     return constraint
+
+
+def read_asp_rules(given: Any, palette: Palette) -> AspRules:
+    """The setting `rules`: the path of a `.lp` file, or a list of them."""
+    from girih.models.constraints.asp_rules import require_usable
+
+    paths = [located(path) for path in (given if isinstance(given, list | tuple) else [given])]
+    texts = []
+    for path in paths:
+        if not isinstance(path, Path):
+            raise InputError(f"give the path of a .lp file or a list, not {path!r}")
+        with naming(path):
+            texts.append(read_text(path))
+            require_usable(texts[-1], palette)
+    return AspRules(texts, name=" with ".join(path.name for path in paths))
 
 
 def _table_of(struct: msgspec.Struct) -> dict[str, Any]:

@@ -6,11 +6,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, ClassVar
+from functools import cache
+from typing import Any, ClassVar, Protocol, runtime_checkable
+
+from msgspec.structs import fields
 
 from girih.errors import Unsupported
+from girih.models.constraints.primitives import Allowed, Primitive, SolverProgram
 from girih.models.problem import Problem
-from girih.util.arrays import Floats, Ints
+from girih.solvers.options import NoOptions
+from girih.util.arrays import Bools, Floats, Ints
 
 OnProgress = Callable[[str, float | None], None]  # a stage, and its share done
 
@@ -47,6 +52,7 @@ class Run:
     on_frame: Callable[[Floats], None] | None = None  # `[cell, tile]` odds, as the level forms
     stats: dict[str, Any] = field(default_factory=dict)  # filled in by the backend
     clock: Clock = field(default_factory=Clock)
+    on_work: Callable[[float], None] | None = None  # see `charge`
 
     def child(
         self,
@@ -65,6 +71,7 @@ class Run:
             self.on_progress,
             stats={} if stats is None else stats,
             clock=self.clock,
+            on_work=self.on_work,
         )
 
     def cancel(self) -> None:
@@ -78,6 +85,12 @@ class Run:
     def check_time(self) -> None:
         if self.seconds_left <= 0:
             raise OutOfTime
+
+    def charge(self, work: float) -> None:
+        """Announce work, in the native search's units. A caller may use the moment, or raise."""
+        self.check_time()
+        if self.on_work is not None:
+            self.on_work(work)
 
     def note(self, step: str) -> None:
         """Record in the stats that a method was used."""
@@ -93,13 +106,22 @@ class Run:
 
 
 class Backend(ABC):
-    """A way to solve problems. It honours every constraint, or raises `Unsupported`.
+    """A way to solve problems. It honours every primitive that it takes.
 
-    It raises `OutOfTime` within a moment of the run's time limit.
+    It raises `OutOfTime` within a moment of the run's time limit. What else it can do, it says by
+    having the method of a `Lister`, an `Exporter` or a `Refiller`.
     """
 
     name: ClassVar[str]
-    options: ClassVar[Mapping[str, Any]] = {}  # the type of each keyword that it takes
+    Options: ClassVar[type[NoOptions]] = NoOptions  # its fields are the keywords that it takes
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        """The type of each keyword."""
+        return _types_of(self.Options)
+
+    def takes(self, primitive: Primitive) -> bool:
+        return not isinstance(primitive, SolverProgram)
 
     def choose(self, problem: Problem, options: Mapping[str, Any]) -> "Backend":
         """The backend that is to solve a problem in this one's place."""
@@ -109,10 +131,43 @@ class Backend(ABC):
     def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
         """A level of tile indices in the grid's shape, or None if it has proved there is none."""
 
+
+@runtime_checkable
+class Lister(Protocol):
     def levels(self, problem: Problem, run: Run, **options: Any) -> Iterator[Ints]:
         """Every level, each once."""
-        raise Unsupported(f'the backend "{self.name}" cannot list levels; "wfc" can')
 
+
+@runtime_checkable
+class Exporter(Protocol):
     def export(self, problem: Problem, run: Run, **options: Any) -> str:
         """The problem in the language of the backend's solver."""
-        raise Unsupported(f'the backend "{self.name}" cannot export; "asp" and "cpsat" can')
+
+
+Refill = Callable[[Ints, int], bool]
+"""Given a valid level and a seed, draws some cells again in place, with bounded work.
+
+It returns False, with the level still valid, if that work did not suffice.
+"""
+
+
+@runtime_checkable
+class Refiller(Protocol):
+    def refill(self, problem: Problem, free: Bools, run: Run, **options: Any) -> Refill:
+        """For these cells of a problem whose constraints are all local. `run` is for preparing."""
+
+
+def require_taken(backend: Backend, problem: Problem) -> None:
+    """Refuse a problem that has a constraint which the backend cannot honour."""
+    for primitive, source in problem.requirements:
+        if not isinstance(primitive, Allowed) and not backend.takes(primitive):
+            other = "asp" if isinstance(primitive, SolverProgram) else "wfc"
+            raise Unsupported(
+                f'the backend "{backend.name}" cannot honour this: {source.describe()}; '
+                f'"{other}" can'
+            )
+
+
+@cache
+def _types_of(options: type[NoOptions]) -> dict[str, Any]:
+    return {option.name: option.type for option in fields(options)}

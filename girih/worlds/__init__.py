@@ -12,14 +12,15 @@ from typing import Any
 import numpy as np
 
 from girih.api import Result
-from girih.api.settings import prepare
+from girih.api.settings import merge_settings
 from girih.errors import InputError
 from girih.models.problem import Problem
 from girih.models.verifier import violations
+from girih.solvers import backend_named
 from girih.solvers.backend import OnProgress, Status
 from girih.util.arrays import Ints
 from girih.util.files import AnyPath
-from girih.worlds.blocks import plan_blocks, world_backend
+from girih.worlds.blocks import plan_blocks, refiller_of
 from girih.worlds.layers import Layers
 from girih.worlds.plane import background, reach_of, resized
 from girih.worlds.strips import write_rectangle
@@ -30,8 +31,8 @@ _PIECE = 256  # large rectangles are made and verified in squares of this side
 class World:
     """A problem's rules on the whole plane. The problem's size is only that of a `chunk`.
 
-    Keywords are those of `solve`. The time limit is for the preparation; after that, the work
-    for each cell is bounded. A world can be pickled, and shared between threads.
+    `backend` and `options` are as in `solve`. `time_limit` is for the preparation; after that, the
+    work for each cell is bounded. A world can be pickled, and shared between threads.
     """
 
     def __init__(
@@ -39,16 +40,21 @@ class World:
         problem: Problem,
         seed: int | None = None,
         *,
+        backend: str | None = None,
+        time_limit: float | None = None,
         on_progress: OnProgress | None = None,
-        **settings: Any,
+        **options: Any,
     ) -> None:
-        solver, run, options = prepare(problem, {**settings, "seed": seed})
-        self._reach = reach_of(problem)
-        run.on_progress = on_progress
-        self.problem, self.seed, self._settings = problem, run.seed, settings
-        self.backend = world_backend(solver, options)
+        settings = {"backend": backend, "time_limit": time_limit, **options}
+        merged = merge_settings(problem, {**settings, "seed": seed})
+        if merged.backend.name == "auto":  # a block's work is bounded, so clingo has no part in it
+            merged = replace(merged, backend=backend_named("wfc"))
+        self._reach = reach_of(merged.problem)
+        refiller_of(merged)
+        self.problem, self.seed, self._settings = problem, merged.seed, settings
+        self.backend, run = merged.backend.name, merged.new_run(on_progress)
         torus = background(problem, self._reach, run).astype(np.int32)
-        cut, redraw = plan_blocks(problem, torus, self._reach, self.backend, options, run)
+        cut, redraw = plan_blocks(merged, torus, self._reach, run)
         self._layers = Layers(torus, cut, redraw, self.seed)
         self._lock = threading.Lock()
         self._piece = lru_cache(8)(partial(_piece, problem))
@@ -96,14 +102,17 @@ class World:
     def _tiles(self, x: int, y: int, width: int, height: int) -> Ints:
         """Each piece is verified with the cells round it, so its seams are too."""
         tiles = np.empty((*self.problem.grid.shape[:-2], height, width), np.int32)
-        rim = self._reach
+        margin = self._reach
         for top, left in product(range(0, height, _PIECE), range(0, width, _PIECE)):
             inside = tiles[..., top : top + _PIECE, left : left + _PIECE]
             rows, columns = inside.shape[-2:]
-            dx, dy = rim + (x - rim) % 2, rim + (y - rim) % 2  # an even corner keeps the stagger
+            dx, dy = (
+                margin + (x - margin) % 2,
+                margin + (y - margin) % 2,
+            )  # an even corner keeps the stagger
             corner, size = (
                 (x + left - dx, y + top - dy),
-                (columns + 2 * rim + 1, rows + 2 * rim + 1),
+                (columns + 2 * margin + 1, rows + 2 * margin + 1),
             )
             with self._lock:
                 piece = self._layers.read(*corner, *size)

@@ -5,47 +5,43 @@ from typing import Any
 
 import numpy as np
 
+from girih.api.settings import Settings
 from girih.errors import Unsupported
 from girih.models.problem import Problem
-from girih.solvers.backend import Backend, Run
+from girih.solvers.backend import Refill, Refiller, Run
+from girih.solvers.wfc import Wfc
 from girih.util.arrays import Bools, Ints
-from girih.worlds.layers import LAYERS, Cut, Layers, Redraw, repeated
+from girih.worlds.layers import LAYERS, Cut, Layers
 from girih.worlds.plane import resized
-from girih.worlds.wfc_blocks import NativeRedraw
 
 # Twice a prime, so that the blocks and the background do not fall into step.
 _PERIODS = (46, 34, 22, 14, 10)
 # Where single cells move, patches are wide; blocks must be several times as wide.
 _SWEPT_PERIODS = {"gibbs": (134, 94), "anneal": (214, 134, 94)}
 _MOST_FAILURES = 0.1
-_NATIVE_OPTIONS = {"order", "propagator", "match_frequencies"}
-_SAMPLER_OPTIONS = {"sweeps", "temperature", "threads"}
+_FOR_WHOLE_LEVELS = {"local_repair", "start", "repair"}
 
 
-def world_backend(solver: Backend, options: dict[str, Any]) -> str:
-    """The backend that draws the blocks."""
-    name = solver.name.replace("auto", "wfc")
-    if name not in ("wfc", "gibbs", "anneal"):
-        raise Unsupported(f'the backend "{name}" cannot make a world; "wfc" and "gibbs" can')
-    for key in options.keys() - (_NATIVE_OPTIONS if name == "wfc" else _SAMPLER_OPTIONS):
-        raise Unsupported(f'a world made by "{name}" cannot take the option "{key}"')
-    return name
-
-
-def plan_blocks(
-    problem: Problem, background: Ints, wall: int, backend: str, options: dict[str, Any], run: Run
-) -> tuple[Cut, Redraw]:
-    if backend == "wfc":
+def plan_blocks(settings: Settings, background: Ints, wall: int, run: Run) -> tuple[Cut, Refill]:
+    problem, backend, options = settings.problem, refiller_of(settings), settings.options
+    if isinstance(backend, Wfc):
         return _largest_filled(problem, background, _cuts(_PERIODS, wall), options, run)
     from girih.solvers.mcmc.chain import is_hard, moves_by_cells
-    from girih.worlds.field_blocks import SampledRedraw
 
     probe = resized(problem, wall + 2, wall + 2)
-    cuts = _cuts((_SWEPT_PERIODS[backend] if moves_by_cells(probe) else ()) + _PERIODS, wall)
-    cut, native = cuts[0], None
-    if is_hard(probe):
-        cut, native = _largest_filled(problem, background, cuts, {}, run)
-    return cut, SampledRedraw(*_block(problem, cut), native, backend == "anneal", **options)
+    swept = _SWEPT_PERIODS.get(settings.backend.name, ()) if moves_by_cells(probe) else ()
+    cuts = _cuts(swept + _PERIODS, wall)
+    cut = _largest_filled(problem, background, cuts, {}, run)[0] if is_hard(probe) else cuts[0]
+    return cut, backend.refill(*_block(problem, cut), run, **options)
+
+
+def refiller_of(settings: Settings) -> Refiller:
+    name = settings.backend.name
+    if not isinstance(settings.backend, Refiller):
+        raise Unsupported(f'the backend "{name}" cannot make a world; "wfc" and "gibbs" can')
+    for key in settings.options.keys() & _FOR_WHOLE_LEVELS:
+        raise Unsupported(f'a world made by "{name}" cannot take the option "{key}"')
+    return settings.backend
 
 
 def _cuts(periods: tuple[int, ...], wall: int) -> list[Cut]:
@@ -55,15 +51,20 @@ def _cuts(periods: tuple[int, ...], wall: int) -> list[Cut]:
 
 def _largest_filled(
     problem: Problem, background: Ints, cuts: list[Cut], options: dict[str, Any], run: Run
-) -> tuple[Cut, NativeRedraw]:
+) -> tuple[Cut, Refill]:
     """The largest blocks that the search nearly always fills: they have the fewest walls."""
     for cut in cuts:
-        native = NativeRedraw(*_block(problem, cut), run, **options)
-        native.warm_up(repeated(background, 0, 0, cut.side, cut.side), run)
-        Layers(background, cut, native, seed=0).read(0, 0, 1, 1)
-        if native.failures <= _MOST_FAILURES * native.tries:
+        refill = Wfc().refill(*_block(problem, cut), run, **options)
+        if _failure_rate(background, cut, refill) <= _MOST_FAILURES:
             break
-    return cut, native
+    return cut, refill
+
+
+def _failure_rate(background: Ints, cut: Cut, refill: Refill) -> float:
+    failed: list[bool] = []
+    layers = Layers(background, cut, lambda *block: failed.append(not refill(*block)), seed=0)
+    layers.read(0, 0, 1, 1)
+    return sum(failed) / len(failed)
 
 
 def _block(problem: Problem, cut: Cut) -> tuple[Problem, Bools]:

@@ -9,7 +9,7 @@ from girih.models.constraints.kinds import Ban, Constraint, ForbidBlock, MaxRun,
 from girih.models.problem import Problem
 from girih.models.topology.regions import Region, as_level
 from girih.solvers.backend import OutOfTime, Run
-from girih.solvers.wfc import new_portfolio
+from girih.solvers.wfc import solve_within
 from girih.util.arrays import Ints
 
 MOST_REACH = 100
@@ -62,7 +62,7 @@ def background(problem: Problem, reach: int, run: Run) -> Ints:
     try:
         for rounds in _ROUNDS:
             for tried, torus in enumerate(_tori(problem, reach)):
-                if (level := _search(torus, run, rounds)[0]) is not None:
+                if (level := solve_within(torus, run, rounds)[0]) is not None:
                     return level
                 if not tried and _is_refuted(problem, run, rounds):
                     raise InputError(
@@ -88,16 +88,7 @@ def _tori(problem: Problem, reach: int) -> Iterator[Problem]:
 
 
 def _is_refuted(problem: Problem, run: Run, rounds: int) -> bool:
-    return _search(resized(problem, _OPEN_SIDE, _OPEN_SIDE), run, rounds)[1]
-
-
-def _search(problem: Problem, run: Run, rounds: int) -> tuple[Ints | None, bool]:
-    """A level, and whether it is proved that there is none. Work ends it, not the clock."""
-    if (portfolio := new_portfolio(problem, run)) is None:
-        return None, True
-    while portfolio.rounds < rounds and not portfolio.run_round():
-        pass
-    return portfolio.level, portfolio.refuted
+    return solve_within(resized(problem, _OPEN_SIDE, _OPEN_SIDE), run, rounds)[1]
 
 
 def _reach(constraint: Constraint, problem: Problem) -> int | None:

@@ -83,7 +83,8 @@ def test_a_proof_is_held_only_against_levels_of_the_same_problem():
     assert kinds(level, proof) == [("false proof", "asp")]
     assert kinds(made_up(entry(size=(3, 3)), "solved"), proof) == []
     assert kinds(made_up(entry(name="other"), "solved"), proof) == []
-    stricter = entry(backend=asp, rules="mine.lp")
+    rules = girih.AspRules(':- at(0,0,"A").')
+    stricter = replace(entry(backend=asp), problem=entry().problem.with_constraints([rules]))
     assert kinds(level, made_up(stricter, "unsatisfiable")) == []
     assert kinds(made_up(stricter, "solved"), proof) == [("false proof", "asp")]
 

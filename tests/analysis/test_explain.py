@@ -143,13 +143,13 @@ def test_the_cause_in_the_rules_is_named(rules, size, wrap, cause):
 def test_a_users_own_asp_rules_are_named_as_the_cause(tmp_path):
     (tmp_path / "never.lp").write_text(":- #true.")
     problem = problem_of(COAST, [2, 2], girih.Pin("W", at=[0, 0]))
-    _, cause = conflict_of(problem, backend="asp", rules=str(tmp_path / "never.lp"))
-    assert cause.message == 'there is a level without the option "rules"'
+    (cause,) = conflict_of(problem, backend="asp", rules=str(tmp_path / "never.lp"))
+    assert (cause.kind, cause.message) == ("asp_rules", "never.lp (the ASP rules must hold)")
 
 
 def test_a_set_that_time_cut_short_says_so_and_still_clashes():
     problem = problem_of(COAST, [3, 1], girih.Pin(rows=["WLS"]))
-    conflict = Refutation(problem, backend_named("wfc"), {}, seconds=0).explain()
+    conflict = Refutation(problem, backend_named("wfc"), seconds=0).explain()
     assert not conflict.minimal
     assert "may not be minimal" in str(conflict)
     assert cells_of(conflict) == [[0, 0], [1, 0], [2, 0]]
@@ -163,7 +163,7 @@ def test_a_hard_question_is_passed_over():
             raise OutOfTime
 
     counts = girih.Count("W", min=2), girih.Count("W", max=1)
-    conflict = Refutation(problem_of(COAST, [3, 1], *counts), Stuck(), {}, seconds=60).explain()
+    conflict = Refutation(problem_of(COAST, [3, 1], *counts), Stuck(), seconds=60).explain()
     assert len(conflict) == 2
     assert not conflict.minimal
 

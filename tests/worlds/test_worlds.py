@@ -8,7 +8,8 @@ import pytest
 from PIL import Image
 
 import girih
-from girih.worlds import World, blocks, strips, wfc_blocks
+from girih.solvers.wfc import blocks as wfc_blocks
+from girih.worlds import World, blocks, strips
 
 COAST = {"tiles": {"W": {}, "S": {}, "L": {}}, "adjacency": {"forbid": [["W", "L"]]}}
 ROOMS = ["#####.", "#...#.", "#.....", "#...#.", "##.##.", "......"]
@@ -101,8 +102,12 @@ def test_a_block_that_runs_out_of_work_leaves_no_trace(monkeypatch):
     monkeypatch.setattr(wfc_blocks, "_WORK_PER_SLOT", 10)
     monkeypatch.setattr(blocks, "_MOST_FAILURES", 1)
     unlike = {"forbid": [[tile, tile] for tile in COAST["tiles"]]}
-    redraw = check_nine_chunks(COAST | {"adjacency": unlike}, 100)._layers._redraw
-    assert 0.1 < redraw.failures / redraw.tries < 0.95
+    done, refill = [], wfc_blocks.BlockRefill.__call__
+    monkeypatch.setattr(
+        wfc_blocks.BlockRefill, "__call__", lambda *given: done.append(refill(*given)) or done[-1]
+    )
+    check_nine_chunks(COAST | {"adjacency": unlike}, 100)
+    assert 0.05 < np.mean(done) < 0.9
 
 
 def test_the_world_depends_on_the_seed_but_not_on_chunks_or_threads():

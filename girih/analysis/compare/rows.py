@@ -19,8 +19,6 @@ from girih.models.problem import Problem
 from girih.models.topology.grid import size_text
 from girih.models.verifier import violations
 
-BINDING_OPTIONS = {"rules"}  # they rule levels out, where other options only steer the search
-
 
 @dataclass(frozen=True, eq=False)
 class Row:
@@ -157,11 +155,10 @@ def faults(rows: Sequence[Row]) -> Iterator[Fault]:
 
 
 def _holds_for(witness: Row, row: Row) -> bool:
-    """Whether a level of the first row is one of the second too."""
-    binding = BINDING_OPTIONS & row.entry.options.keys()
-    return (witness.problem, witness.size) == (row.problem, row.size) and all(
-        witness.entry.options.get(key) == row.entry.options[key] for key in binding
-    )
+    """Whether a level of the first row is one of the second too, which may have other rules."""
+    level = next(iter(witness.levels.values())).tiles.astype(np.intp)
+    same = (witness.problem, witness.size) == (row.problem, row.size)
+    return same and not violations(row.entry.problem, level)
 
 
 def _fault(kind: str, row: Row, seeds: list[int], what: str) -> Fault:

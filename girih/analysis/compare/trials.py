@@ -18,7 +18,7 @@ from girih.models.problem import Problem
 from girih.models.rules.rules import Rules
 from girih.models.slots import Slots
 from girih.models.topology.grid import Grid
-from girih.solvers.backend import Backend, OutOfTime, Run
+from girih.solvers.backend import Backend, OutOfTime, Run, require_taken
 from girih.solvers.worker import Offer, Worker
 from girih.util.arrays import Ints
 
@@ -41,7 +41,6 @@ class Entry:
     options: Mapping[str, Any]  # as the backend takes them
     time_limit: float
     chosen: Mapping[str, Any]  # the options that set it apart, as the user gave them
-    refusal: str | None = None  # why it cannot run
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +71,6 @@ class Runner:
             raise InputError(f"the problem cannot be sent to another process: {error}") from None
 
     def run(self, seed: int) -> Trial:
-        if self._entry.refusal is not None:
-            return Trial(seed, "unsupported", message=self._entry.refusal)
         trial = self._attempt(seed)
         if not trial.compile_seconds:
             return trial
@@ -88,6 +85,7 @@ class Runner:
 
     def _attempt(self, seed: int) -> Trial:
         try:
+            require_taken(self._entry.backend, self._entry.problem)
             return self._watched(seed)
         except InputError:
             raise

@@ -3,15 +3,14 @@
 import contextlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from PIL.Image import Image
 
-from girih.analysis.explain.assumptions import Clues
+from girih.analysis.explain.assumptions import Assumptions
 from girih.analysis.explain.mus import Core
 from girih.analysis.explain.rule_faults import rule_faults
-from girih.errors import Unsupported, quoted
+from girih.errors import Unsupported
 from girih.models.problem import Problem
 from girih.models.verifier import Violation
 from girih.render.marks import marked_grid
@@ -64,32 +63,28 @@ class Refutation:
 
     problem: Problem
     backend: Backend
-    options: Mapping[str, Any]
     seconds: float
 
     def explain(self) -> Conflict:
-        clues = Clues(self.problem)
-        core = Core(clues.source)
+        assumptions = Assumptions(self.problem)
+        core = Core(assumptions.source)
         judge = _Judge(self)
         minimal = False
         with contextlib.suppress(OutOfTime):
-            # Propagation is quick and finds most clashes, but only search shows a clue needed.
-            if len(clues) and judge.pruned_away(self.problem):
-                core.shrink(lambda kept: judge.pruned_away(clues.keeping(kept)))
-            minimal = core.shrink(lambda kept: judge.impossible(clues.keeping(kept)))
+            # Propagation is quick and finds most clashes, but only search shows one needed.
+            if len(assumptions) and judge.pruned_away(self.problem):
+                core.shrink(lambda kept: judge.pruned_away(assumptions.keeping(kept)))
+            minimal = core.shrink(lambda kept: judge.impossible(assumptions.keeping(kept)))
         if not len(core.members):
-            bare = self.problem.with_constraints([])
+            bare = self.problem.with_only([])
             conflict = Conflict([], self.problem, True, {})
             with contextlib.suppress(OutOfTime):
                 for message in rule_faults(bare, judge.pruned_away, judge.impossible):
                     conflict.append(Violation("rules", message, []))
-                if self.options and judge.impossible(bare, with_options=False) is False:
-                    message = f"there is a level without the option {quoted(self.options)}"
-                    conflict.append(Violation("rules", message, []))
             return conflict
-        allowed = clues.allowed_tiles(core.members).items()
+        allowed = assumptions.allowed_tiles(core.members).items()
         pinned = {cell: int(np.argmax(tiles)) for cell, tiles in allowed if tiles.sum() == 1}
-        return Conflict(clues.told(core.members), self.problem, minimal, pinned)
+        return Conflict(assumptions.told(core.members), self.problem, minimal, pinned)
 
 
 def explaining_time(proof: Run) -> float:
@@ -103,7 +98,7 @@ class _Judge:
     """Answers questions about problems, within one allowance of time for them all."""
 
     def __init__(self, refutation: Refutation) -> None:
-        self._backend, self._options = refutation.backend, refutation.options
+        self._backend = refutation.backend
         self._run = Run(0, refutation.seconds)
 
     def pruned_away(self, problem: Problem) -> bool:
@@ -113,14 +108,13 @@ class _Judge:
         self._run.check_time()
         return prune(problem, self._run) is None
 
-    def impossible(self, problem: Problem, with_options: bool = True) -> bool | None:
+    def impossible(self, problem: Problem) -> bool | None:
         """Whether there is no level; None if this one question takes too much of the time."""
         self._run.check_time()
-        # An option can change what a level is, as a user's own ASP rules do.
-        options = self._options if with_options else {}
-        backend = self._backend if problem.global_primitives or options else backend_named("wfc")
-        run = self._run.child(seconds=self._run.seconds_left / 2)
+        backend = self._backend if problem.global_primitives else backend_named("wfc")
         try:
-            return backend.solve(problem, run, **options) is None
+            return (
+                backend.solve(problem, self._run.child(seconds=self._run.seconds_left / 2)) is None
+            )
         except (OutOfTime, Unsupported):
             return None

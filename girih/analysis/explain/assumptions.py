@@ -1,23 +1,21 @@
 """A problem's constraints, cut into the smallest parts that an explanation can name."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from girih.models.constraints.kinds import Constraint, Pin
+from girih.models.constraints.kinds import Constraint, Pin, Reduced
 from girih.models.constraints.primitives import Allowed, Primitive, Sum
 from girih.models.constraints.routes import Route
 from girih.models.problem import Problem
-from girih.models.tiles.palette import Palette
-from girih.models.topology.grid import Grid, places_text
-from girih.models.topology.regions import tiles_text
+from girih.models.tiles.palette import tiles_text
+from girih.models.topology.grid import places_text
 from girih.models.verifier import Violation
 from girih.util.arrays import Bools, Ints, group
 
 
-class Clues:
-    """Each cell of a pin or ban is a clue, and so is each other constraint as a whole.
+class Assumptions:
+    """Each cell of a pin or ban is an assumption, and so is each other constraint as a whole.
 
     They are numbered with the cells first, in the order of their constraints.
     """
@@ -34,7 +32,7 @@ class Clues:
         self._sources = [source for _, source in limits] + list(wholes.values())
         self._sizes = [len(part.cells) for part, _ in limits] + [1] * len(wholes)
         self.source = np.repeat(np.arange(len(self._sizes)), self._sizes)
-        """The constraint of each clue, as a number that never falls."""
+        """The constraint of each assumption, as a number that never falls."""
 
         none = Allowed.everywhere(np.zeros(0, np.intp), np.ones(len(problem.palette), bool))
         parts = [none, *(part for part, _ in limits)]
@@ -45,7 +43,7 @@ class Clues:
         firsts = np.cumsum([0, *(len(part.tiles) for part in parts)])[:-1]
         which = [first + part.which for first, part in zip(firsts, parts, strict=True)]
         self._which = numbers.ravel()[np.concatenate(which)]
-        # A primitive may name a cell only once, so clues on the same cell go in different layers.
+        # A primitive may name a cell only once, so those on the same cell go in different layers.
         starts, members = group(self._cells, problem.grid.cells)
         self._layer = np.empty(len(members), np.intp)
         self._layer[members] = np.arange(len(members)) - starts[self._cells[members]]
@@ -53,24 +51,24 @@ class Clues:
     def __len__(self) -> int:
         return len(self.source)
 
-    def keeping(self, clues: Ints) -> Problem:
-        """The problem with just these clues."""
-        limits, wholes = self._split(clues)
+    def keeping(self, kept: Ints) -> Problem:
+        """The problem with just these assumptions."""
+        limits, wholes = self._split(kept)
         layers = (limits[self._layer[limits] == n] for n in np.unique(self._layer[limits]))
         parts = [Allowed(self._cells[layer], self._sets, self._which[layer]) for layer in layers]
-        return self.problem.with_constraints([_Limits(parts), *wholes])
+        return self.problem.with_only([Reduced(parts), *wholes])
 
-    def allowed_tiles(self, clues: Ints) -> dict[int, Bools]:
-        """The tiles that some clues leave to each cell that they limit."""
+    def allowed_tiles(self, kept: Ints) -> dict[int, Bools]:
+        """The tiles that some assumptions leave to each cell that they limit."""
         allowed: dict[int, Bools] = {}
-        for clue in self._split(clues)[0]:
-            cell, tiles = int(self._cells[clue]), self._sets[self._which[clue]]
+        for one in self._split(kept)[0]:
+            cell, tiles = int(self._cells[one]), self._sets[self._which[one]]
             allowed[cell] = tiles & allowed.get(cell, tiles)
         return allowed
 
-    def told(self, clues: Ints) -> Iterator[Violation]:
-        """Some clues in the user's words."""
-        limits, wholes = self._split(clues)
+    def told(self, kept: Ints) -> Iterator[Violation]:
+        """Some assumptions in the user's words."""
+        limits, wholes = self._split(kept)
         for number in np.unique(self.source[limits]):
             source, own = self._sources[number], limits[self.source[limits] == number]
             if isinstance(source, Pin) and source.tiles is None:
@@ -84,13 +82,13 @@ class Clues:
             cells = self.problem.grid.positions(sorted(named))
             yield Violation(source.kind, source.describe(), cells)
 
-    def _split(self, clues: Ints) -> tuple[Ints, list[Constraint]]:
-        on_cell = clues < len(self._cells)
-        return clues[on_cell], [self._sources[number] for number in self.source[clues[~on_cell]]]
+    def _split(self, kept: Ints) -> tuple[Ints, list[Constraint]]:
+        on_cell = kept < len(self._cells)
+        return kept[on_cell], [self._sources[number] for number in self.source[kept[~on_cell]]]
 
-    def _drawn(self, drawing: Pin, clues: Ints) -> Iterator[Violation]:
-        for which in dict.fromkeys(self._which[clues].tolist()):
-            cells = self.problem.grid.positions(self._cells[clues[self._which[clues] == which]])
+    def _drawn(self, drawing: Pin, kept: Ints) -> Iterator[Violation]:
+        for which in dict.fromkeys(self._which[kept].tolist()):
+            cells = self.problem.grid.positions(self._cells[kept[self._which[kept] == which]])
             names = [self.problem.tile_names[tile] for tile in np.flatnonzero(self._sets[which])]
             said = f"{tiles_text([*names])} is drawn at {places_text(cells)}"
             yield Violation("pin", f"{drawing.name} ({said})" if drawing.name else said, cells)
@@ -103,17 +101,3 @@ class Clues:
         for cells in regions:
             if len(cells) < len(self.problem.grid.existing):
                 yield from cells
-
-
-@dataclass
-class _Limits(Constraint):
-    """What is left of all pins and bans."""
-
-    parts: list[Allowed]
-    name: str | None = None
-
-    def demand(self) -> str:
-        return "some pins and bans must hold"
-
-    def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
-        yield from self.parts

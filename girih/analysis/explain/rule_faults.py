@@ -37,8 +37,7 @@ def _dead_ends(problem: Problem) -> Iterator[str]:
     stuck: dict[int, list[str]] = {}
     for port, side in enumerate(problem.grid.sides):
         if (slots.neighbours[:, port] >= 0).any():
-            relation = slots.relations[port]
-            for pattern in np.flatnonzero(~np.isin(relation.near, relation.pairs[:, 0])).tolist():
+            for pattern in np.flatnonzero(~slots.relations[port].supported).tolist():
                 stuck.setdefault(pattern, []).append(side)
     for pattern in sorted(stuck)[:MOST_DEAD_ENDS]:
         shown = block_text(problem.tile_names, rules.patterns[pattern])

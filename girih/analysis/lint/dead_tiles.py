@@ -11,7 +11,6 @@ from girih.analysis.lint.patches import Patch
 from girih.analysis.lint.subject import Subject, size_of
 from girih.models.problem import Problem
 from girih.reports.lint import Figure
-from girih.solvers.jit.bits import unpack
 from girih.util.arrays import Bools, Ints
 
 MARGINS = {2: 4, 3: 2}  # by dimensions: a pattern is live if it fits so far from every border
@@ -110,7 +109,7 @@ def _stuck_sides(subject: Subject) -> dict[int, list[str]]:
     served: dict[str, Bools] = defaultdict(lambda: ~subject.whole)
     for port, side in enumerate(subject.sides):
         if subject.grid.graph is None or (subject.grid.neighbours[:, port] >= 0).any():
-            served[side] |= subject.beside(port ^ 1, np.ones_like(subject.whole))
+            served[side] |= subject.relations[port].supported
     stuck = defaultdict(list)
     for side, patterns in served.items():
         for pattern in np.flatnonzero(~patterns).tolist():
@@ -232,7 +231,7 @@ def _possible_slots(patch: Patch, pattern: int) -> list[int]:
     """The slots from which propagation alone does not remove a pattern."""
     if (domains := patch.narrowed({})) is None:
         return []
-    slots: list[int] = np.flatnonzero(unpack(domains, pattern + 1)[:, pattern]).tolist()
+    slots: list[int] = np.flatnonzero(domains[:, pattern]).tolist()
     return slots
 
 

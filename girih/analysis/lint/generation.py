@@ -7,15 +7,13 @@ import numpy as np
 
 from girih.analysis.explain import Refutation
 from girih.analysis.lint.findings import Finding, Greedy, Severity, Skipped
-from girih.analysis.lint.patches import SEARCH_WORK, Patch
+from girih.analysis.lint.patches import Patch
 from girih.analysis.lint.subject import Subject
 from girih.models.problem import Problem
 from girih.models.topology.grid import size_text
 from girih.reports.lint import Picture
 from girih.solvers import backend_named
-from girih.solvers.wfc.engine import Search, deep_consistency, start_domains
-from girih.solvers.wfc.kernels.search import BACKTRACK, DONE, PAUSED
-from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc import Refills
 
 RUNS = 100
 _MOST_CELLS = 128 * 128  # a larger grid is measured on a part
@@ -28,30 +26,15 @@ def greedy(subject: Subject) -> Iterator[Finding]:
         side = 2 * round(_MOST_CELLS ** (1 / subject.dimensions) / 2)
         size = tuple(min(length, side) for length in grid.size)
         grid = replace(grid, size=size, wrap=(False,) * len(size), mask=None)
-    prepared = Problem(rules, grid).derived(Prepared)
-    if (start := start_domains(prepared, budget.run)) is None:
+    refills, contradictions = Refills(Problem(rules, grid), budget.run), 0
+    if refills.narrowed({}, slice(0)) is None:
         raise Skipped(f"no {size_text(grid.size)} level can be filled")
-    contradictions, propagator = 0, deep_consistency(prepared.tables)
     for seed in range(RUNS):
         if budget.left <= 0:
             budget.undecided += RUNS - seed
             break
-        search = Search(
-            prepared,
-            budget.run,
-            start,
-            BACKTRACK,
-            seed=seed,
-            order="entropy",
-            propagator=propagator,
-        )
-        outcome = PAUSED
-        while outcome == PAUSED and not search.registers["backtracks"]:
-            budget.run.check_time()
-            outcome = search.advance(10 * SEARCH_WORK)
-        contradictions += bool(outcome != DONE or search.registers["backtracks"])
-        # The counter leaves out entropies, which cost more the more patterns there are.
-        budget.left -= search.work * (1 + len(rules.patterns) // 64) + SEARCH_WORK
+        with budget.spending(refills):
+            contradictions += not refills.greedy_succeeds(seed)
         subject.report.greedy = Greedy(grid.size, seed + 1, contradictions)
     yield from ()
 
@@ -66,20 +49,18 @@ def own_problem(subject: Subject) -> Iterator[Finding]:
         finding.severity == Severity.ERROR and finding.details.get("size", [np.inf])[0] <= side
         for finding in subject.report.findings
     ):
-        yield _refuted(subject, problem.with_constraints([]))
+        yield _refuted(subject, problem.with_only([]))
     if problem.requirements:
         if found is None:
             raise Skipped("the constraints need a level of the rules alone, and none was found")
         if backend_named("auto").solve(problem, run) is None:
             yield _refuted(subject, problem)
-    if "rules" in problem.settings:
-        raise Skipped("all was checked but the ASP rules under [solve]")
 
 
 def _refuted(subject: Subject, problem: Problem) -> Finding:
     seconds = subject.budget.run.seconds_left
-    conflict = Refutation(problem, backend_named("auto"), {}, seconds).explain()
-    if not problem.constraints:
+    conflict = Refutation(problem, backend_named("auto"), seconds).explain()
+    if not problem.all_constraints:
         wrapping = " wrapping" * any(problem.grid.wrap)
         verdict = f"no level fills the problem's own {size_text(problem.grid.size)}{wrapping} grid"
         return Finding(

@@ -16,7 +16,6 @@ from girih.models.tiles.poses import compose, posed_side, ring_of, ring_poses
 from girih.models.tiles.tile import Edge
 from girih.models.tiles.wang import WangLabel
 from girih.reports.lint import Figure
-from girih.solvers.jit.bits import unpack
 from girih.util.arrays import Bools, Ints
 
 MOST_HOLES = 8
@@ -103,12 +102,11 @@ def holes(subject: Subject) -> Iterator[Finding]:
 def _all_holes(gap: _Gap) -> Iterator[Hole]:
     """The least holes whose neighbours suit each other in pairs, the smallest first."""
     subject, budget = gap.subject, gap.subject.budget
-    ports = range(len(subject.relations))
+    ports, slots = range(len(subject.relations)), np.array(gap.slots)
     suited: dict[tuple[int, int], list[set[int]]] = {}
     for port in ports:
         for label in gap.fitting[port] if budget.left > 0 else ():
-            if (domains := gap.patch.narrowed(gap.pins(((port, label),)))) is not None:
-                rows = unpack(domains[gap.slots], len(subject.live))
+            if (rows := gap.patch.narrowed(gap.pins(((port, label),)), slots)) is not None:
                 suited[port, label] = [
                     set(relation.far[row].tolist())
                     for relation, row in zip(subject.relations, rows, strict=False)
@@ -180,8 +178,10 @@ def _symmetries(subject: Subject) -> list[tuple[list[int], Ints]]:
         for pose in tile.poses
     }
     ring, found = ring_of(subject.sides), []
+    if ring is None or len(tiles) > 2048:  # the tables would be tiles × tiles
+        return []
     tables = [relation.table() for relation in subject.relations]
-    for pose in ring_poses(ring) if ring else ():
+    for pose in ring_poses(ring):
         ports = [subject.sides.index(posed_side(side, pose)) for side in subject.sides]
         keys = [(tile.family or tile.name, compose(pose, tile.poses[0])) for tile in tiles]
         moved = np.array([variant.get(key, index) for index, key in enumerate(keys)])

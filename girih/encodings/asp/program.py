@@ -1,13 +1,22 @@
 """The text of a program: each `.lp` file that is needed, followed by its facts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from girih.encodings.builder import Builder
 from girih.encodings.formula import FALSE, Formula, Journey
 from girih.encodings.options import Rows
+from girih.models.constraints.asp_rules import (
+    LEVEL_RULES,
+    AspProgram,
+    cell_terms,
+    grid_facts,
+    quoted,
+)
 from girih.util.arrays import Ints
 
 
@@ -57,27 +66,39 @@ def horizon(journey: Journey) -> int:
     return journey.low - 1 if journey.high is None else journey.high
 
 
-def level(builder: Builder) -> tuple[str, Ints]:
+def level(builder: Builder, sides: bool = True) -> tuple[str, Ints]:
     """The documented predicates, and the variables that they rest on. The formula grows."""
     grid, palette = builder.slots.grid, builder.slots.rules.palette
-    places = np.array([f"({','.join(map(str, at))})" for at in grid.positions(range(grid.cells))])
-    parts, read = [_rules("level")], []
+    terms = cell_terms(grid)
+    parts = [LEVEL_RULES, "_has(Cell,Name) :- _shows(Cell,Name,V), _true(V).\n"]
+    read = []
     for index, tile in enumerate(palette):
         literals = builder.holds(grid.existing, np.arange(len(palette)) == index)
-        cells, name = grid.existing[literals != FALSE], quoted(tile.name)
+        cells = grid.existing[literals != FALSE]
         read.append(literals[literals != FALSE])
-        parts.append(_facts("_shows", places[cells], name, read[-1]))
-        tags = sorted(tile.tags | {tile.name, tile.family or tile.name})
-        parts += [f"tag({name},{quoted(tag)}).\n" for tag in tags]
-    for side, others in zip(grid.sides, grid.neighbours.T, strict=True):
-        cells = np.flatnonzero(others >= 0)
-        parts.append(_facts("_beside", places[cells], places[others[cells]], quoted(side)))
-    return "".join(parts), np.concatenate(read)
+        parts.append(_facts("_shows", terms[cells], quoted(tile.name), read[-1]))
+    return "".join(parts) + grid_facts(grid, palette, sides), np.concatenate(read)
 
 
-def quoted(text: str) -> str:
-    """Any text as an ASP string."""
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+def user_texts(programs: Sequence[AspProgram]) -> list[str]:
+    """Each program holds by itself, so of several each gets predicates of its own."""
+    first = int(len(programs) > 1)
+    return [text for primes, part in enumerate(programs, first) for text in part.renamed(primes)]
+
+
+def standalone(builder: Builder, programs: Sequence[AspProgram]) -> str:
+    """The whole program, for clingo without girih."""
+    facts, _ = level(builder)
+    formula, arity = builder.formula, len(builder.slots.grid.size) + 1
+    return "\n".join(
+        [
+            "% Run with: clingo FILE. Each level once: clingo --project 0 FILE",
+            core(formula) + constraints(formula) + facts,
+            *objective(formula),
+            f"% Display\n#show at/{arity}.\n#project at/{arity}.\n",
+            *user_texts(programs),
+        ]
+    )
 
 
 def _count_facts(formula: Formula) -> Iterator[str]:
@@ -117,7 +138,7 @@ def _rules(name: str) -> str:
     return "\n" + files(__package__).joinpath(f"{name}.lp").read_text("utf-8") + "\n"
 
 
-def _facts(predicate: str, *columns: Ints | int | str) -> str:
+def _facts(predicate: str, *columns: NDArray[Any] | int | str) -> str:
     """A fact for each row. A column that is one value stands in every row."""
     rows = max(len(column) for column in columns if isinstance(column, np.ndarray))
     lists = [c.tolist() if isinstance(c, np.ndarray) else [c] * rows for c in columns]

@@ -30,7 +30,7 @@ class Changes(Primitive, Constraint):
 
     def faults(self, level: Ints) -> Iterator[Fault]:
         if len(cells := self.changed(level)) > self.most:
-            yield Fault(cells, f"{len(cells)} have")
+            yield Fault(cells, f"{len(cells)} have", placed=False)
 
     def demand(self) -> str:
         return f"at most {self.most} cells may change"

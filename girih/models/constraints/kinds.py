@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Integral
 from typing import Annotated, Any, Literal
@@ -16,11 +17,11 @@ from girih.models.constraints.network import platforming, walking
 from girih.models.constraints.primitives import Allowed, Nogoods, Primitive
 from girih.models.level import Level, Rows
 from girih.models.rules.shares import percentage
-from girih.models.tiles.palette import Palette, Selector
+from girih.models.tiles.palette import Palette, Selector, tiles_text
 from girih.models.tiles.poses import MIRRORS
 from girih.models.tiles.tile import TRANSPARENT, canonical_name
 from girih.models.topology.grid import Grid
-from girih.models.topology.regions import Region, as_level, block, tiles_text
+from girih.models.topology.regions import Region, as_level, block
 from girih.util.arrays import Bools, Ints
 
 Natural = Annotated[int, Meta(ge=0)]
@@ -136,6 +137,7 @@ class Count(_Regional, frozen=True):
         cells = self.cells(grid)
         low = 0 if self.min is None else math.ceil(_amount(self.min, len(cells)))
         high = len(cells) if self.max is None else math.floor(_amount(self.max, len(cells)))
+        low, high = min(low, len(cells) + 1), min(high, len(cells))
         yield primitives.Sum(cells, palette.select(self.tiles), low, high)
 
 
@@ -218,8 +220,9 @@ class Path(_Global, frozen=True, rename={"start": "from", "goal": "to"}):
             solid = palette.select(self.moves.solid)
             network = platforming(grid, walkable, solid, self.moves.jumps)
         start, goal = ends
-        low = _natural(self.min_length or 0, "min_length")
-        high = self.max_length and _natural(self.max_length, "max_length")
+        nodes = grid.cells * network.states  # a shortest route has fewer steps
+        low = min(_natural(self.min_length or 0, "min_length"), nodes)
+        high = self.max_length and min(_natural(self.max_length, "max_length"), nodes)
         yield routes.Route(network, start, goal, low, high, self.reachable)
 
     @property
@@ -241,8 +244,8 @@ class Separation(_Global, frozen=True):
     def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
         first = palette.select(self.tiles)
         second = first if self.other is None else palette.select(self.other)
-        if _natural(self.distance, "distance") > 1:
-            yield primitives.Apart(grid, first, second, self.distance)
+        if (distance := min(_natural(self.distance, "distance"), grid.cells)) > 1:
+            yield primitives.Apart(grid, first, second, distance)
 
 
 class MaxRun(_Global, frozen=True):
@@ -329,6 +332,39 @@ class Check(_Global, frozen=True):
         yield primitives.Predicate(self.function, grid, palette)
 
 
+class AspRules(_Global, frozen=True):
+    """The user's own rules for clingo have an answer set. Several texts form one program."""
+
+    text: str | list[str]
+
+    def demand(self) -> str:
+        return "the ASP rules must hold"
+
+    def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
+        from girih.models.constraints.asp_rules import AspProgram, require_usable
+
+        texts = tuple(self.text) if isinstance(self.text, list | tuple) else (self.text,)
+        for text in texts:
+            if not isinstance(text, str):
+                raise InputError("give the text of the rules; the option `rules` takes a path")
+            require_usable(text, palette)
+        yield AspProgram(self.name or "the ASP rules", texts, grid, palette)
+
+
+@dataclass(frozen=True, eq=False)
+class Reduced(Constraint):
+    """Primitives as they are, for a solver's question about a part of a problem."""
+
+    primitives: Sequence[Primitive]
+    name: str | None = None
+
+    def demand(self) -> str:
+        return "a part of the problem must hold"
+
+    def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
+        return iter(self.primitives)
+
+
 AnyConstraint = (
     Pin
     | Ban
@@ -341,6 +377,7 @@ AnyConstraint = (
     | Mirror
     | ForbidBlock
     | Check
+    | AspRules
 )
 
 

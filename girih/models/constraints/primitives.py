@@ -13,6 +13,7 @@ import numpy as np
 
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
+from girih.models.topology.balls import spread
 from girih.models.topology.grid import Grid
 from girih.util.arrays import Bools, Ints
 
@@ -21,13 +22,20 @@ class Fault(NamedTuple):
     """One place where a primitive does not hold."""
 
     cells: Ints
-    detail: str  # what is found; if it ends in " at", a message goes on with the place
+    detail: str  # what is found
+    placed: bool = True  # whether a message goes on to say where the cells are
 
 
 class Primitive(ABC):
+    """`faults` is all that a new one needs: the verifier and the native search work from it."""
+
     @abstractmethod
     def faults(self, level: Ints) -> Iterator[Fault]:
         """Every place where the level breaks this."""
+
+
+class SolverProgram(Primitive):
+    """One in a solver's own language. Only the backend on that solver takes it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +52,7 @@ class Allowed(Primitive):
 
     def faults(self, level: Ints) -> Iterator[Fault]:
         for cell in self.cells[~self.tiles[self.which, level[self.cells]]]:
-            yield Fault(np.array([cell]), "another tile is at")
+            yield Fault(np.array([cell]), "another tile is")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +70,7 @@ class Sum(Primitive):
         total = np.count_nonzero(holding)
         if not self.low <= total <= self.high:
             cells = self.cells[holding] if total else self.cells
-            yield Fault(cells, f"the number of {self.counted} is {total}")
+            yield Fault(cells, f"the number of {self.counted} is {total}", placed=False)
 
 
 class Clausal(Primitive):
@@ -84,7 +92,7 @@ class Nogoods(Clausal):
         for cells, tiles in zip(self.cells.T, self.tiles, strict=True):
             matched &= tiles.take(level.take(cells))
         for cells in self.cells[matched]:
-            yield Fault(cells, "there is one at")
+            yield Fault(cells, "there is one")
 
     def nogoods(self) -> Iterator["Nogoods"]:
         yield self
@@ -101,7 +109,7 @@ class Paired(Clausal):
     def faults(self, level: Ints) -> Iterator[Fault]:
         wrong = self.image.take(level.take(self.first)) != level.take(self.second)
         for pair in np.unique(np.sort([self.first[wrong], self.second[wrong]], axis=0).T, axis=0):
-            yield Fault(np.unique(pair), "it is not at")
+            yield Fault(np.unique(pair), "it is not")
 
     def nogoods(self) -> Iterator[Nogoods]:
         cells = np.stack([self.first, self.second], axis=1)
@@ -125,18 +133,18 @@ class Apart(Clausal):
         pairs = []
         for sources, targets in ((second, first & ~second), (first, second & ~first)):
             if sources.any() and targets.any():
-                nearest, _ = _spread(neighbours, sources, self.distance - 1)
+                nearest, _ = spread(neighbours, np.flatnonzero(sources), self.distance - 1)
                 close = np.flatnonzero(targets & (nearest[:-1] >= 0))
                 pairs.append(np.stack([close, nearest[close]], axis=1))
         # Cells of both sets are too close where the areas nearest to each of them meet too soon.
-        nearest, steps = _spread(neighbours, first & second, self.distance // 2)
+        nearest, steps = spread(neighbours, np.flatnonzero(first & second), self.distance // 2)
         cells = np.flatnonzero(nearest >= 0)
         for others in neighbours[cells, ::2].T:
             meet = (nearest[others] >= 0) & (nearest[others] != nearest[cells])
             meet &= steps[cells] + 1 + steps[others] < self.distance
             pairs.append(np.stack([nearest[cells[meet]], nearest[others[meet]]], axis=1))
         for pair in np.unique(np.sort(np.concatenate(pairs), axis=1), axis=0):
-            yield Fault(pair, "two are closer, at")
+            yield Fault(pair, "two are closer,")
 
     def nogoods(self) -> Iterator[Nogoods]:
         cells = self.grid.cells
@@ -168,25 +176,3 @@ class Predicate(Primitive):
             Level.on(self.grid, level.reshape(self.grid.shape).copy(), self.palette)
         ):
             yield Fault(np.zeros(0, np.intp), "it rejects the level")
-
-
-def _spread(neighbours: Ints, sources: Bools, reach: int) -> tuple[Ints, Ints]:
-    """Each cell's nearest source within `reach` steps, or -1, and the steps to it.
-
-    Both arrays have one more entry, which a missing neighbour reads.
-    """
-    nearest = np.full(len(sources) + 1, -1, np.int32)
-    steps = np.zeros(len(sources) + 1, np.int32)
-    front = np.flatnonzero(sources)
-    nearest[front] = front
-    for step in range(1, reach + 1):
-        if not len(front):
-            break
-        reached = []
-        for cells in neighbours[front].T:
-            fresh = (cells >= 0) & (nearest[cells] < 0)
-            nearest[cells[fresh]] = nearest[front[fresh]]
-            reached.append(cells[fresh])
-        front = np.concatenate(reached)
-        steps[front] = step
-    return nearest, steps

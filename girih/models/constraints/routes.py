@@ -36,7 +36,7 @@ class Connected(Primitive):
         starts, members = group(labels, len(distinct))
         for part in np.argsort(-np.diff(starts), kind="stable")[1:]:
             cells = nodes[members[starts[part] : starts[part + 1]]] // self.network.states
-            yield Fault(np.unique(cells), f"one of {len(distinct)} parts is cut off at")
+            yield Fault(np.unique(cells), f"one of {len(distinct)} parts is cut off")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class Acyclic(Primitive):
             starts, members = group(labels[core], len(nodes))
             for label in np.flatnonzero(cyclic):
                 cells = core[members[starts[label] : starts[label + 1]]] // self.network.states
-                yield Fault(np.unique(cells), "there is one at")
+                yield Fault(np.unique(cells), "there is one")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,33 +75,26 @@ class Route(Primitive):
         if route is None:
             if self.reachable:
                 ends = [end.cells[end.tiles[level[end.cells]]] for end in (self.start, self.goal)]
-                yield Fault(np.unique(np.concatenate(ends)), "there is none")
+                yield Fault(np.unique(np.concatenate(ends)), "there is none", placed=False)
             return
         steps = len(route) - 1
         if not self.reachable or steps < self.low or (self.high is not None and steps > self.high):
-            yield Fault(route, f"the shortest has {steps} step{'s' * (steps != 1)}")
+            yield Fault(route, f"the shortest has {steps} step{'s' * (steps != 1)}", placed=False)
 
     def shortest(self, level: Ints) -> Ints | None:
         """The cells of a shortest route, both ends included."""
-        from scipy.sparse.csgraph import breadth_first_order
-
         network = self.network
         exists = network.nodes(level)
         starts, goals = (self._nodes(end, level, exists) for end in (self.start, self.goal))
         tails, heads = network.arcs(level)
         if network.two_way:
             tails, heads = np.concatenate([tails, heads]), np.concatenate([heads, tails])
-        source, sink = len(exists), len(exists) + 1
-        graph = sparse_graph(
-            np.concatenate([tails, np.full_like(starts, source), goals]),
-            np.concatenate([heads, starts, np.full_like(goals, sink)]),
-            sink + 1,
-        )
-        _, previous = breadth_first_order(graph, source)
-        if previous[sink] < 0:
+        order, previous = breadth_first(tails, heads, len(exists), starts)
+        is_goal = np.zeros(len(exists), bool)
+        is_goal[goals] = True
+        if not (route := order[is_goal[order]][:1].tolist()):
             return None
-        route = [previous[sink]]
-        while previous[route[-1]] != source:
+        while previous[route[-1]] != len(exists):
             route.append(previous[route[-1]])
         return np.array(route[::-1], np.intp) // network.states
 
@@ -133,6 +126,16 @@ def components(network: Network, level: Ints) -> Ints:
     graph = sparse_graph(*network.arcs(level), len(level) * network.states)
     labels: Ints = connected_components(graph, directed=False)[1]
     return labels
+
+
+def breadth_first(tails: Ints, heads: Ints, nodes: int, sources: Ints) -> tuple[Ints, Ints]:
+    """The nodes that some sources reach, nearest first, and the one before each, or `nodes`."""
+    from scipy.sparse.csgraph import breadth_first_order
+
+    hub = np.full(len(sources), nodes, tails.dtype)
+    graph = sparse_graph(np.append(tails, hub), np.append(heads, sources), nodes + 1)
+    order, previous = breadth_first_order(graph, nodes)
+    return order[1:], previous[:-1]
 
 
 def sparse_graph(tails: Ints, heads: Ints, nodes: int) -> Any:

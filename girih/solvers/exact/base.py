@@ -1,33 +1,47 @@
 """What the backends that hand a problem to another solver have in common."""
 
-import time
+import math
 from abc import abstractmethod
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from itertools import count
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 import psutil
 
-from girih.encodings.builder import Builder
+from girih.encodings.builder import ENCODED, Builder
 from girih.encodings.formula import Formula
 from girih.encodings.objective import add_objective
 from girih.encodings.options import Options, Rows
 from girih.errors import Unsupported
-from girih.models.constraints.primitives import Predicate, Primitive
+from girih.models.constraints.primitives import Predicate, Primitive, SolverProgram
 from girih.models.fields.field import field_of
 from girih.models.problem import Problem
 from girih.solvers import backend_named, worker
 from girih.solvers.backend import Backend, OutOfTime, Run
-from girih.solvers.exact.neighbourhoods import around, opened
 from girih.solvers.exact.value_order import ROOMY, ranked
+from girih.solvers.lns import PlainLns, holds
+from girih.solvers.options import ExactOptions
+from girih.util import limits
 from girih.util.arrays import Bools, Ints
 
-_REDRAWN_RADIUS = 6
+_REDRAWN_RADIUS, _REDRAWN_CONFLICTS = 6, 200
+_QUICKLY_WRITTEN = 30_000  # literals: in less time than a worker takes to start
+# In the native search's units of work:
+_WORK_TO_CALL = 100_000  # to shuffle, encode and solve next to nothing
+_WORK_PER_LITERAL = 150  # to encode it and load it into a solver
 
 Picks = Generator[Ints, None, None]
 """Solutions, each as the rank of the pattern in every open slot."""
+
+
+class Wanted(NamedTuple):
+    """What a search is for."""
+
+    many: bool = False  # every solution, and not just the first
+    best: bool = False  # ever better ones, up to the best
+    conflicts: int | None = None  # after which it gives up
 
 
 class GaveUp(Exception):
@@ -41,50 +55,48 @@ def patience(formula: Formula, conflicts: int | None) -> int:
 
 def memory_allowance() -> int:
     """The bytes that one search may take."""
-    return psutil.virtual_memory().available // 2
+    return min(psutil.virtual_memory().available, limits.machine_memory()) // 2
 
 
 class ExactBackend(Backend):
-    """Prunes natively, shuffles what is left by weight, and searches in a worker."""
+    """Prunes natively, shuffles what is left by weight, and searches in a worker.
+
+    It tries a primitive that has no encoding on each whole level that the solver finds.
+    """
 
     bytes_per_literal: ClassVar[int]  # measured, and rounded up
 
-    @abstractmethod
-    def search(
-        self, problem: Problem, options: Options, run: Run, many: bool, **settings: Any
-    ) -> Picks:
-        """Every solution once, leaving out no primitive but the user's own checks.
+    def takes(self, primitive: Primitive) -> bool:
+        return isinstance(primitive, (*ENCODED, Predicate))
 
-        Unless `many`, only the first will be taken. With `optimize`, some that
-        include the best.
-        """
+    @abstractmethod
+    def search(self, problem: Problem, options: Options, run: Run, wanted: Wanted) -> Picks:
+        """Solutions, each once, of all primitives but those that are tried on whole levels."""
 
     def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
-        if (optimize := options.pop("optimize", False)) and _checks(problem):
+        if (optimize := ExactOptions(**options).optimize) and _checks(problem):
             raise Unsupported(
                 f'the backend "{self.name}" cannot optimize under a check written in Python; '
                 '"anneal" can'
             )
         domains = self.domains(problem, run)
-        patterns = None if domains is None else self.fill(problem, domains, run, **options)
+        patterns = None if domains is None else self.fill(problem, domains, run)
         if domains is None or patterns is None:
             return None
         level = problem.slots.tiles(patterns)
-        return self._best(problem, domains, level, run, **options) if optimize else level
+        return self._best(problem, domains, level, run) if optimize else level
 
-    def _best(
-        self, problem: Problem, domains: Bools, level: Ints, run: Run, **settings: Any
-    ) -> Ints:
+    def _best(self, problem: Problem, domains: Bools, level: Ints, run: Run) -> Ints:
         """The level with the highest score or, at the time limit, the best that was met."""
         field = problem.derived(field_of)
         run.stats["optimal"] = False
         with suppress(OutOfTime):
-            # On a large grid annealing gets further. It knows nothing of a user's ASP rules.
-            if len(problem.slots) >= ROOMY and not settings.get("rules"):
-                annealed = backend_named("anneal").solve(problem, run.child(), start=level)
+            anneal = backend_named("anneal")  # on a large grid it gets further
+            if len(problem.slots) >= ROOMY and all(map(anneal.takes, problem.global_primitives)):
+                annealed = anneal.solve(problem, run.child(), start=level)
                 level = level if annealed is None else annealed
             options = ranked(problem, domains, np.random.default_rng(run.seed), run)
-            found = self.search(problem, options, run, False, optimize=True, **settings)
+            found = self.search(problem, options, run, Wanted(best=True))
             with closing(found):
                 for picks in found:
                     offered = problem.slots.tiles(options.chosen(picks))
@@ -92,50 +104,79 @@ class ExactBackend(Backend):
             run.stats["optimal"] = True
         return level
 
-    def fill(self, problem: Problem, domains: Bools, run: Run, **settings: Any) -> Ints | None:
+    def fill(
+        self,
+        problem: Problem,
+        domains: Bools,
+        run: Run,
+        conflicts: int | None = None,
+        first: Ints | None = None,
+    ) -> Ints | None:
         """A pattern for each slot from `domains[slot, pattern]`, or None if there is no such level.
 
-        Each slot needs a pattern, and neighbours that have just one must agree. Given `conflicts`,
-        "cpsat" and "asp" raise `GaveUp` after about so many.
+        Each slot needs a pattern, and neighbours that have just one must agree. "cpsat" and "asp"
+        raise `GaveUp` after about so many `conflicts`. `first` has patterns to try first.
         """
         before = run.stats.get("unordered_searches")
-        patterns = self._first(problem, domains, run, **settings)
+        patterns = self._first(problem, domains, run, conflicts, first)
         strayed = run.stats.get("unordered_searches") != before
-        if patterns is None or not strayed or "conflicts" in settings or _checks(problem):
+        if patterns is None or not strayed or conflicts or first is not None or _checks(problem):
             return patterns
-        return self._redrawn(problem, domains, patterns, run, **settings)
+        return self._by_weight(problem, domains, patterns, run)
 
-    def _redrawn(
-        self, problem: Problem, domains: Bools, patterns: Ints, run: Run, **settings: Any
-    ) -> Ints:
+    def redraw(
+        self,
+        problem: Problem,
+        domains: Bools | None,
+        patterns: Ints,
+        window: Ints,
+        run: Run,
+        conflicts: int | None = None,
+        first: Ints | None = None,
+    ) -> Ints | None:
+        """`fill`, where each slot outside a window keeps its pattern. None also if it gives up."""
+        narrowed = np.zeros((len(patterns), len(problem.rules.patterns)), bool)
+        narrowed[np.arange(len(patterns)), patterns] = True
+        if domains is not None:
+            narrowed[window] = domains[window]
+        with suppress(GaveUp):
+            return self._first(problem, narrowed, run, conflicts, first)
+        return None
+
+    def _by_weight(self, problem: Problem, domains: Bools, patterns: Ints, run: Run) -> Ints:
         """A solver's own search leaves blank stretches: draw each window again by weight."""
-        stale = domains.sum(axis=1) > 1
-        random = np.random.default_rng(run.seed)
-        for centre in np.flatnonzero(stale).tolist() if stale.sum() >= ROOMY else ():
-            if not stale[centre]:
-                continue
-            stale[around(problem.slots, centre, _REDRAWN_RADIUS - 2)] = False
-            window = around(problem.slots, centre, _REDRAWN_RADIUS)
-            turn = run.child(int(random.integers(2**63)))
-            narrowed = opened(patterns, domains, window)
-            with suppress(GaveUp):
-                drawn = self._first(problem, narrowed, turn, conflicts=200, **settings)
-                if drawn is not None and "unordered_searches" not in turn.stats:
-                    patterns = drawn
-        return patterns
 
-    def _first(self, problem: Problem, domains: Bools, run: Run, **settings: Any) -> Ints | None:
+        def redraw(patterns: Ints, window: Ints, turn: Run) -> Ints | None:
+            turn = turn.child()  # with stats of its own
+            drawn = self.redraw(problem, domains, patterns, window, turn, _REDRAWN_CONFLICTS)
+            if drawn is None or "unordered_searches" in turn.stats:
+                return None
+            run.tally("windows_redrawn", 1)
+            return drawn
+
+        is_open, cells = domains.sum(axis=1) > 1, problem.grid.existing
+        lns = PlainLns(problem, patterns, [], run)
+        if is_open.sum() >= ROOMY:
+            lns.sweep(cells[is_open[problem.slots.owner[cells]]], _REDRAWN_RADIUS, redraw, 2)
+        return lns.patterns
+
+    def _first(
+        self, problem: Problem, domains: Bools, run: Run, conflicts: int | None, first: Ints | None
+    ) -> Ints | None:
         random = np.random.default_rng(run.seed)
         checks = _checks(problem)
+        wanted = Wanted(many=bool(checks), conflicts=conflicts)
         for attempt in count():
             # One search's solutions are alike, so a check that rejects them gets a new shuffle.
             # The searches grow, so that one of them comes to an end if there is no level.
-            options = ranked(problem, domains, random, run)
-            with closing(self.search(problem, options, run, bool(checks), **settings)) as found:
+            run.charge(_WORK_TO_CALL + domains.size + 50 * len(domains))
+            options = ranked(problem, domains, random, run, first)
+            with closing(self.search(problem, options, run, wanted)) as found:
                 for tried, picks in enumerate(found, 1):
                     patterns = options.chosen(picks)
-                    if not checks or _passes(problem.slots.tiles(patterns), checks):
+                    if not checks or holds(checks, problem.slots.tiles(patterns)):
                         return patterns
+                    run.charge(_WORK_TO_CALL / 10 + 300 * len(picks))
                     if tried > 16 * 1.2**attempt:
                         break
                 else:
@@ -143,14 +184,13 @@ class ExactBackend(Backend):
         return None
 
     def levels(self, problem: Problem, run: Run, **options: Any) -> Iterator[Ints]:
-        options.pop("optimize", None)
         if (domains := self.domains(problem, run)) is None:
             return
         shuffled = ranked(problem, domains, np.random.default_rng(run.seed), run)
         checks = _checks(problem)
-        with closing(self.search(problem, shuffled, run, True, **options)) as found:
+        with closing(self.search(problem, shuffled, run, Wanted(many=True))) as found:
             for picks in found:
-                if _passes(tiles := problem.slots.tiles(shuffled.chosen(picks)), checks):
+                if holds(checks, tiles := problem.slots.tiles(shuffled.chosen(picks))):
                     yield tiles
 
     def domains(self, problem: Problem, run: Run) -> Bools | None:
@@ -161,6 +201,8 @@ class ExactBackend(Backend):
         sizes = allowed.rows.sum(axis=1)[allowed.kinds]
         # Propagation often takes out most patterns, so only what is far too large stops here.
         self.require_room(int(sizes[sizes > 1].sum()) // 4)
+        self.require_room(3 * len(sizes) * len(problem.rules.patterns) // self.bytes_per_literal)
+        run.charge(len(sizes) * len(problem.rules.patterns) / 10)
         domains = prune(problem, run)
         if domains is not None:
             sizes = domains.sum(axis=1)
@@ -170,11 +212,13 @@ class ExactBackend(Backend):
     def build(self, problem: Problem, options: Options, run: Run, optimize: bool) -> Builder:
         """The formula of all that a solver can know."""
         run.report("encoding")
-        allowance = memory_allowance()
+        allowance, charged = memory_allowance(), 0
 
         def on_growth(literals: int) -> None:
-            run.check_time()
+            nonlocal charged
             self.require_room(literals, allowance)
+            run.charge(_WORK_PER_LITERAL * (literals - charged))
+            charged = literals
 
         builder = Builder(problem.slots, options, on_growth)
         for primitive in encodable(problem):
@@ -202,14 +246,18 @@ class ExactBackend(Backend):
         if literals * self.bytes_per_literal > (allowance or memory_allowance()):
             raise self._too_large()
 
-    def in_worker(self, task: worker.Task, run: Run, *arguments: Any) -> Picks:
-        """The solutions that a task offers. It may also offer a dict, of work done."""
+    def written(self, write: Callable[..., str], run: Run, builder: Builder, *more: Any) -> str:
+        """`write(builder, *more)`; in a worker if it may take long, for the limit to end it."""
+        if builder.formula.size + builder.slots.grid.cells < _QUICKLY_WRITTEN:
+            return write(builder, *more)
+        (text,) = self.in_worker(_offer_text, run, write, builder, *more)
+        return cast(str, text)
+
+    def in_worker(self, task: worker.Task, run: Run, *arguments: Any) -> Generator[Any, None, None]:
+        """What a task offers, except for a dict of counts, and a float: work to charge."""
         run.report("solving")
         offers = worker.offered(
-            task,
-            *arguments,
-            deadline=time.monotonic() + run.seconds_left,
-            most_bytes=memory_allowance(),
+            task, *arguments, deadline=math.inf, most_bytes=memory_allowance(), check=run.check_time
         )
         try:
             with closing(offers):
@@ -217,6 +265,8 @@ class ExactBackend(Backend):
                     if isinstance(offer, dict):
                         for name, more in offer.items():
                             run.tally(name, more)
+                    elif isinstance(offer, float):
+                        run.charge(offer)
                     else:
                         yield offer
         except MemoryError:
@@ -229,13 +279,14 @@ class ExactBackend(Backend):
         )
 
 
+def _offer_text(offer: worker.Offer, write: Callable[..., str], *arguments: Any) -> None:
+    offer(write(*arguments))
+
+
 def encodable(problem: Problem) -> list[Primitive]:
-    return [part for part in problem.global_primitives if not isinstance(part, Predicate)]
+    return [part for part in problem.global_primitives if isinstance(part, ENCODED)]
 
 
-def _checks(problem: Problem) -> list[Predicate]:
-    return [part for part in problem.global_primitives if isinstance(part, Predicate)]
-
-
-def _passes(tiles: Ints, checks: list[Predicate]) -> bool:
-    return not any(any(check.faults(tiles.ravel())) for check in checks)
+def _checks(problem: Problem) -> list[Primitive]:
+    known = (*ENCODED, SolverProgram)
+    return [part for part in problem.global_primitives if not isinstance(part, known)]

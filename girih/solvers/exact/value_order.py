@@ -22,8 +22,14 @@ ROOMY = 64  # the open slots from which a level has a look to lose
 _BATCH = 2**17  # patterns shuffled between two looks at the clock
 
 
-def ranked(problem: Problem, domains: Bools, random: np.random.Generator, run: Run) -> Options:
-    """The patterns of `domains[slot, pattern]`, shuffled by weight."""
+def ranked(
+    problem: Problem,
+    domains: Bools,
+    random: np.random.Generator,
+    run: Run,
+    first: Ints | None = None,
+) -> Options:
+    """The patterns of `domains[slot, pattern]`, shuffled by weight, after any in `first`."""
     slots = problem.slots
     owners, patterns = np.nonzero(domains)
     lengths = np.bincount(owners, minlength=len(slots))
@@ -45,6 +51,8 @@ def ranked(problem: Problem, domains: Bools, random: np.random.Generator, run: R
             late = Sum(cells[-len(cells) // 10 :], part.network.present[0], 1, len(cells))
             wishes = _planted(slots, late, domains, lengths, planted, random)
             wished |= wishes[open_owners, open_patterns]
+    if first is not None:
+        planted[:], wished = False, open_patterns == first[open_owners]
     weights = steered(slots, problem.weights, sums)
     cuts = np.searchsorted(open_owners, open_owners[::_BATCH]).tolist()
     for start, stop in pairwise([*cuts, len(places)]):

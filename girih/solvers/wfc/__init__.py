@@ -1,27 +1,26 @@
-"""The native backend: Wave Function Collapse, with local repair and complete backtracking."""
+"""The native backend: Wave Function Collapse, with local restarts and complete backtracking."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from girih.models.problem import Problem
-from girih.solvers.backend import Backend, Run
-from girih.solvers.jit.bits import Words, pack, unpack
-from girih.solvers.wfc.engine import COUNTED, Consistency, Order, start_domains
+from girih.solvers.backend import Backend, Refill, Run
+from girih.solvers.jit.bits import pack, unpack
+from girih.solvers.options import WfcOptions
+from girih.solvers.wfc.engine import COUNTED, start_domains
 from girih.solvers.wfc.portfolio import Portfolio
 from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc.refill import SEARCH_WORK, Answer, Pins, Refills
 from girih.util.arrays import Bools, Ints
+
+__all__ = ["SEARCH_WORK", "Answer", "Pins", "Refills", "Wfc", "prune", "solve_within"]
 
 
 class Wfc(Backend):
     name = "wfc"
-    options: ClassVar[Mapping[str, Any]] = {
-        "propagator": Consistency,
-        "order": Order,
-        "local_repair": bool,
-        "match_frequencies": bool,
-    }
+    Options = WfcOptions
 
     def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
         portfolio = new_portfolio(problem, run, **options)
@@ -33,8 +32,23 @@ class Wfc(Backend):
         if (portfolio := new_portfolio(problem, run, **options)) is None:
             return
         if not problem.slots.outlines.all():
-            portfolio.start = _one_of_each_look(problem, portfolio.start)
+            domains = unpack(portfolio.start, len(problem.rules.patterns))
+            portfolio.start = pack(problem.slots.one_of_each_look(domains))
         yield from portfolio.levels(portfolio.complete_search(), np.inf)
+
+    def refill(self, problem: Problem, free: Bools, run: Run, **options: Any) -> Refill:
+        from girih.solvers.wfc.blocks import BlockRefill
+
+        return BlockRefill(problem, free, run, WfcOptions(**options))
+
+
+def solve_within(problem: Problem, run: Run, rounds: int) -> tuple[Ints | None, bool]:
+    """A level, and whether it is proved that there is none. Work ends it, not the clock."""
+    if (portfolio := new_portfolio(problem, run)) is None:
+        return None, True
+    while portfolio.rounds < rounds and not portfolio.run_round():
+        pass
+    return portfolio.level, portfolio.refuted
 
 
 def new_portfolio(problem: Problem, run: Run, **options: Any) -> Portfolio | None:
@@ -42,19 +56,10 @@ def new_portfolio(problem: Problem, run: Run, **options: Any) -> Portfolio | Non
     prepared = problem.derived(Prepared)
     run.stats.update(dict.fromkeys(COUNTED, 0))
     start = start_domains(prepared, run)
-    return None if start is None else Portfolio(prepared, run, start, **options)
+    return None if start is None else Portfolio(prepared, run, start, WfcOptions(**options))
 
 
 def prune(problem: Problem, run: Run) -> Bools | None:
     """`[slot, pattern]`: what propagation leaves; None if it proves that there is no level."""
     start = start_domains(problem.derived(Prepared), run)
     return None if start is None else unpack(start, len(problem.rules.patterns))
-
-
-def _one_of_each_look(problem: Problem, start: Words) -> Words:
-    domains = unpack(start, len(problem.rules.patterns))
-    slots, patterns = np.nonzero(domains)
-    kept = problem.slots.first_of_each_look(slots, patterns)
-    domains[:] = False
-    domains[slots[kept], patterns[kept]] = True
-    return pack(domains)

@@ -1,68 +1,62 @@
 """The order in which the native searches take turns, so that users need not choose."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import NamedTuple
 
 from girih.models.constraints.primitives import Predicate
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import Words
+from girih.solvers.lns import PlainLns, holds
+from girih.solvers.options import Consistency, Order, WfcOptions
 from girih.solvers.wfc.bounds import is_hopeless
 from girih.solvers.wfc.calibration import calibrated, draft_work
-from girih.solvers.wfc.engine import Consistency, Order, Search, deep_consistency
+from girih.solvers.wfc.engine import Search, deep_consistency
 from girih.solvers.wfc.kernels.search import BACKTRACK, DONE, EXHAUSTED, PAUSED, RESTART, STEP
 from girih.solvers.wfc.lns import Lns
 from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc.refill import Refills
 from girih.solvers.wfc.streamliners import with_mazes
 from girih.util.arrays import Ints
 
 _LEAST_WORK = 100_000
 _LARGE = 64 * 64  # slots; backtracking is then unlikely to do better than scanline order
-_LNS_SHARE = 8  # mending gets so many times the work of a draft
+_LNS_SHARE = 8  # the search over windows gets so many times the work of a draft
+_PLAIN_STALLS = 500  # tries in vain, after which the plain search gets a new draft
 _PYTHON_WORK = 4_000  # what a look at a level from Python costs, besides its cells
 
 
 class _Draft(NamedTuple):
     search: Search
-    start: Words  # what its mending clears slots to
+    start: Words  # what the search over windows clears slots to
 
 
 class Portfolio:
     """Rounds of searches; each round has twice the work of the last.
 
-    A draft by local repair, mended if there are counts or routes, nearly always ends the first
-    round. That proves nothing, so complete backtracking has a turn in each round as well.
+    A draft by local restarts, then large neighbourhood search for any counts and routes, nearly
+    always ends the first round. That proves nothing, so backtracking has a turn in each round too.
     Scanline order suits some rules that defeat the others, but leaves a grain, so it is a fallback.
     """
 
     level: Ints | None = None
     refuted = False
 
-    def __init__(
-        self,
-        prepared: Prepared,
-        run: Run,
-        start: Words,
-        propagator: Consistency | None = None,
-        order: Order | None = None,
-        local_repair: bool = True,
-        match_frequencies: bool = False,
-    ) -> None:
+    def __init__(self, prepared: Prepared, run: Run, start: Words, options: WfcOptions) -> None:
         self.prepared, self.run, self.start = prepared, run, start
-        self.propagator, self.order, self.repair = propagator, order, local_repair
-        self.calibration = calibrated(prepared, run, start, match_frequencies)
+        self.propagator, self.order = options.propagator, options.order
+        self.restarts = options.local_repair
+        self.calibration = calibrated(prepared, run, start, options.match_frequencies)
         self.work = max(draft_work(prepared), _LEAST_WORK)
         self.rounds = 0
-        self.stuck: Lns | None = None  # the mending that did not end in the last round
+        self.spent = 0
+        """The work that the rounds so far have taken."""
+        self.stuck: Lns | None = None  # the search over windows that did not end in the last round
+        self._plain: PlainLns | None = None  # the same, for primitives known only by their faults
         self._draft: _Draft | None = None
         self._scanline: _Draft | None = None
         self._seeds = ((run.seed + turn * 0xD1B54A32D192ED03) % 2**64 for turn in count())
-        self._checks = [part for part in prepared.unpropagated if isinstance(part, Predicate)]
-
-    @property
-    def spent(self) -> int:
-        """About how much work the rounds so far have taken."""
-        return self.work * (_LNS_SHARE if self.prepared.needs_lns else 1)
 
     @property
     def _drops_streamliners(self) -> bool:
@@ -73,7 +67,7 @@ class Portfolio:
         """Play one round; True if that gave a level or a refutation."""
         if self._drops_streamliners and self.stuck is None:
             self._draft = self._scanline = None
-        if self.repair:
+        if self.restarts:
             self._improve(self.work)
         drafting = self._draft is not None and self.stuck is None
         if drafting and self.order is None and (self.rounds or len(self.start) > _LARGE):
@@ -93,65 +87,86 @@ class Portfolio:
                 search.registers["work"] += self._look_work()
             if outcome == DONE:
                 level = search.level()
-                if not any(any(part.faults(level.ravel())) for part in unpropagated):
+                if holds(unpropagated, level):
                     yield level
             if outcome == DONE or is_hopeless(slots, search.wave.domains, unpropagated):
                 search.reject()
         self.refuted = outcome == EXHAUSTED
 
     def complete_search(self) -> Search:
-        mode = STEP if len(self.prepared.unpropagated) > len(self._checks) else BACKTRACK
+        mode = STEP if self.prepared.needs_lns else BACKTRACK
         return self._new(
             mode, self.start, self.order, self.propagator or deep_consistency(self.prepared.tables)
         )
 
     def _improve(self, work: int) -> None:
-        """Go on with the draft and its mending; start anew when they lead nowhere."""
-        while work > 0 and self.level is None:
-            search, _ = draft = self._draft = self._draft or self._new_draft(self.order)
-            before = search.work
-            if self.stuck is None and not self._finished(search, work):
-                return
-            if self.prepared.needs_lns and not self._mended(draft, work):
-                return
-            self._offer(search.level())
-            self._draft = None
-            work -= search.work - before + self._look_work()
+        """Go on with the draft and the search over its windows; start anew if it is in vain."""
+        limit = self.spent + work
+        while self.spent < limit and self.level is None:
+            if self._plain is None:
+                draft = self._draft = self._draft or self._new_draft(self.order)
+                if self.stuck is None and not self._finished(draft.search, limit - self.spent):
+                    return
+                if self.prepared.needs_lns and not self._meets_goals(draft, work):
+                    return
+                self._draft = None
+                self._offer(draft.search)
+            if self._plain is not None:
+                self._search_plainly(self._plain, work)
             self.run.check_time()
 
     def _finished(self, search: Search, work: int) -> bool:
-        try:
+        with self._counting(search):
             return search.advance(work) == DONE
-        finally:
-            search.report()
 
-    def _mended(self, draft: _Draft, work: int) -> bool:
+    def _meets_goals(self, draft: _Draft, work: int) -> bool:
         lns = self.stuck = self.stuck or Lns(*draft)
         # A maze may have a gate that the rules cannot pass, so another soon is the better bet.
         nearest, walled = lns.nearest, self.calibration.mazes and not self._drops_streamliners
-        if lns.advance(work if walled else _LNS_SHARE * work):
+        before, met = draft.search.work, lns.advance(work if walled else _LNS_SHARE * work)
+        self.spent += draft.search.work - before
+        if met:
             self.stuck = None
-            return True
-        if walled or lns.nearest >= nearest:
+        elif walled or lns.nearest >= nearest:
             self._draft = self.stuck = None
-        return False
+        return met
+
+    def _offer(self, search: Search) -> None:
+        """A check in Python says nothing of where it fails, so a new draft is as good as any."""
+        checked, level = self.prepared.checked, search.level()
+        self.spent += self._look_work()
+        if holds(checked, level):
+            self.level = level
+        elif not all(isinstance(part, Predicate) for part in checked):
+            run = self.run.child(next(self._seeds))
+            self._plain = PlainLns(self.prepared.problem, search.wave.patterns, checked, run)
+
+    def _search_plainly(self, lns: PlainLns, work: int) -> None:
+        refills, gains = Refills(lns.problem, self.run, self.calibration.weights), lns.gains
+        if refills.improve(lns, _LNS_SHARE * work):
+            self.level = lns.level
+        elif lns.gains == gains and lns.stalls > _PLAIN_STALLS:
+            self._plain = None
+        self.spent += refills.work
 
     def _backtrack(self, work: int) -> None:
-        search = self.complete_search()
-        try:
+        with self._counting(search := self.complete_search()):
             self.level = next(self.levels(search, work), None)
+
+    @contextmanager
+    def _counting(self, search: Search) -> Iterator[None]:
+        before = search.work
+        try:
+            yield
         finally:
             search.report()
+            self.spent += search.work - before
 
     def _draft_by_scanline(self, work: int) -> None:
         draft = self._scanline = self._scanline or self._new_draft("scanline")
         if self._finished(draft.search, work):
             self._draft, self._scanline = draft, None
             self._improve(work)
-
-    def _offer(self, level: Ints) -> None:
-        if not any(any(check.faults(level.ravel())) for check in self._checks):
-            self.level = level
 
     def _look_work(self) -> int:
         return (_PYTHON_WORK + 4 * len(self.start)) * len(self.prepared.unpropagated)

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from girih.models.constraints.primitives import Apart, Nogoods, Paired, Predicate, Primitive, Sum
-from girih.models.constraints.routes import Acyclic
+from girih.models.constraints.changes import Changes
+from girih.models.constraints.primitives import Apart, Clausal, Nogoods, Paired, Primitive, Sum
+from girih.models.constraints.routes import Acyclic, Connected, Route
 from girih.models.problem import Problem
 from girih.solvers.jit.bits import Words, pack
 from girih.solvers.wfc.bounds import counts_clash
@@ -15,6 +16,8 @@ from girih.solvers.wfc.kernels.tables import build_tables
 from girih.solvers.wfc.mirrors import MirroredSlots, Reflection, beside_own_image, reflect
 from girih.solvers.wfc.nogoods import smallest_cycles, split_by_window
 from girih.solvers.wfc.pair_weights import pair_weights
+
+_COMPILED = (Sum, Changes, Connected, Acyclic, Route)  # the compiled `lns` has moves for these
 
 
 class Prepared:
@@ -25,9 +28,11 @@ class Prepared:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         slots, primitives = problem.slots, problem.global_primitives
-        self.unpropagated = [p for p in primitives if not isinstance(p, Paired | Nogoods | Apart)]
-        """The constraints that a search does not keep by itself."""
-        self.needs_lns = any(not isinstance(part, Predicate) for part in self.unpropagated)
+        self.unpropagated = [part for part in primitives if not isinstance(part, Clausal)]
+        """The primitives that a search does not keep by itself."""
+        self.checked = [part for part in self.unpropagated if not isinstance(part, _COMPILED)]
+        """Those of them that are known only by their faults."""
+        self.needs_lns = len(self.checked) < len(self.unpropagated)
         self.refuted = counts_clash([part for part in primitives if isinstance(part, Sum)])
         """Whether it is known that there is no level."""
         self.weights, self.pair_factors = pair_weights(problem)
@@ -58,7 +63,7 @@ class Prepared:
         """
         allowed, linked = self.problem.allowed, self._linked
         domains = pack(allowed.rows)[allowed.kinds]
-        supported = np.array([np.isin(part.near, part.pairs[:, 0]) for part in linked.relations])
+        supported = np.array([part.supported for part in linked.relations])
         if not supported.all():
             for links, neighbours in zip(linked.links.T, linked.neighbours.T, strict=True):
                 domains[neighbours >= 0] &= pack(supported)[links[neighbours >= 0]]
@@ -71,8 +76,8 @@ def _all_nogoods(
     primitives: Iterable[Primitive], reflections: list[Reflection]
 ) -> Iterator[Nogoods]:
     for part in primitives:
-        if isinstance(part, Nogoods):
-            yield part
+        if isinstance(part, Clausal) and not isinstance(part, Paired | Apart):
+            yield from part.nogoods()
         elif isinstance(part, Acyclic):
             yield from smallest_cycles(part.network)
     for reflection in reflections:

@@ -1,8 +1,11 @@
 """Runs clingo, in a worker."""
 
+import math
+from contextlib import chdir
 from functools import partial
 from itertools import cycle
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import clingo
@@ -10,42 +13,58 @@ import numpy as np
 
 from girih.encodings.asp import program
 from girih.encodings.asp.aspif import ground_core
-from girih.encodings.asp.user_rules import UserRules, complaint
 from girih.encodings.formula import TRUE, Formula
-from girih.solvers.exact.base import GaveUp, patience
+from girih.models.constraints.asp_rules import grounded
+from girih.solvers.exact.base import GaveUp, Wanted, patience
 from girih.solvers.worker import Offer
 from girih.util.arrays import Ints
 
 # With no heuristic, clingo makes the first free atom true: the formula's order of search.
 _IN_ORDER = ["--heuristic=None", "--sign-def=pos", "--eq=0", "--save-progress=0"]
-_FAULTS = (clingo.MessageCode.RuntimeError, clingo.MessageCode.AtomUndefined)
+_FIRST_TURN = 50  # conflicts
 
 
 class Task(NamedTuple):
     formula: Formula
     level: str  # the predicates for the user's rules
     level_variables: Ints
-    rules: list[UserRules]
-    scratch: Path  # clingo reads aspif only from a file
+    user_texts: list[str]
+    user_name: str  # for messages about those
 
 
-def search(offer: Offer, task: Task, seed: int, many: bool, conflicts: int | None) -> None:
+def search(offer: Offer, task: Task, seed: int, wanted: Wanted, paced: bool) -> None:
+    """If `paced`, it searches in turns, and offers the work of each before it takes it."""
     control = _grounded(task, [*_IN_ORDER, f"--seed={seed % 2**31}"])
     configuration: Any = control.configuration
     choices = task.formula.choices.lists()
     found: list[Ints] = []
     picks = partial(_picks, choices)
+    spent = 0
 
-    configuration.solve.solve_limit = patience(task.formula, conflicts)
-    if control.solve(on_model=lambda model: found.append(picks(model))).unknown:
-        offer({"conflicts": patience(task.formula, conflicts), "unordered_searches": 1})
-        configuration.solve.solve_limit = conflicts or "umax"
+    def ends_within(conflicts: float) -> bool:
+        nonlocal spent
+        limit = spent + conflicts
+        while spent < limit:
+            turn = int(
+                min(limit - spent, _FIRST_TURN + spent // 2 if paced else math.inf, 2**32 - 1)
+            )
+            if paced and not offer(float(turn * _conflict_work(task.formula))):
+                return False
+            configuration.solve.solve_limit = turn
+            if not control.solve(on_model=lambda model: found.append(picks(model))).unknown:
+                return True
+            spent += turn
+        return False
+
+    if not ends_within(patience(task.formula, wanted.conflicts)):
+        if not offer({"conflicts": spent, "unordered_searches": 1}):
+            return
         configuration.solver.heuristic = "Vsids"
-        if control.solve(on_model=lambda model: found.append(picks(model))).unknown:
+        if not ends_within(wanted.conflicts or math.inf):
             raise GaveUp
     effort = control.statistics["solving"]["solvers"]
     offer({"conflicts": int(effort["conflicts"]), "decisions": int(effort["choices"])})
-    if not found or not offer(found[0]) or not many or not choices:
+    if not found or not offer(found[0]) or not wanted.many or not choices:
         return
     configuration.solve.solve_limit = "umax"
     configuration.solver.heuristic = "Vsids"
@@ -84,31 +103,24 @@ def _picks(choices: list[list[int]], model: clingo.Model) -> Ints:
     return np.array(ranks, np.intp)
 
 
+def _conflict_work(formula: Formula) -> float:
+    return 1000
+
+
 def _grounded(task: Task, arguments: list[str]) -> clingo.Control:
-    faults: list[str] = []
+    def load(control: clingo.Control) -> None:
+        # clingo reads aspif only from a file, and on Windows cannot open a path that is not ASCII.
+        with TemporaryDirectory() as folder, chdir(folder):
+            with Path("core.aspif").open("wb") as file:
+                file.writelines(ground_core(task.formula))
+            control.load_aspif(["core.aspif"])
+        # Atoms that aspif names would be simpler, but the grounder takes them for facts when it
+        # skips what it thinks are repeats. So `_true` is guessed, and tied to its atom below.
+        named = np.union1d(program.variables_read(task.formula), task.level_variables).tolist()
+        control.add(f"_true({TRUE})." + "".join(f"{{_true({variable})}}." for variable in named))
+        control.add(program.constraints(task.formula) + task.level)
 
-    def log(code: clingo.MessageCode, message: str) -> None:
-        if code in _FAULTS:
-            faults.append(message)
-
-    control = clingo.Control(arguments, logger=log)
-    with task.scratch.open("wb") as file:
-        file.writelines(ground_core(task.formula))
-    control.load_aspif([str(task.scratch)])
-    # Atoms that aspif names would be simpler, but the grounder takes them for facts when it
-    # skips what it thinks are repeats. So `_true` is guessed, and tied to its atom below.
-    named = np.union1d(program.variables_read(task.formula), task.level_variables).tolist()
-    control.add(f"_true({TRUE})." + "".join(f"{{_true({variable})}}." for variable in named))
-    control.add(program.constraints(task.formula) + task.level)
-    try:
-        for rules in task.rules:
-            control.add(rules.text)
-        control.ground()
-    except RuntimeError:
-        if not task.rules or not faults:
-            raise
-    if faults and task.rules:
-        raise complaint(" or ".join(rules.name for rules in task.rules), faults[0])
+    control = grounded(task.user_name, arguments, load, task.user_texts)
     with control.backend() as backend:
         for atom in control.symbolic_atoms.by_signature("_true", 1):
             variable = atom.symbol.arguments[0].number

@@ -9,8 +9,9 @@ from girih.models.problem import Problem
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import Words, pack
 from girih.solvers.jit.decorators import compiled, inline, kernel
+from girih.solvers.options import WfcOptions
 from girih.solvers.wfc.calibration import calibrated
-from girih.solvers.wfc.engine import Consistency, Order, Search, start_domains
+from girih.solvers.wfc.engine import Search, start_domains
 from girih.solvers.wfc.kernels.propagators import Propagators
 from girih.solvers.wfc.kernels.search import (
     DONE,
@@ -39,30 +40,22 @@ class _Block(NamedTuple):
     budget: int
 
 
-class NativeRedraw:
-    """For the blocks of one problem. Nothing of one call is left to steer the next."""
+class BlockRefill:
+    """A `Refill`. Nothing of one call is left to steer the next."""
 
-    def __init__(
-        self,
-        block: Problem,
-        free: Bools,
-        run: Run,
-        order: Order = "fewest",
-        propagator: Consistency = "bitset",
-        match_frequencies: bool = False,
-    ) -> None:
+    def __init__(self, block: Problem, free: Bools, run: Run, options: WfcOptions) -> None:
         prepared, slots = block.derived(Prepared), block.slots
         start = start_domains(prepared, run)
-        assert start is not None, "the background is a level"
+        assert start is not None, "a refill is given a valid level"
         pruning = Search(prepared, run, start, PRUNE, order="scanline")
-        weights = calibrated(prepared, run, start, match_frequencies).weights
+        weights = calibrated(prepared, run, start, options.match_frequencies).weights
         search = Search(
             prepared,
             run,
             start.copy(),
             RESTART,
-            order=order,
-            propagator=propagator,
+            order=options.order or "fewest",
+            propagator=options.propagator or "bitset",
             weights=weights,
         )
         registers = np.concatenate([pruning.wave.registers, search.wave.registers])
@@ -82,17 +75,12 @@ class NativeRedraw:
         )
         search.grow_trail()
         self._state = prepared.tables, search.wave, search.propagators, self._block
-        self.tries = self.failures = 0
-
-    def warm_up(self, tiles: Ints, run: Run) -> None:
-        """Compile, where the run hears of it."""
-        compiled(_redraw, run)(*self._state, tiles.flatten(), 0)
+        # With no work to do, this only compiles, where the run hears of it.
+        idle, blank = self._block._replace(budget=0), np.zeros(block.grid.cells, np.int32)
+        compiled(_redraw, run)(*self._state[:-1], idle, blank, 0)
 
     def __call__(self, tiles: Ints, seed: int) -> bool:
-        """Change the free cells of a legal block; False, and no change, if the work runs out."""
-        done = _redraw(*self._state, tiles.reshape(-1), seed)
-        self.tries, self.failures = self.tries + 1, self.failures + (not done)
-        return done
+        return _redraw(*self._state, tiles.reshape(-1), seed)
 
 
 @kernel
