@@ -21,6 +21,13 @@ ART_N, FEWEST_ART_TILES = 2, 9
 
 
 def learn_rules(table: SampleTable, examples: list[Level], negatives: list[Level]) -> Rules:
+    rules = _learn(table, examples, negatives)
+    tiles = np.concatenate([example.indices_in(rules.palette).ravel() for example in examples])
+    cells = np.bincount(tiles[tiles >= 0], minlength=len(rules.palette))
+    return replace(rules, example_cells=cells)
+
+
+def _learn(table: SampleTable, examples: list[Level], negatives: list[Level]) -> Rules:
     pixels = are_pixels(table, examples)
     symmetry = table.symmetry
     if symmetry is None:

@@ -37,6 +37,7 @@ class Rules:
     heights: Heights | None = None
     pair_counts: Mapping[str, Floats] | None = None  # the field model's, by axis: [tile, next tile]
     shares: tuple[Share, ...] = ()
+    example_cells: Ints | None = None  # [tile]: the cells of the examples, as drawn, that hold it
 
     def __post_init__(self) -> None:
         if not len(self.patterns):
