@@ -43,17 +43,6 @@ class Field:
         return self.couplings.mapped(logs)
 
     @cached_property
-    def pairs(self) -> Floats:
-        """`[port, tile, the neighbour's tile]`, for callers that do not yet go by labels."""
-        tiles = np.arange(self.tiles)
-        tables = [self.couplings.at(port, tiles[:, None], tiles) for port in range(self.ports)]
-        return np.reshape(tables, (-1, self.tiles, self.tiles))
-
-    @cached_property
-    def pair_logs(self) -> Floats:
-        return logs(self.pairs)
-
-    @cached_property
     def cell_logs(self) -> BySlot[np.float64]:
         return BySlot(self.cells.kinds, logs(self.cells.rows))
 

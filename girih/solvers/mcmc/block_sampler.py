@@ -180,6 +180,3 @@ def _new_state(problem: Problem, tables: _Tables, level: Ints, seed: int) -> Sta
 def _plain(numbers: Ints) -> Ints:
     """One type for every array, so that the kernel is compiled once."""
     return np.array(numbers, np.int32, order="C")
-
-
-BlockWalk = BlockSampler

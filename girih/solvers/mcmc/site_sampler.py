@@ -146,6 +146,3 @@ def _pair_tables(pairs: Couplings, are_logs: bool) -> tuple[Singles, Ints, Singl
     with np.errstate(invalid="ignore"):  # where both are forbidden
         boosts = np.nan_to_num(pairs.equal - unequal if are_logs else pairs.equal / unequal)
     return table, np.pad(labels, [(0, 0), (0, 1)], constant_values=count), boosts.astype(np.float32)
-
-
-CellWalk = SiteSampler
