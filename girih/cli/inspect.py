@@ -37,7 +37,7 @@ def inspect(
         draw = by_ending({".png": sheet_png}, output, "draw to")
         write_files({output: draw(problem.rules, problem.grid.axes)})
     figures, tiles = _figures(problem), _tiles(problem)
-    constraints = [constraint.describe() for constraint in problem.constraints]
+    constraints = [constraint.describe() for constraint in problem.all_constraints]
     if as_json:
         print_json(figures | {"tile_list": tiles, "constraints": constraints})
         return Exit.DONE

@@ -76,9 +76,9 @@ class Problem:
         return bool(self.potentials.pairs or self.potentials.scores)
 
     def with_constraints(self, constraints: Iterable[Constraint]) -> "Problem":
-        """The same rules and grid under other constraints."""
+        """The same rules, grid and potentials under other constraints."""
         problem = replace(self, constraints=tuple(constraints))
-        for shared in ("slots", "weights", "cell_factors", "_shared"):
+        for shared in ("slots", "weights", "cell_factors", "_score_bans", "_shared"):
             vars(problem)[shared] = getattr(self, shared)
         return problem
 
@@ -91,7 +91,16 @@ class Problem:
     @property
     def all_constraints(self) -> tuple[Constraint, ...]:
         """The constraints, and then the bans that scores of 0 come to."""
-        return self.constraints
+        return self.constraints + self._score_bans
+
+    @cached_property
+    def _score_bans(self) -> tuple[Constraint, ...]:
+        _ = self.cell_factors  # checks the scores, and names a bad one
+        return tuple(
+            ban
+            for number, score in enumerate(self.potentials.scores, 1)
+            for ban in score.bans(self.palette, self.grid, f"a factor of 0 in score {number}")
+        )
 
     @cached_property
     def slots(self) -> Slots:
@@ -109,7 +118,7 @@ class Problem:
     def requirements(self) -> tuple[Requirement, ...]:
         """All constraints as primitives. Reading this checks them against the tiles and grid."""
         requirements = []
-        for number, constraint in enumerate(self.constraints, 1):
+        for number, constraint in enumerate(self.all_constraints, 1):
             try:
                 for primitive in constraint.reduce(self.palette, self.grid):
                     requirements.append(Requirement(primitive, constraint))

@@ -30,7 +30,7 @@ class PotentialsTable(Table, frozen=True):
 
 
 def with_potentials(problem: Problem, tables: ProblemTables, folder: Path) -> Problem:
-    """The problem with its soft tables. Each factor of 0 becomes a hard rule."""
+    """The problem with its soft tables. A pair potential of 0 becomes a rule of adjacency."""
     rules, grid = problem.rules, problem.grid
     pairs: dict[str, PairFactors] = {}
     seeks_patches = False
@@ -43,13 +43,12 @@ def with_potentials(problem: Problem, tables: ProblemTables, folder: Path) -> Pr
                 same = default_coupling(len(rules.palette), grid)
             entries = [_pair(entry) for entry in table.pairs or ()]
             rules, pairs = stated_pairs(rules, grid.axes, 1.0 if same is None else same, entries)
-    scores, constraints = [], list(problem.constraints)
+    scores = []
     for number, entry in enumerate(tables.score, 1):
         with naming(f"score {number}"):
             scores.append(_score(entry, rules.palette, folder))
-            constraints += scores[-1].bans(rules.palette, grid, f"a factor of 0 in score {number}")
     potentials = Potentials(pairs, tuple(scores), seeks_patches)
-    problem = replace(problem, rules=rules, constraints=tuple(constraints), potentials=potentials)
+    problem = replace(problem, rules=rules, potentials=potentials)
     _ = problem.cell_factors  # checks the scores while the file can still be named
     return problem
 
