@@ -21,7 +21,7 @@ CONSTRAINTS = [
     ([], lambda level: True),
     ([girih.Pin(1, at=[0, 0])], lambda level: level[0, 0] == 1),
     ([girih.Count(0, min=1, max=2)], lambda level: 1 <= (level == 0).sum() <= 2),
-    ([girih.Count(0, min=4)], lambda level: (level == 0).sum() >= 4),
+    ([girih.Count(0, min=5)], lambda level: (level == 0).sum() >= 5),
     ([girih.Connected([1, 2])], lambda level: label(level > 0)[1] == 1),
     ([girih.MaxRun(2, 1)], lambda level: not any((2, 2) in side for side in touching(level))),
 ]
