@@ -9,13 +9,13 @@ from typing import BinaryIO
 from girih.api import Result
 from girih.errors import InputError, unknown
 from girih.formats.array_files import array_header, level_dtype
-from girih.formats.levels.registry import WRITERS, encode
+from girih.formats.levels.registry import WRITTEN, encode
 from girih.models.problem import Problem
 from girih.render.pictures import require_drawable
 from girih.util.files import require_writable, write_files
 
 
-class Shelf(ABC):
+class Sink(ABC):
     formats: list[str]
     manifest: Path
     log: Path
@@ -47,7 +47,7 @@ class Shelf(ABC):
         """Close its files, with just so many levels in them."""
 
 
-class ArrayShelf(Shelf):
+class ArraySink(Sink):
     """`[level, y, x]`. The header counts only whole levels, so the file can always be loaded."""
 
     def __init__(self, path: Path, problem: Problem) -> None:
@@ -92,7 +92,7 @@ class ArrayShelf(Shelf):
         return self._file
 
 
-class FolderShelf(Shelf):
+class FolderSink(Sink):
     """A file for each level and format. A level's file is never written over: it may be edited."""
 
     def __init__(self, path: Path, problem: Problem, formats: list[str] | None, scale: int) -> None:
@@ -100,8 +100,8 @@ class FolderShelf(Shelf):
         names = formats or ["png" if drawn else "txt"]
         self.formats = sorted({name.strip().lower().removeprefix(".") for name in names})
         for name in self.formats:
-            if f".{name}" not in WRITERS:
-                raise unknown("format", name, (ending[1:] for ending in WRITERS))
+            if f".{name}" not in WRITTEN:
+                raise unknown("format", name, (ending[1:] for ending in WRITTEN))
         if "png" in self.formats:
             require_drawable(problem.palette, problem.grid.cells, scale)
         self.manifest = path / "manifest.json"
@@ -133,14 +133,14 @@ class FolderShelf(Shelf):
         return [path for path in paths if not path.exists() or not path.stat().st_size]
 
 
-def shelf_at(path: Path, problem: Problem, formats: list[str] | None, scale: int) -> Shelf:
+def sink_at(path: Path, problem: Problem, formats: list[str] | None, scale: int) -> Sink:
     ending = path.suffix.lower()
     if ending == ".npy" and formats is None:
         require_writable(path)
-        return ArrayShelf(path, problem)
-    if ending in WRITERS and not path.is_dir():
+        return ArraySink(path, problem)
+    if ending in WRITTEN and not path.is_dir():
         raise InputError(
             f'a batch goes to one .npy file or to a folder; for a folder of "{ending}" files, '
             f"leave out the ending and give the format {ending[1:]}"
         )
-    return FolderShelf(path, problem, formats, scale)
+    return FolderSink(path, problem, formats, scale)

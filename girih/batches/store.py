@@ -13,7 +13,7 @@ from girih.api import Result
 from girih.batches.contact_sheet import contact_sheet, levels_on_sheet
 from girih.batches.manifest import Manifest
 from girih.batches.progress import Entry, Summary
-from girih.batches.sinks import shelf_at
+from girih.batches.sinks import sink_at
 from girih.batches.tasks import Recipe
 from girih.errors import InputError
 from girih.models.problem import Problem
@@ -29,7 +29,7 @@ class Store:
     def __init__(self, path: Path, problem: Problem, formats: list[str] | None, scale: int) -> None:
         self._path, self._scale = path, scale
         with naming(path):
-            self._shelf = shelf_at(path, problem, formats, scale)
+            self._sink = sink_at(path, problem, formats, scale)
         self._stored: Manifest | None = None
         self._rows = 0
         self._shown: list[Result] = []
@@ -38,20 +38,20 @@ class Store:
         self._committed = time.monotonic()
 
     def __enter__(self) -> Self:
-        shelf = self._shelf
+        sink = self._sink
         with ExitStack() as stack, naming(self._path):
-            taken = shelf.is_taken() or shelf.log.exists() or shelf.sheet.exists()
-            if taken and not shelf.manifest.exists():
+            taken = sink.is_taken() or sink.log.exists() or sink.sheet.exists()
+            if taken and not sink.manifest.exists():
                 raise InputError(
-                    f"this is in use, and has no {shelf.manifest.name}; choose another output"
+                    f"this is in use, and has no {sink.manifest.name}; choose another output"
                 )
-            shelf.log.parent.mkdir(parents=True, exist_ok=True)
+            sink.log.parent.mkdir(parents=True, exist_ok=True)
             try:
-                stack.enter_context(filelock.FileLock(shelf.lock, timeout=0))
+                stack.enter_context(filelock.FileLock(sink.lock, timeout=0))
             except filelock.Timeout:
                 raise InputError("another run is writing this batch") from None
-            if shelf.manifest.exists():
-                self._stored = Manifest.read(shelf.manifest)
+            if sink.manifest.exists():
+                self._stored = Manifest.read(sink.manifest)
             self._exits = stack.pop_all()
         return self
 
@@ -59,9 +59,9 @@ class Store:
         with naming(self._path):
             self._exits.close()
             with suppress(OSError):  # on Windows, the next run may have it open
-                self._shelf.lock.unlink()
+                self._sink.lock.unlink()
             if self._stored is None and not self._rows:  # it must not be in the next try's way
-                self._shelf.remove()
+                self._sink.remove()
 
     @property
     def seed(self) -> int | None:
@@ -70,16 +70,16 @@ class Store:
 
     def resume(self, recipe: Recipe, first: int, distinct: bool) -> Iterator[Entry]:
         """The attempts that stand. With a higher time limit, the first failure is tried again."""
-        shelf = self._shelf
-        manifest = self._manifest = Manifest.of(recipe, first, distinct, shelf.formats, self._scale)
+        sink = self._sink
+        manifest = self._manifest = Manifest.of(recipe, first, distinct, sink.formats, self._scale)
         with naming(self._path):
             if (stored := self._stored) is None:
-                write_files({shelf.manifest: manifest.encode()})
+                write_files({sink.manifest: manifest.encode()})
             else:
                 stored.require_same_levels(manifest)
             retry = stored is not None and recipe.time_limit > (stored.time_limit or math.inf)
-            shelf.log.touch()
-            log = self._log = self._exits.enter_context(shelf.log.open("r+b"))
+            sink.log.touch()
+            log = self._log = self._exits.enter_context(sink.log.open("r+b"))
             if not log.readline().endswith(b"\n"):
                 log.seek(0)
                 log.write(_COLUMNS)
@@ -88,12 +88,12 @@ class Store:
                 entry, checksum = _parsed(line)
                 if entry is None or entry.number != number or (retry and entry.status == "unknown"):
                     break
-                if entry.has_level and not shelf.has(self._rows, number, checksum):
+                if entry.has_level and not sink.has(self._rows, number, checksum):
                     break
                 self._rows, end = self._rows + entry.has_level, end + len(line)
                 yield entry
             log.truncate(log.seek(end))
-            write_files({shelf.manifest: manifest.encode()})
+            write_files({sink.manifest: manifest.encode()})
             self._exits.callback(self._commit)
             self._commit()
 
@@ -101,7 +101,7 @@ class Store:
         checksum = 0
         with naming(self._path):
             if entry.has_level:
-                checksum = self._shelf.add(self._rows, entry.number, result)
+                checksum = self._sink.add(self._rows, entry.number, result)
                 self._rows += 1
                 self._show(result)
             self._lines.append(",".join(map(str, [*entry, checksum])).encode() + b"\n")
@@ -112,7 +112,7 @@ class Store:
         with naming(self._path):
             self._commit()
         self._manifest.levels, self._manifest.exhausted = summary.solved, summary.exhausted
-        write_files({self._shelf.manifest: self._manifest.encode()})
+        write_files({self._sink.manifest: self._manifest.encode()})
         self._write_sheet()
 
     def _show(self, result: Result) -> None:
@@ -124,10 +124,10 @@ class Store:
     def _write_sheet(self) -> None:
         shown, self._shown = self._shown, []
         if shown:
-            write_files({self._shelf.sheet: contact_sheet(shown)})
+            write_files({self._sink.sheet: contact_sheet(shown)})
 
     def _commit(self) -> None:
-        self._shelf.commit(self._rows)
+        self._sink.commit(self._rows)
         lines, self._lines = self._lines, []
         self._log.writelines(lines)
         self._log.flush()

@@ -12,7 +12,7 @@ import numpy as np
 from girih.errors import InputError
 from girih.formats import images
 from girih.formats.ldtk import reading as ldtk
-from girih.formats.levels.registry import READERS, is_image, is_tiled_map, read_level
+from girih.formats.levels.registry import FORMATS, is_image, is_tiled_map, read_level
 from girih.formats.tiled import reading as tiled
 from girih.formats.tilesets.merrell import all_labels
 from girih.formats.tilesets.sheets import Cutter
@@ -59,7 +59,7 @@ def is_rows(source: Any) -> bool:
     """Whether a list is the rows of one example, not several examples."""
     return isinstance(source, list | tuple) and all(
         isinstance(row, list | tuple)
-        or (isinstance(row, str) and not row.lower().endswith(tuple(READERS)))
+        or (isinstance(row, str) and not row.lower().endswith(tuple(FORMATS)))
         for row in source
     )
 

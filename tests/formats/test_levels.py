@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import girih
-from girih.formats.levels.registry import WRITERS, read_level
+from girih.formats.levels.registry import WRITTEN, read_level
 
 ART = np.arange(12, dtype=np.uint8).reshape(2, 2, 3)
 CLEAR = np.zeros((2, 2, 4), np.uint8)
@@ -32,7 +32,7 @@ def test_every_format_reads_back_what_it_wrote(tmp_path, tiles, grid):
     problem = girih.load({"tiles": TILES[tiles], "grid": GRIDS[grid]})
     result = girih.solve(problem, seed=3)
     exists = result.tiles >= 0
-    for ending in WRITERS:
+    for ending in WRITTEN:
         path = tmp_path / f"level{ending}"
         if (grid, ending) == ("cube", ".ldtk"):
             with pytest.raises(girih.InputError, match="only flat levels"):
@@ -114,7 +114,7 @@ def test_a_failed_save_changes_nothing(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-@pytest.mark.parametrize("ending", WRITERS)
+@pytest.mark.parametrize("ending", WRITTEN)
 def test_a_damaged_file_gives_a_result_or_an_input_error(tmp_path, ending):
     problem = girih.load({"tiles": TILES["art"]}, size=(3, 3))
     path = tmp_path / f"level{ending}"

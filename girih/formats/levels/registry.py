@@ -1,8 +1,8 @@
-"""The file formats of levels, by ending. A new format is one module and a line in each table."""
+"""The file formats of levels, by ending. A new format is one module and a line in `FORMATS`."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,35 +23,29 @@ from girih.models.topology.regions import as_level, as_mask
 from girih.util.arrays import Bools
 from girih.util.files import by_ending, naming, require_writable
 
-READERS: dict[str, Callable[[Path, Palette | None], Level]] = {
-    **dict.fromkeys(images.ENDINGS, png.read),
-    ".txt": text.read_txt,
-    ".csv": text.read_csv,
-    ".json": json_level.read,
-    ".npy": npy.read,
-    ".vox": vox.read,
-    **dict.fromkeys(MAP_ENDINGS, tiled_reading.read),
-    ".ldtk": ldtk_reading.read,
+
+class Format(NamedTuple):
+    """A format that has neither writer is only read."""
+
+    read: Callable[[Path, Palette | None], Level]
+    write: Callable[[Saved], bytes] | None = None
+    # For a format that links to other files: the content at a path, and of those beside it.
+    write_linked: Callable[[Saved, Path], dict[Path, bytes]] | None = None
+
+
+FORMATS = {
+    **dict.fromkeys(images.ENDINGS, Format(png.read)),
+    ".png": Format(png.read, png.write),
+    ".txt": Format(text.read_txt, text.write_txt),
+    ".csv": Format(text.read_csv, text.write_csv),
+    ".json": Format(json_level.read, json_level.write),
+    ".npy": Format(npy.read, npy.write),
+    ".vox": Format(vox.read, vox.write),
+    **dict.fromkeys(MAP_ENDINGS, Format(tiled_reading.read, write_linked=tiled_writing.write)),
+    ".ldtk": Format(ldtk_reading.read, write_linked=ldtk_writing.write),
 }
-
-Writer = Callable[[Saved, Path], dict[Path, bytes]]
-"""Gives the content of the file at a path, and of those that must lie beside it."""
-
-
-def _alone(write: Callable[[Saved], bytes]) -> Writer:
-    return lambda saved, path: {path: write(saved)}
-
-
-WRITERS: dict[str, Writer] = {
-    ".png": _alone(png.write),
-    ".txt": _alone(text.write_txt),
-    ".csv": _alone(text.write_csv),
-    ".json": _alone(json_level.write),
-    ".npy": _alone(npy.write),
-    ".vox": _alone(vox.write),
-    **dict.fromkeys(MAP_ENDINGS, tiled_writing.write),
-    ".ldtk": ldtk_writing.write,
-}
+WRITTEN = {ending: kind for ending, kind in FORMATS.items() if kind.write or kind.write_linked}
+READERS = FORMATS
 
 
 def read_level(source: Any, palette: Palette | None = None) -> Level:
@@ -61,10 +55,8 @@ def read_level(source: Any, palette: Palette | None = None) -> Level:
     """
     if isinstance(source, Path):
         with naming(source):
-            read = (
-                tiled_reading.read if is_tiled_map(source) else by_ending(READERS, source, "read")
-            )
-            return read(source, palette)
+            kind = FORMATS[".tmx"] if is_tiled_map(source) else by_ending(FORMATS, source, "read")
+            return kind.read(source, palette)
     if images.is_picture(source):
         return png.from_picture(images.pixels_of(source), palette)
     return npy.from_array(source, palette) if isinstance(source, np.ndarray) else as_level(source)
@@ -96,7 +88,7 @@ def read_mask(source: Any) -> Bools:
 def require_outputs(paths: Iterable[Path]) -> None:
     for path in paths:
         require_writable(path)
-        by_ending(WRITERS, path, "write")
+        by_ending(WRITTEN, path, "write")
 
 
 def encode(saved: Saved, paths: Iterable[Path]) -> dict[Path, bytes]:
@@ -104,7 +96,9 @@ def encode(saved: Saved, paths: Iterable[Path]) -> dict[Path, bytes]:
     contents: dict[Path, bytes] = {}
     for path in paths:
         with naming(path):
-            files = by_ending(WRITERS, path, "write")(saved, path)
+            _, write, write_linked = by_ending(WRITTEN, path, "write")
+            files = {path: write(saved)} if write else {}
+            files |= write_linked(saved, path) if write_linked else {}
             taken = {other.resolve(): content for other, content in contents.items()}
             for name, content in files.items():
                 if taken.get(name.resolve(), content) != content:
