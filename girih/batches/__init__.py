@@ -8,18 +8,23 @@ from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, cast, overload
 
 import numpy as np
 
 from girih.api import Result, levels
+from girih.batches.manifest import Manifest
 from girih.batches.progress import Entry, Progress, Summary
 from girih.batches.store import Store
 from girih.batches.tasks import Recipe, results
 from girih.errors import InputError, Unsupported
+from girih.formats.saved import Notice
 from girih.models.problem import Problem
 from girih.solvers.backend import OnProgress, OutOfTime, Status
 from girih.util.files import AnyPath
+from girih.util.signals import unwinding
+
+_HELD_CELLS = 2**24  # of levels that wait to be put between those that are stored
 
 
 class Batch:
@@ -44,6 +49,8 @@ class Batch:
         self.jobs = None if jobs is None else _whole(jobs, "jobs", 1)
         self.distinct, self._executor = distinct, executor
         self._recipe = Recipe.of(problem, seed, settings)
+        if executor is None and (at_once := min(self.jobs or 1, self.count)) > 1:
+            problem.require_memory(f"running {at_once} jobs of", at_once=at_once)
         self._seed_was_drawn = seed is None and problem.settings.get("seed") is None
         self._progress = Progress(self.count, self.first)
 
@@ -96,12 +103,16 @@ class Batch:
     ) -> Summary:
         """Write the levels to a `.npy` file or a folder, or go on where such a run stopped."""
         endings = formats.split(",") if isinstance(formats, str) else formats
-        with Store(Path(path), self._recipe.problem, endings, scale) as store:
-            if self._seed_was_drawn and store.seed is not None:
-                self._recipe = replace(self._recipe, seed=store.seed)
+        with unwinding(), Store(Path(path), self._recipe.problem, endings, scale) as store:
+            if self._seed_was_drawn and store.stored is not None:
+                self._recipe = replace(self._recipe, seed=store.stored.seed)
+            store.check(self._recipe, self.first, self.distinct)
             progress = self._progress = Progress(self.count, self.first)
-            for entry in store.resume(self._recipe, self.first, self.distinct):
-                progress.add(entry, resumed=True)
+            if store.stored is not None and not store.stored.is_of_this_version:
+                return self._of_another_version(store, store.stored, path)
+            filled = self._fill_gaps(store, on_progress)
+            for entry in store.resume():
+                progress.add(entry, resumed=entry.number not in filled)
             with closing(self._rest(on_progress)) as rest:
                 for entry, result in rest:
                     if result.status is Status.UNSATISFIABLE:
@@ -111,6 +122,45 @@ class Batch:
                         on_progress("solving", progress.done / self.count)
             store.finish(self.summary)
         return self.summary
+
+    def _of_another_version(self, store: Store, stored: Manifest, path: AnyPath) -> Summary:
+        """Its seeds may give other levels now, so it is read but never added to."""
+        progress = self._progress
+        for entry in store.entries():
+            progress.add(entry, resumed=True)
+        progress.exhausted = stored.exhausted
+        said = f"{path}: girih {stored.girih_version} made this batch, and it is left as it is"
+        if (progress.missing and not stored.exhausted) or store.gaps():
+            raise InputError(
+                f"{said}, since this version may give other levels for its seed; "
+                f"for more levels, give --first {progress.number} and another output"
+            )
+        store.require_valid()
+        warnings.warn(f"{said}; its levels are valid for this problem", Notice, stacklevel=3)
+        return self.summary
+
+    def _fill_gaps(self, store: Store, on_progress: OnProgress | None) -> set[int]:
+        """Try again what ran out of time. What is found is stored even if the run is ended."""
+        if not (gaps := store.gaps()):
+            return set()
+        seen = {entry.digest for entry in store.entries()} - {""}
+        attempts: dict[int, tuple[Entry, Result]] = {}
+        try:
+            with closing(
+                results(self._recipe, cast(range, gaps), self.jobs, self._executor, on_progress)
+            ) as new:
+                for number, result in zip(gaps, new, strict=True):
+                    digest = _digest(result) if self.distinct else ""
+                    status = "repeat" if digest in seen else str(result.status)
+                    seen |= {digest} - {""}
+                    attempts[number] = Entry.of(number, status, result, digest), result
+                    if len(attempts) * self._recipe.problem.grid.cells > _HELD_CELLS:
+                        store.fill(attempts)
+                        attempts = {}
+        finally:
+            if attempts:
+                store.fill(attempts)
+        return set(gaps)
 
     @cached_property
     def _kept(self) -> list[Result]:
@@ -151,14 +201,36 @@ class Batch:
 
 
 def solve_many(
-    problem: Problem, count: int, seed: int | None = None, jobs: int | None = None, **more: Any
+    problem: Problem,
+    count: int,
+    seed: int | None = None,
+    jobs: int | None = None,
+    *,
+    first: int = 0,
+    distinct: bool = False,
+    executor: Executor | None = None,
+    backend: str | None = None,
+    time_limit: float | None = None,
+    **options: Any,
 ) -> Batch:
-    """`count` results in order, the same for any number of `jobs`.
+    """Results in order, the same for any number of jobs.
 
-    Levels are numbered from `first`, `distinct` leaves out repeats, and `executor` is any
-    `concurrent.futures.Executor` to run on. Other keywords are those of `solve`.
+    Args:
+        problem: What `load` gave.
+        count: How many levels.
+        seed: Level i depends on it and on i alone. Without one, it is drawn.
+        jobs: How many worker processes, or how many tasks `executor` runs at once.
+        first: The number of the first level.
+        distinct: Leave out a level that equals an earlier one.
+        executor: Any `concurrent.futures.Executor` to run on.
+        backend: As for `solve`.
+        time_limit: In seconds, for each level.
+        options: The backend's own, as for `solve`.
     """
-    return Batch(problem, count, seed, jobs, **more)
+    options |= {"backend": backend, "time_limit": time_limit}
+    return Batch(
+        problem, count, seed, jobs, first=first, distinct=distinct, executor=executor, **options
+    )
 
 
 def _every_level(recipe: Recipe, wanted: int) -> Iterator[Result]:

@@ -22,6 +22,11 @@ class Entry(NamedTuple):
     seconds: float
     digest: str  # of the level, in a distinct batch
 
+    @classmethod
+    def of(cls, number: int, status: str, result: Result, digest: str) -> "Entry":
+        seconds = result.stats.get("seconds", 0) - result.stats.get("compile_seconds", 0)
+        return cls(number, result.seed, status, round(seconds, 6), digest)
+
     @property
     def has_level(self) -> bool:
         return self.status in ("solved", "listed")
@@ -70,9 +75,7 @@ class Progress:
         return self._streak >= _STALE_REPEATS
 
     def note(self, status: str, result: Result, digest: str) -> Entry:
-        seconds = result.stats.get("seconds", 0) - result.stats.get("compile_seconds", 0)
-        entry = Entry(self.number, result.seed, status, round(seconds, 6), digest)
-        self.add(entry)
+        self.add(entry := Entry.of(self.number, status, result, digest))
         if result.tiles is None and self._failure is None:
             self._failure = result
         return entry

@@ -1,25 +1,37 @@
 """Where the levels of a batch lie: in one array file, or in a folder."""
 
+import re
+import shutil
 import zlib
 from abc import ABC, abstractmethod
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+import numpy as np
 
 from girih.api import Result
 from girih.errors import InputError, unknown
 from girih.formats.array_files import array_header, level_dtype
-from girih.formats.levels.registry import WRITTEN, encode
+from girih.formats.levels.registry import WRITTEN, encode, read_level
 from girih.models.problem import Problem
 from girih.render.pictures import require_drawable
 from girih.util.files import require_writable, write_files
 
+_Add = Callable[[int, int, Result], int]
+_COPIED_BYTES = 2**24
+_FIXED_HEAD = 50  # an array's header begins with so many bytes that do not depend on its shape
+
 
 class Sink(ABC):
+    """A level has a `number` among the attempts, and a `row` among the levels that are stored."""
+
     formats: list[str]
     manifest: Path
     log: Path
     sheet: Path
+    rewritten: tuple[Path, ...] = ()  # the files that `inserting` makes anew
 
     @property
     def lock(self) -> Path:
@@ -30,21 +42,38 @@ class Sink(ABC):
         for path in (self.manifest, self.log):
             path.unlink(missing_ok=True)
 
+    def open(self) -> None:
+        """Look at what is there."""
+        return
+
+    def close(self) -> None:
+        """Let go of its files."""
+        return
+
+    def commit(self, rows: int) -> int:
+        """Make so many levels count, and give how many there are."""
+        return rows
+
+    @contextmanager
+    def inserting(self, drafts: Mapping[Path, Path]) -> Iterator[_Add]:
+        """A function like `add`, for levels between those that are stored."""
+        yield self.add
+
     @abstractmethod
     def is_taken(self) -> bool:
         """Whether it holds anything that a batch would write over."""
 
     @abstractmethod
     def has(self, row: int, number: int, checksum: int) -> bool:
-        """Whether a level is there in full. `row` is how many were stored before it."""
+        """Whether a level is there in full."""
+
+    @abstractmethod
+    def level(self, row: int, number: int) -> Any:
+        """A stored level, in a form that `verify` takes."""
 
     @abstractmethod
     def add(self, row: int, number: int, result: Result) -> int:
-        """Store a level, and give a checksum for `has`."""
-
-    @abstractmethod
-    def commit(self, rows: int) -> None:
-        """Close its files, with just so many levels in them."""
+        """Store a level unless it is there, and give a checksum for `has`."""
 
 
 class ArraySink(Sink):
@@ -55,39 +84,92 @@ class ArraySink(Sink):
         self.manifest, self.log, self.sheet = (
             path.with_suffix(ending) for ending in (".manifest.json", ".log.csv", ".sheet.png")
         )
-        self._path, self._shape = path, problem.grid.shape
+        self._path, self.rewritten = path, (path,)
+        self._shape, self._palette = problem.grid.shape, problem.palette
         self._dtype = level_dtype(problem.palette)
         self._row_bytes = problem.grid.cells * self._dtype.itemsize
-        self._first = len(array_header((0, *self._shape), self._dtype))
+        self._first = len(self._header(0))
         self._file: BinaryIO | None = None
+
+    def open(self) -> None:
+        head, size = b"", 0
+        if self._path.exists():
+            with self._path.open("rb") as file:
+                head, size = file.read(self._first), file.seek(0, 2)
+        found = re.search(rb"'shape': \((\d{1,18}),", head)
+        self._stated = int(found[1]) if found and size >= self._first else -1  # by the header
+        is_cut = size < self._first and self._header(0).startswith(head[:_FIXED_HEAD])
+        if not is_cut and head != self._header(self._stated):
+            raise InputError("this is not the array that the batch wrote; choose another output")
+        self._kept = max(min(self._stated, (size - self._first) // self._row_bytes), 0)
+
+    def close(self) -> None:
+        file, self._file = self._file, None
+        if file is not None:
+            file.close()
 
     def is_taken(self) -> bool:
         return self._path.exists()
 
     def has(self, row: int, number: int, checksum: int) -> bool:
-        level = self._at(row).read(self._row_bytes)
-        return len(level) == self._row_bytes and zlib.crc32(level) == checksum
+        level = self._at(row).read(self._row_bytes) if self._stated >= 0 else b""
+        if len(level) == self._row_bytes and zlib.crc32(level) == checksum:
+            return True
+        if row < self._kept:
+            raise InputError(
+                f"row {row} is not the level that the batch wrote there: the array was edited, "
+                "damaged or replaced, and is left as it is; choose another output"
+            )
+        return False
+
+    def level(self, row: int, number: int) -> Any:
+        values = np.frombuffer(self._at(row).read(self._row_bytes), self._dtype)
+        return read_level(values.reshape(self._shape), self._palette)
 
     def add(self, row: int, number: int, result: Result) -> int:
         level = result.values.astype(self._dtype).tobytes()
-        self._at(row).write(level)
+        if row < self._kept:  # the log has lost it
+            self.has(row, number, zlib.crc32(level))
+        else:
+            self._at(row).write(level)
         return zlib.crc32(level)
 
-    def commit(self, rows: int) -> None:
-        with self._at(rows) as file:
-            self._file, end = None, file.tell()
+    def commit(self, rows: int) -> int:
+        if (rows := max(rows, self._kept)) != self._stated:
+            file = self._at(rows)
+            file.truncate()
             file.seek(0)
-            file.write(array_header((rows, *self._shape), self._dtype))
-            file.truncate(end)
+            file.write(self._header(rows))
+            self._stated = rows
+        self.close()
+        return rows
+
+    @contextmanager
+    def inserting(self, drafts: Mapping[Path, Path]) -> Iterator[_Add]:
+        with self._path.open("rb") as old, drafts[self._path].open("wb") as new:
+
+            def insert(row: int, number: int, result: Result) -> int:
+                while lacking := self._first + row * self._row_bytes - old.tell():
+                    new.write(old.read(min(lacking, _COPIED_BYTES)))
+                new.write(level := result.values.astype(self._dtype).tobytes())
+                return zlib.crc32(level)
+
+            yield insert
+            shutil.copyfileobj(old, new)
+            rows = self._kept + (new.tell() - old.tell()) // self._row_bytes
+            new.seek(0)
+            new.write(self._header(rows))
 
     def remove(self) -> None:
         super().remove()
         self._path.unlink(missing_ok=True)
 
+    def _header(self, rows: int) -> bytes:
+        return array_header((rows, *self._shape), self._dtype)
+
     def _at(self, row: int) -> BinaryIO:
         if self._file is None:
-            self._path.touch()
-            self._file = self._path.open("r+b")
+            self._file = self._path.open("r+b" if self._path.exists() else "w+b")
         self._file.seek(self._first + row * self._row_bytes)
         return self._file
 
@@ -118,8 +200,8 @@ class FolderSink(Sink):
         write_files(encode(result.saved(self._scale), self._lacking(number)))
         return 0
 
-    def commit(self, rows: int) -> None:
-        """Each file is whole as soon as it has its name."""
+    def level(self, row: int, number: int) -> Any:
+        return self._files(number)[0]
 
     def remove(self) -> None:
         super().remove()
@@ -128,9 +210,13 @@ class FolderSink(Sink):
             if not self._existed:
                 self._path.rmdir()
 
+    def _files(self, number: int) -> list[Path]:
+        return [self._path / f"level-{number:06}.{name}" for name in self.formats]
+
     def _lacking(self, number: int) -> list[Path]:
-        paths = (self._path / f"level-{number:06}.{name}" for name in self.formats)
-        return [path for path in paths if not path.exists() or not path.stat().st_size]
+        return [
+            path for path in self._files(number) if not path.exists() or not path.stat().st_size
+        ]
 
 
 def sink_at(path: Path, problem: Problem, formats: list[str] | None, scale: int) -> Sink:

@@ -1,15 +1,15 @@
-"""A batch on disk. Levels are written before the log that lists them, so a run can end anywhere."""
+"""A batch on disk. A run can end anywhere, and no run changes or removes a stored level."""
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import filelock
 
-from girih.api import Result
+from girih.api import Result, verify
 from girih.batches.contact_sheet import contact_sheet, levels_on_sheet
 from girih.batches.manifest import Manifest
 from girih.batches.progress import Entry, Summary
@@ -17,31 +17,42 @@ from girih.batches.sinks import sink_at
 from girih.batches.tasks import Recipe
 from girih.errors import InputError
 from girih.models.problem import Problem
-from girih.util.files import naming, write_files
+from girih.util import signals
+from girih.util.files import drafting, naming, write_files
 
 _COLUMNS = ",".join([*Entry._fields, "checksum"]).encode() + b"\n"
 _COMMIT_SECONDS = 0.25
 
 
+class _Line(NamedTuple):
+    """Of the log."""
+
+    entry: Entry
+    checksum: int
+    row: int  # how many levels are stored before it
+    end: int  # in bytes
+
+
 class Store:
-    """Enter it, `resume`, `add` each attempt, and `finish`."""
+    """Enter it, `check` it, `fill` its gaps, `resume`, `add` each attempt, and `finish`."""
 
     def __init__(self, path: Path, problem: Problem, formats: list[str] | None, scale: int) -> None:
-        self._path, self._scale = path, scale
+        self._path, self._problem, self._scale = path, problem, scale
         with naming(path):
             self._sink = sink_at(path, problem, formats, scale)
-        self._stored: Manifest | None = None
+        self.stored: Manifest | None = None  # of the batch that is here already
         self._rows = 0
         self._shown: list[Result] = []
         self._most_shown = levels_on_sheet(problem)
-        self._lines: list[bytes] = []  # of the log, waiting for their levels to be committed
+        self._lines: list[bytes] = []  # for the log, at the next commit
         self._committed = time.monotonic()
 
     def __enter__(self) -> Self:
         sink = self._sink
         with ExitStack() as stack, naming(self._path):
-            taken = sink.is_taken() or sink.log.exists() or sink.sheet.exists()
-            if taken and not sink.manifest.exists():
+            if sink.manifest.exists():
+                Manifest.read(sink.manifest)  # before anything is made beside another's file
+            elif sink.is_taken() or sink.log.exists() or sink.sheet.exists():
                 raise InputError(
                     f"this is in use, and has no {sink.manifest.name}; choose another output"
                 )
@@ -51,49 +62,74 @@ class Store:
             except filelock.Timeout:
                 raise InputError("another run is writing this batch") from None
             if sink.manifest.exists():
-                self._stored = Manifest.read(sink.manifest)
+                self.stored = Manifest.read(sink.manifest)
+            stack.callback(sink.close)
             self._exits = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
+        with signals.deferred(), naming(self._path):
+            try:
+                self._exits.close()
+            finally:
+                with suppress(OSError):  # on Windows, the next run may have it open
+                    self._sink.lock.unlink()
+                if self.stored is None and not self._rows:  # it must not be in the next try's way
+                    self._sink.remove()
+
+    def check(self, recipe: Recipe, first: int, distinct: bool) -> None:
+        """Refuse what is stored here, unless it is this batch."""
+        self._manifest = Manifest.of(recipe, first, distinct, self._sink.formats, self._scale)
         with naming(self._path):
-            self._exits.close()
-            with suppress(OSError):  # on Windows, the next run may have it open
-                self._sink.lock.unlink()
-            if self._stored is None and not self._rows:  # it must not be in the next try's way
-                self._sink.remove()
+            if self.stored is not None:
+                self.stored.require_same_levels(self._manifest)
+            self._sink.open()
+        earlier = math.inf if self.stored is None else self.stored.time_limit or math.inf
+        self._retries = recipe.time_limit > earlier
 
-    @property
-    def seed(self) -> int | None:
-        """That of the batch that is here already."""
-        return None if self._stored is None else self._stored.seed
+    def entries(self) -> Iterator[Entry]:
+        """The attempts that stand. This writes nothing."""
+        return (line.entry for line in self._standing())
 
-    def resume(self, recipe: Recipe, first: int, distinct: bool) -> Iterator[Entry]:
-        """The attempts that stand. With a higher time limit, the first failure is tried again."""
+    def require_valid(self) -> None:
+        """Another version's digest says nothing, so its levels must show that they fit."""
+        for entry, _, row, _ in self._standing():
+            if entry.has_level and verify(self._problem, self._sink.level(row, entry.number)):
+                raise InputError(
+                    f"{self._path}: level {entry.number} of this batch is not a level of this "
+                    "problem; choose another output"
+                )
+
+    def gaps(self) -> list[int]:
+        """The failed attempts between levels, if there is now more time for them."""
+        entries = self.entries() if self._retries else ()
+        return [entry.number for entry in entries if entry.status == "unknown"]
+
+    def fill(self, attempts: Mapping[int, tuple[Entry, Result]]) -> None:
+        """Put new attempts in the place of failed ones. The files change together or not at all."""
         sink = self._sink
-        manifest = self._manifest = Manifest.of(recipe, first, distinct, sink.formats, self._scale)
-        with naming(self._path):
-            if (stored := self._stored) is None:
-                write_files({sink.manifest: manifest.encode()})
-            else:
-                stored.require_same_levels(manifest)
-            retry = stored is not None and recipe.time_limit > (stored.time_limit or math.inf)
-            sink.log.touch()
-            log = self._log = self._exits.enter_context(sink.log.open("r+b"))
-            if not log.readline().endswith(b"\n"):
-                log.seek(0)
+        with naming(self._path), drafting([sink.log, *sink.rewritten]) as drafts:
+            with drafts[sink.log].open("wb") as log, sink.inserting(drafts) as insert:
                 log.write(_COLUMNS)
-            end = log.tell()
-            for number, line in enumerate(log, first):
-                entry, checksum = _parsed(line)
-                if entry is None or entry.number != number or (retry and entry.status == "unknown"):
-                    break
-                if entry.has_level and not sink.has(self._rows, number, checksum):
-                    break
-                self._rows, end = self._rows + entry.has_level, end + len(line)
-                yield entry
-            log.truncate(log.seek(end))
-            write_files({sink.manifest: manifest.encode()})
+                for entry, checksum, row, _ in self._standing():
+                    if entry.number in attempts:
+                        entry, result = attempts[entry.number]
+                        checksum = insert(row, entry.number, result) if entry.has_level else 0
+                    log.write(_encoded(entry, checksum))
+            sink.close()
+        sink.open()
+
+    def resume(self) -> Iterator[Entry]:
+        """Give the attempts that stand, and then get ready to add to them."""
+        sink, end = self._sink, 0
+        for line in self._standing():
+            self._rows, end = line.row + line.entry.has_level, line.end
+            yield line.entry
+        with naming(self._path):
+            write_files({sink.manifest: self._manifest.encode()})
+            self._log = self._exits.enter_context(sink.log.open("ab"))
+            self._log.truncate(end)
+            self._lines = [] if end else [_COLUMNS]
             self._exits.callback(self._commit)
             self._commit()
 
@@ -102,18 +138,31 @@ class Store:
         with naming(self._path):
             if entry.has_level:
                 checksum = self._sink.add(self._rows, entry.number, result)
+            self._lines.append(_encoded(entry, checksum))
+            if entry.has_level:
                 self._rows += 1
                 self._show(result)
-            self._lines.append(",".join(map(str, [*entry, checksum])).encode() + b"\n")
             if time.monotonic() > self._committed + _COMMIT_SECONDS:
                 self._commit()
 
     def finish(self, summary: Summary) -> None:
         with naming(self._path):
-            self._commit()
-        self._manifest.levels, self._manifest.exhausted = summary.solved, summary.exhausted
+            self._manifest.levels, self._manifest.exhausted = self._commit(), summary.exhausted
         write_files({self._sink.manifest: self._manifest.encode()})
         self._write_sheet()
+
+    def _standing(self) -> Iterator[_Line]:
+        """The log's lines up to the first missing level, less last failures that get more time."""
+        failures: list[_Line] = []
+        with naming(self._path):
+            for line in _read_log(self._sink.log, self._manifest.first):
+                entry, checksum, row, _ = line
+                if entry.has_level and not self._sink.has(row, entry.number, checksum):
+                    break
+                failures.append(line)
+                if entry.status != "unknown" or not self._retries:
+                    yield from failures
+                    failures.clear()
 
     def _show(self, result: Result) -> None:
         if self._rows <= self._most_shown:
@@ -123,22 +172,43 @@ class Store:
 
     def _write_sheet(self) -> None:
         shown, self._shown = self._shown, []
-        if shown:
+        if shown and not self._sink.sheet.exists():
             write_files({self._sink.sheet: contact_sheet(shown)})
 
-    def _commit(self) -> None:
-        self._sink.commit(self._rows)
+    def _commit(self) -> int:
+        """The log comes first, so that it lists every level that an array's header counts."""
         lines, self._lines = self._lines, []
-        self._log.writelines(lines)
+        self._log.write(b"".join(lines))
         self._log.flush()
         self._committed = time.monotonic()
+        return self._sink.commit(self._rows)
 
 
-def _parsed(line: bytes) -> tuple[Entry | None, int]:
-    """An entry and its level's checksum; no entry if the line was cut short."""
-    try:
-        number, seed, status, seconds, digest, checksum = line.decode().split(",")
-        entry = Entry(int(number), int(seed), status, float(seconds), digest)
-        return entry if line.endswith(b"\n") else None, int(checksum)
-    except ValueError:
-        return None, 0
+def _encoded(entry: Entry, checksum: int) -> bytes:
+    return ",".join(map(str, [*entry, checksum])).encode() + b"\n"
+
+
+def _read_log(path: Path, first: int) -> Iterator[_Line]:
+    """Its lines, less a last one that was cut short. Any other change is someone's work."""
+    if not path.exists():
+        return
+    with path.open("rb") as log:
+        head = log.readline()
+        row, end = 0, len(head)
+        try:
+            if not _COLUMNS.startswith(head.removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"")):
+                raise ValueError
+            for wanted, line in enumerate(log, first):
+                if not line.endswith(b"\n") or not line.strip():
+                    return
+                number, seed, status, seconds, digest, checksum = line.decode().split(",")
+                entry = Entry(int(number), int(seed), status, float(seconds), digest)
+                if entry.number != wanted:
+                    raise ValueError
+                yield _Line(entry, int(checksum), row, end := end + len(line))
+                row += entry.has_level
+        except ValueError:
+            raise InputError(
+                f"{path.name} is not the log that girih wrote; move it away, and the levels "
+                "are checked without it"
+            ) from None

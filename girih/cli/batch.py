@@ -1,7 +1,6 @@
 """`girih generate --count`."""
 
 import time
-import warnings
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from girih.cli.flags import Source
-from girih.cli.terminal import EXIT_OF_STATUS, Exit, print_json, progress, tell
+from girih.cli.terminal import EXIT_OF_STATUS, Exit, notices, print_json, progress, tell
 from girih.errors import InputError
 
 if TYPE_CHECKING:
@@ -61,20 +60,17 @@ def run_batch(
     scale: int,
     as_json: bool,
 ) -> Exit:
-    from girih.api.settings import prepare
+    from girih.api.settings import merge_settings
     from girih.batches import Batch
     from girih.batches.cluster import connected
-    from girih.formats.saved import Notice
     from girih.solvers.worker import WorkerDied
 
     if len(outputs) > 1:
         raise InputError("--count takes one -o; for several kinds of file, use --format png,json")
     started, problem = time.monotonic(), source.load()
-    solver, _, _ = prepare(problem, settings)
+    solver = merge_settings(problem, settings).backend
     with ExitStack() as stack:
-        notices = stack.enter_context(
-            warnings.catch_warnings(record=True, action="once", category=Notice)
-        )
+        messages = stack.enter_context(notices())
         executor, jobs = None, None
         if flags.cluster is not None:
             executor, jobs = stack.enter_context(connected(flags.cluster))
@@ -92,9 +88,9 @@ def run_batch(
         try:
             summary = batch.save(path, flags.format, scale=scale, on_progress=report)
         except WorkerDied as error:
-            raise InputError(f"{error}; run the same command to go on") from None
-    for notice in notices[:1]:
-        tell(str(notice.message))
+            raise WorkerDied(f"{error}; run the same command to go on") from None
+    for message in messages[:1]:
+        tell(message)
     seconds = time.monotonic() - started
     conflict = summary.failure and summary.failure.conflict
     written = [str(path)] if summary.solved else []
