@@ -1,6 +1,7 @@
 """Image files as pixels."""
 
 import io
+import math
 import warnings
 from pathlib import Path
 from typing import Any
@@ -10,21 +11,24 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from girih.errors import InputError
 from girih.util import limits
-from girih.util.arrays import Bools, Pixels
+from girih.util.arrays import Ints, Pixels
 from girih.util.files import naming, read_bytes
 
 ENDINGS = (".png", ".gif", ".bmp", ".webp", ".tga", ".tif", ".tiff", ".jpg", ".jpeg")
 # Of the others that Pillow knows, it would hand PostScript to an interpreter.
 _FORMATS = ("PNG", "GIF", "BMP", "WEBP", "TIFF", "JPEG", "TGA", "PPM", "PCX", "QOI", "DDS", "PSD")
+_LOSSY = "lossy"  # in the `info` of an image that was opened here
 
 
 def open_image(path: Path) -> Image.Image:
     with naming(path), warnings.catch_warnings():
         warnings.simplefilter("error", Image.DecompressionBombWarning)
         try:
-            with Image.open(io.BytesIO(read_bytes(path)), formats=_FORMATS) as image:
+            with Image.open(io.BytesIO(content := read_bytes(path)), formats=_FORMATS) as image:
                 limits.IMAGE_PIXELS.check(image.width * image.height, "the image")
-                return ImageOps.exif_transpose(image)
+                upright = ImageOps.exif_transpose(image)
+                upright.info[_LOSSY] = _lossy_format(image, content)
+                return upright
         except UnidentifiedImageError:
             raise InputError("this is not an image") from None
         except (Image.DecompressionBombError, Image.DecompressionBombWarning):
@@ -42,21 +46,28 @@ def is_picture(source: Any) -> bool:
     return isinstance(source, Image.Image)
 
 
-def is_jpeg(source: Any) -> bool:
-    """Whether an image file or a picture is a JPEG, whatever it is called."""
-    if not isinstance(source, Path):
-        return getattr(source, "format", None) == "JPEG"
-    with source.open("rb") as file:
-        return file.read(3) == b"\xff\xd8\xff"
+def image_of(source: Any) -> Image.Image:
+    if isinstance(source, Path):
+        return open_image(source)
+    if not is_picture(source):
+        raise InputError("an image must be a path, a Pillow image or RGB(A) bytes in an array")
+    return source if isinstance(source, Image.Image) else Image.fromarray(source)
+
+
+def lossless_image(source: Any) -> Image.Image:
+    """An image whose pixels are to be compared, whatever its file is called."""
+    image = image_of(source)
+    if lossy := image.info.get(_LOSSY) or _lossy_format(image):
+        raise InputError(
+            f"this is a {lossy}, whose compression gives equal pixels different colours; "
+            "save the original as PNG"
+        )
+    return image
 
 
 def pixels_of(source: Any) -> Pixels:
     """The pixels of an image file or a picture. All that are transparent are equal."""
-    if not isinstance(source, Path) and not is_picture(source):
-        raise InputError("an image must be a path, a Pillow image or RGB(A) bytes in an array")
-    image = open_image(source) if isinstance(source, Path) else source
-    if isinstance(image, np.ndarray):
-        image = Image.fromarray(image)
+    image = image_of(source)
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
         grey = np.asarray(image)
         alpha = np.where(grey == image.info.get("transparency", -1), 0, 255)
@@ -66,7 +77,34 @@ def pixels_of(source: Any) -> Pixels:
     return pixels
 
 
-def mask_of(pixels: Pixels) -> Bools:
-    """The opaque part of a picture or, if all is opaque, the light part."""
-    opaque = pixels[..., 3] >= 128
-    return np.asarray(Image.fromarray(pixels).convert("L")) >= 128 if opaque.all() else opaque
+def labels_of(image: Image.Image) -> Ints | None:
+    """The whole numbers in a grey image of over 8 bits, unless they are 8-bit greys made wider."""
+    if not image.mode.startswith(("I", "F")):
+        return None
+    values = np.asarray(image)
+    if image.mode == "F" and not (np.abs(values) < 2**53).all():
+        return None
+    return None if (values % 1).any() or not (values % 257).any() else values.astype(np.int64)
+
+
+def enlargement(pixels: Pixels) -> int:
+    """The side of the largest squares of one colour that a picture is made of."""
+    codes = pixels.view(np.uint32)[..., 0]
+    changes = [
+        np.flatnonzero((lines[1:] != lines[:-1]).any(axis=1)) + 1 for lines in (codes, codes.T)
+    ]
+    return math.gcd(*codes.shape, *np.concatenate(changes).tolist())
+
+
+def _lossy_format(image: Image.Image, content: bytes = b"") -> str | None:
+    if image.format in ("JPEG", "MPO"):
+        return "JPEG"
+    if image.info.get("compression") in ("jpeg", "tiff_jpeg"):
+        return "TIFF that holds a JPEG"
+    place = 12  # of the first chunk of a WebP file
+    while image.format == "WEBP" and (name := content[place : place + 4]):
+        if name == b"VP8 ":
+            return "lossy WebP"
+        size = int.from_bytes(content[place + 4 : place + 8], "little")
+        place += 24 if name == b"ANMF" else 8 + size + size % 2  # a frame holds chunks too
+    return None

@@ -8,7 +8,7 @@ from girih.models.level import Level
 
 
 class Notice(UserWarning):
-    """What a user has yet to do with a file that was written."""
+    """What a user should know about a file that was read or written."""
 
 
 @dataclass(frozen=True)

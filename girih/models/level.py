@@ -1,7 +1,7 @@
 """A level: an example, a partly drawn map or a result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -38,6 +38,18 @@ class Level:
     def grid(self, wrap: bool = False) -> Grid:
         """A grid of the level's size and kind."""
         return Grid(self.size, (wrap,) * len(self.size), None, self.kind, self.stagger, self.graph)
+
+    def laid_out(self, kind: str, stagger: str | None) -> "Level":
+        """The same tiles on the kind of grid that a file names, which is checked."""
+        return Level.on(replace(self, kind=kind, stagger=stagger).grid(), self.tiles, self.palette)
+
+    def without(self, tiles: Bools) -> "Level":
+        """This level with no tile where it has some of its palette's."""
+        if not tiles.any():
+            return self
+        numbers = np.append(np.where(tiles, -1, (~tiles).cumsum() - 1), -1).astype(np.int32)
+        rest = Palette(tile for tile, gone in zip(self.palette, tiles, strict=True) if not gone)
+        return replace(self, tiles=numbers[self.tiles], palette=rest)
 
     @classmethod
     def from_rows(cls, rows: Sequence[str | Sequence[str | int]], layers: bool = False) -> "Level":

@@ -1,27 +1,31 @@
 """The examples that a `[sample]` table names."""
 
 import glob
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from girih.errors import InputError
 from girih.formats import images
 from girih.formats.ldtk import reading as ldtk
-from girih.formats.levels.registry import FORMATS, is_image, is_tiled_map, read_level
+from girih.formats.levels.pixel_art import example_of
+from girih.formats.levels.registry import (
+    BLANKS,
+    FORMATS,
+    is_image,
+    is_tiled_map,
+    is_vox,
+    read_level,
+)
 from girih.formats.tiled import reading as tiled
 from girih.formats.tilesets.merrell import all_labels
 from girih.formats.tilesets.sheets import Cutter
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
+from girih.models.tiles.tile import canonical_name
 from girih.problem_file.schema import SampleTable
 from girih.util.files import located, naming
-
-MOST_COLOURS = 1000  # pixel art has tens
 
 
 def read_examples(table: SampleTable, folder: Path, cubic: bool) -> tuple[list[Level], list[Level]]:
@@ -35,18 +39,12 @@ def read_examples(table: SampleTable, folder: Path, cubic: bool) -> tuple[list[L
     if table.rows is not None:
         with naming("[sample] rows"):
             sources = [Level.from_rows(table.rows, layers=cubic)]
-    found = list(_read([*sources, *negative_sources(table, folder)], table))
-    examples, negatives = (
-        list(chain(*part)) for part in (found[: len(sources)], found[len(sources) :])
-    )
-    for source, levels in zip(sources, found, strict=False):
-        typed = isinstance(source, Path) and source.suffix.lower() in (".txt", ".csv")
-        if typed and not cubic and levels[0].tiles.ndim == 3 and not all_labels(levels[0].palette):
-            raise InputError(
-                f"{source}: empty lines part the layers of a 3D example; "
-                "take them out, or give a size of three numbers"
-            )
-    return examples if table.free is None else _without(examples, table.free), negatives
+    read = _Reader(table, [*sources, *(negatives := negative_sources(table, folder))])
+    examples = [_flat(level, source, cubic) for source in sources for level in read(source)]
+    if table.free is not None:
+        examples = _without(examples, table.free)
+    palette = Palette({tile.name: tile for level in examples for tile in level.palette}.values())
+    return examples, [level for source in negatives for level in read(source, palette)]
 
 
 def negative_sources(table: SampleTable, folder: Path) -> list[Any]:
@@ -70,7 +68,7 @@ def are_pixels(table: SampleTable, examples: Sequence[Level]) -> bool:
         table.tile_size is None
         and examples[0].grid().kind == "square"
         and all(
-            tile.art is not None and tile.origin is None
+            tile.art is not None and tile.art.shape[:2] == (1, 1) and tile.origin is None
             for example in examples
             for tile in example.palette
         )
@@ -111,53 +109,54 @@ def _require_use(table: SampleTable, sources: Sequence[Any]) -> None:
         raise InputError("learn from one LDtk project at a time: its tiles mean nothing in another")
 
 
-def _read(sources: Sequence[Any], table: SampleTable) -> Iterator[list[Level]]:
-    """The levels of each source."""
-    layers, levels = (
-        [names] if isinstance(names, str) else names for names in (table.layers, table.levels)
-    )
-    maps = [source for source in sources if is_tiled_map(source)]
-    from_maps = iter(tiled.read_examples(maps, layers) if maps else ())
-    cutter = None if table.tile_size is None else Cutter(table.tile_size)
-    for source in sources:
+class _Reader:
+    """Gives the levels of each source, in the order listed. Maps and cut pictures share tiles."""
+
+    def __init__(self, table: SampleTable, sources: Sequence[Any]) -> None:
+        self._table = table
+        self._layers, self._levels = (
+            [names] if isinstance(names, str) else names for names in (table.layers, table.levels)
+        )
+        maps = [source for source in sources if is_tiled_map(source)]
+        self._maps = iter(tiled.read_examples(maps, self._layers) if maps else ())
+        self._cutter = None if table.tile_size is None else Cutter(table.tile_size)
+
+    def __call__(self, source: Any, palette: Palette | None = None) -> list[Level]:
         if is_tiled_map(source):
-            yield [next(from_maps)]
-        elif _is_project(source):
-            yield ldtk.read_examples(source, layers, levels)
-        elif is_image(source):
+            return [next(self._maps)]
+        if _is_project(source):
+            if palette is None or any(tile.origin for tile in palette):
+                return ldtk.read_examples(source, self._layers, self._levels)
+        elif is_image(source) and (self._cutter or palette is None):
             with naming(source if isinstance(source, Path) else None):
-                yield [_from_image(source, cutter)]
-        else:
-            yield [read_level(source)]
+                image = images.lossless_image(source)
+                if self._cutter:
+                    return [self._cutter.cut(images.pixels_of(image))]
+                chosen = self._table.n is not None or self._table.model is not None
+                return [example_of(image, source if isinstance(source, Path) else None, chosen)]
+        return [read_level(source, palette)]
 
 
-def _from_image(source: Any, cutter: Cutter | None) -> Level:
-    if images.is_jpeg(source):
+def _flat(example: Level, source: Any, cubic: bool) -> Level:
+    """An example as a flat one, if its file has only the look of 3D."""
+    if cubic or example.tiles.ndim == 2 or not isinstance(source, Path):
+        return example
+    if is_vox(source) and len(example.tiles) == 1:
+        return replace(example, tiles=example.tiles[0])
+    if source.suffix.lower() in (".txt", ".csv") and not all_labels(example.palette):
         raise InputError(
-            "this is a JPEG, whose compression gives equal pixels different colours; "
-            "save the original as PNG"
+            f"{source}: empty lines part the layers of a 3D example; "
+            "take them out, or give a size of three numbers"
         )
-    pixels = images.pixels_of(source)
-    if cutter is not None:
-        return cutter.cut(pixels)
-    if (colours := len(np.unique(pixels.view(np.uint32)))) > MOST_COLOURS:
-        raise InputError(
-            f"the image has {colours:,} colours, and each would be a tile. It was probably "
-            "smoothed, scaled or compressed: reduce its colours or, if it is made of tiles, "
-            "give tile_size"
-        )
-    return Level.from_pixels(pixels)
+    return example
 
 
 def _without(examples: list[Level], free: str | int) -> list[Level]:
     """The examples with no tile where they have the marker of an undrawn cell."""
-    if not any(free in example.palette for example in examples):
+    is_hole = canonical_name(free) in BLANKS and any(one.tiles.min() < 0 for one in examples)
+    if not is_hole and not any(free in example.palette for example in examples):
         examples[0].palette.select(free)  # names the nearest
-    cleared = []
-    for example in examples:
-        palette = example.palette
-        kept = ~palette.select(free) if free in palette else np.ones(len(palette), bool)
-        numbers = np.append(np.where(kept, kept.cumsum() - 1, -1), -1).astype(np.int32)
-        rest = Palette(tile for tile, keep in zip(palette, kept, strict=True) if keep)
-        cleared.append(replace(example, tiles=numbers[example.tiles], palette=rest))
-    return cleared
+    return [
+        example.without(example.palette.select(free)) if free in example.palette else example
+        for example in examples
+    ]

@@ -1,6 +1,5 @@
 """Levels as JSON: indices into a list of tile names, with tags and where the level came from."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -59,5 +58,4 @@ def read(path: Path, palette: Palette | None) -> Level:
         raise InputError("the rows of tiles differ in length") from None
     own = Palette(Tile(canonical_name(name)) for name in found.tile_names)
     level = Level.from_indices(tiles, own.tagged({tag: [*to] for tag, to in found.tags.items()}))
-    grid = replace(level, kind=found.kind, stagger=found.stagger).grid()
-    return Level.on(grid, level.tiles, level.palette)
+    return level.laid_out(found.kind, found.stagger)

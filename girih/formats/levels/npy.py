@@ -14,6 +14,7 @@ from girih.models.level import Level
 from girih.models.tiles.palette import Palette
 from girih.models.topology.regions import as_level
 from girih.util import limits
+from girih.util.files import as_input
 
 
 def write(saved: Saved) -> bytes:
@@ -23,12 +24,16 @@ def write(saved: Saved) -> bytes:
 
 
 def read(path: Path, palette: Palette | None) -> Level:
-    return from_array(read_array(path), palette)
+    level = from_array(read_array(path), palette)
+    names = set(level.tile_names)
+    if palette is None and "-2" not in names and names != {"-1", "1"}:  # else it is signed data
+        return level.without(np.isin(level.tile_names, "-1"))
+    return level
 
 
 def read_array(path: Path) -> NDArray[Any]:
     try:
-        mapped = np.lib.format.open_memmap(path, mode="r")
+        mapped = np.lib.format.open_memmap(as_input(path), mode="r")
     except (ValueError, TypeError, OverflowError, SyntaxError, TokenError) as error:
         raise InputError(f"cannot read the array: {error}") from None
     limits.CELLS.check(mapped.size, "the array")
@@ -39,12 +44,10 @@ def from_array(array: NDArray[Any], palette: Palette | None) -> Level:
     if array.ndim not in (2, 3) or not array.size:
         raise InputError(f"a level must be a 2D or 3D array with cells, not of shape {array.shape}")
     if array.dtype.kind == "f":
+        array = np.where(np.isnan(array), -1, array)
         if not (np.abs(array) < 2**53).all() or (array % 1).any():
             raise InputError("the array must hold whole numbers")
         array = array.astype(np.int64)
-    if palette is None or array.dtype.kind not in "iub":
+    if palette is None or palette.values is not None or array.dtype.kind not in "iub":
         return as_level(array)
-    if palette.values is None:
-        return Level.from_indices(array, palette)
-    level = Level.from_values(array)
-    return level if -1 in palette else Level(np.where(array == -1, -1, level.tiles), level.palette)
+    return Level.from_indices(array, palette)

@@ -19,6 +19,7 @@ from girih.formats.tiled.documents import MAP_ENDINGS, kind_of
 from girih.formats.vox_file import read_volume
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
+from girih.models.tiles.tile import TRANSPARENT
 from girih.models.topology.regions import as_level, as_mask
 from girih.util.arrays import Bools
 from girih.util.files import by_ending, naming, require_writable
@@ -46,6 +47,7 @@ FORMATS = {
 }
 WRITTEN = {ending: kind for ending, kind in FORMATS.items() if kind.write or kind.write_linked}
 READERS = FORMATS
+BLANKS = (TRANSPARENT, " ", "-1")  # how files say "no tile", unless a tile has that name
 
 
 def read_level(source: Any, palette: Palette | None = None) -> Level:
@@ -56,10 +58,16 @@ def read_level(source: Any, palette: Palette | None = None) -> Level:
     if isinstance(source, Path):
         with naming(source):
             kind = FORMATS[".tmx"] if is_tiled_map(source) else by_ending(FORMATS, source, "read")
-            return kind.read(source, palette)
-    if images.is_picture(source):
-        return png.from_picture(images.pixels_of(source), palette)
-    return npy.from_array(source, palette) if isinstance(source, np.ndarray) else as_level(source)
+            level = kind.read(source, palette)
+    elif images.is_picture(source):
+        level = png.read(source, palette)
+    elif isinstance(source, np.ndarray):
+        level = npy.from_array(source, palette)
+    else:
+        return as_level(source)
+    if palette is None:
+        return level
+    return level.without(np.isin(level.tile_names, [n for n in BLANKS if n not in palette]))
 
 
 def is_image(source: Any) -> bool:
@@ -78,11 +86,18 @@ def is_tiled_map(source: Any) -> bool:
 
 def read_mask(source: Any) -> Bools:
     if is_image(source):
-        return images.mask_of(images.pixels_of(source))
+        with naming(source if isinstance(source, Path) else None):
+            return png.read_mask(source)
     if is_vox(source):
-        return read_volume(source).numbers > 0
+        filled: Bools = read_volume(source).numbers > 0
+        return filled[0] if len(filled) == 1 else filled
+    if isinstance(source, Path) and source.suffix.lower() == ".npy":
+        with naming(source):
+            return as_mask(npy.from_array(npy.read_array(source), None))
     level = read_level(source)
-    return np.asarray(level.names != EMPTY) if is_tiled_map(source) else as_mask(level)
+    if is_tiled_map(source) or any(tile.origin for tile in level.palette):
+        return np.asarray(level.names != EMPTY)
+    return as_mask(level)
 
 
 def require_outputs(paths: Iterable[Path]) -> None:

@@ -10,7 +10,7 @@ from girih.formats.saved import Saved
 from girih.formats.vox_file import encode_volume, read_volume
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
-from girih.models.tiles.tile import TRANSPARENT, Tile
+from girih.models.tiles.tile import TRANSPARENT, Tile, colour_art
 from girih.models.topology.grid import size_text
 from girih.render.pictures import tile_voxels
 from girih.render.volumes import assembled, voxel_codes
@@ -51,7 +51,9 @@ def read(path: Path, palette: Palette | None) -> Level:
         [_name_of(look.tobytes(), known) for look in looks], return_inverse=True
     )
     level = which[tiles].reshape(counts[1:] if counts[0] == 1 else counts).astype(np.int32)
-    return Level(level, Palette(map(Tile, names.tolist())))
+    # A hole is air too, so a tile that is air must not count against one.
+    air = dict.fromkeys(known.get(bytes(wanted[0].nbytes), ()), colour_art(TRANSPARENT))
+    return Level(level, Palette(Tile(name, art=air.get(name)) for name in names.tolist()))
 
 
 def _name_of(look: bytes, known: dict[bytes, list[str]]) -> str:

@@ -51,9 +51,8 @@ def parse(text: str) -> Level:
 
 
 def encode(level: Level) -> bytes:
-    """A hole is written as 0, which is empty."""
     lines = [_TITLE, "", _EXTENTS, " ".join(map(str, level.size)), ""]
-    for layer in np.maximum(level.values, 0).swapaxes(1, 2).tolist():
+    for layer in level.values.swapaxes(1, 2).tolist():
         lines += [*("".join(f"{label:2} " for label in row) for row in layer), ""]
     first = level.palette[0]
     assert isinstance(first, Label)

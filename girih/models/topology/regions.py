@@ -7,13 +7,16 @@ from msgspec import Struct
 
 from girih.errors import InputError, unknown
 from girih.models.level import Level
-from girih.models.tiles.palette import Selector
+from girih.models.tiles.palette import Selector, tiles_text
 from girih.models.topology.grid import Grid, size_text
 from girih.util.arrays import Bools, Ints
+
+__all__ = ["Region", "Within", "as_level", "as_mask", "block", "tiles_text"]
 
 _PLANE_SIDES = {"left": (-1, 0), "right": (-1, -1), "top": (-2, 0), "bottom": (-2, -1)}
 _COMPASS_SIDES = {"west": (-1, 0), "east": (-1, -1), "north": (-2, 0), "south": (-2, -1)}
 _SPACE_SIDES = {"top": (-3, -1), "bottom": (-3, 0)}
+_FALSE = ("false", "falsch", "falso", "faux")  # a spreadsheet writes it in its user's language
 
 
 class Within(Struct, frozen=True, forbid_unknown_fields=True):
@@ -72,7 +75,8 @@ class Region(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if self.within is not None:
             return _stretched(as_level(self.within.level).holds(self.within.tiles), grid)
         if self.mask is not None:
-            mask = as_mask(self.mask)
+            if (mask := as_mask(self.mask)).shape == grid.shape[1:]:
+                mask = np.broadcast_to(mask, grid.shape)  # a flat mask runs through all layers
             grid.require_shape(mask.shape, "the mask")
             return mask
         return ...
@@ -103,16 +107,15 @@ def as_level(drawing: Any) -> Level:
 
 
 def as_mask(mask: Any) -> Bools:
-    """Which cells are in: from an array of truth values, or from rows with "." for out."""
-    if isinstance(mask, np.ndarray) and mask.dtype.kind in "iub":
-        return mask.astype(bool)
-    inside: Bools = ~np.isin(as_level(mask).names, [".", "", "0", "False"])
-    return inside
-
-
-def tiles_text(selector: Selector) -> str:
-    names = [selector] if isinstance(selector, str | int) else selector
-    return " or ".join(f'"{name}"' for name in names)
+    """Which cells are in: all but ".", 0, false and blanks. Where -1 marks blanks, 0 is a tile."""
+    if isinstance(mask, np.ndarray) and mask.dtype.kind == "b":
+        return mask
+    level = as_level(mask)
+    names = [name.lower() for name in level.tile_names]
+    inside = ~np.isin(names, [".", "-1" if "-1" in names else "0", *_FALSE])
+    if (drawn := inside & ~np.isin(names, [" "])).any():  # or else the spaces are what is drawn
+        inside = drawn
+    return np.asarray(np.append(inside, False)[level.tiles])
 
 
 def _is_row(row: Any) -> bool:
@@ -133,6 +136,8 @@ def _border(grid: Grid, sides: list[str]) -> Bools:
 
 
 def _stretched(coarse: Bools, grid: Grid) -> Bools:
+    if coarse.ndim == 2 or len(coarse) == 1:  # files do not tell one layer from a flat level
+        coarse = coarse.reshape((1,) * (len(grid.shape) - 2) + coarse.shape[-2:])
     if coarse.ndim != len(grid.shape):
         raise InputError(f"within: the level must have {len(grid.shape)} dimensions, like the grid")
     lines = [

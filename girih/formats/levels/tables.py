@@ -1,0 +1,165 @@
+"""Levels as tables of names: girih's CSV, and what numpy, pandas, spreadsheets and editors save."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from girih.errors import InputError
+from girih.models.level import Level
+from girih.models.tiles.palette import Palette
+
+_DECIMAL = r"-?[0-9]+(?:\.[0-9]*(?:[eE][+-]?[0-9]+)?|[eE]\+[0-9]+)"
+_NUMBER = rf"(?:{_DECIMAL}|-?[0-9]+|nan|True|False)"
+_SPACED = re.compile(rf" *{_NUMBER}(?: +{_NUMBER})+\s*")
+_NUMBERS = re.compile(rf" *{_NUMBER}(?:[\s,;]+{_NUMBER})+\s*")
+_DECIMAL_COMMAS = re.compile(r"[-+0-9eE,\s]*[;\t][-+0-9eE,;\s]*")
+_QUOTED = re.compile(r'(?!"{5})(?:"(?:[^"]|"")*+"(?:[,\n]+|\Z))++')
+# An apostrophe in front keeps these as they are: what a spreadsheet would run as a formula,
+# and what reading would take for a number or for padding.
+_ESCAPED = re.compile(rf"(?!-[0-9]+\Z)'*(?:[=+\-@\t\r]|{_DECIMAL}\Z|\s+\S|.*\S\s+\Z)")
+_SURELY_COUNTING = 5  # so many cells that count up from 0 are no chance
+
+
+def is_quoted(lines: list[str]) -> bool:
+    """Whether every cell is in quotes, which says that all are tiles."""
+    return lines[0].startswith('"') and _QUOTED.fullmatch("\n".join(lines)) is not None
+
+
+def without_comments(lines: list[str]) -> list[str]:
+    """`savetxt` can put lines that begin with "# " round its numbers."""
+    rows = [line for line in lines if not line.startswith("# ")]
+    has_some = len(rows) < len(lines) and any(rows)
+    return rows if has_some and all(map(_NUMBERS.fullmatch, filter(None, rows))) else lines
+
+
+def is_spaced(lines: list[str]) -> bool:
+    return any(lines) and all(map(_SPACED.fullmatch, filter(None, lines)))
+
+
+def delimiter(line: str) -> str:
+    """Spreadsheets part cells by semicolons or tabs where the comma is the decimal mark."""
+    marks = ";\t" if _DECIMAL_COMMAS.fullmatch(line.strip()) else ",;\t"
+    unquoted = re.sub(r'"[^"]*"', "", line)
+    return next((mark for mark in marks if mark in unquoted), ",")
+
+
+def split(lines: list[str]) -> list[list[str]]:
+    if is_spaced(lines := without_comments(lines)):
+        return [line.split() for line in lines]
+    if told := re.fullmatch(r"sep=(.)", lines[0]):  # Excel's way to name the delimiter
+        lines = lines[1:] or [""]
+    mark = told[1] if told else delimiter(lines[0])
+    try:
+        reader = csv.reader((f"{line}\n" for line in lines), delimiter=mark, skipinitialspace=True)
+        rows = list(reader)
+    except (csv.Error, ValueError) as error:
+        raise InputError(f"cannot read the CSV: {error}") from None
+    if mark != ",":
+        rows = [
+            [re.sub(r"^(-?\d+),(?=\d+([eE].*)?$)", r"\1.", c) if "," in c else c for c in row]
+            for row in rows
+        ]
+    if len(rows) > 1 and all(row[len(rows[-1]) :] == [""] for row in rows[:-1]):
+        return [row[: len(rows[-1])] for row in rows]  # LDtk puts a comma between rows too
+    return rows
+
+
+def parse(lines: list[str], palette: Palette | None) -> Level:
+    known = set(() if palette is None else palette.names)
+    rows = [[line] for line in lines] if known.issuperset(lines) else split(lines)
+    names = _names(set().union(*rows), known, palette or ())
+    rows = [[names[cell] for cell in row] for row in rows]
+    if not is_quoted(lines):
+        if _has_pandas_labels(rows):
+            rows = [row[1:] for row in rows[1:]]
+        elif doubt := _heading(rows, known):
+            raise InputError(doubt)
+    return Level.from_rows(rows, layers=True)
+
+
+def encode(level: Level, quoted: bool = False) -> bytes:
+    names = ["'" + name if _ESCAPED.match(name) else name for name in level.tile_names]
+    rows = rows_of(level, [*names, ""])
+    marks = r"[;\t]|^ | $|^sep=|^# " + "| " * (len(rows[0]) == 1)
+    quoted = quoted or any(re.search(marks, name) for name in names)
+    quoted = quoted or _has_pandas_labels(rows) or bool(_heading(rows, set()))
+    file = io.StringIO()
+    csv.writer(
+        file, lineterminator="\n", quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL
+    ).writerows(rows)
+    return file.getvalue().encode()
+
+
+def rows_of(level: Level, names: list[str]) -> list[list[str]]:
+    """A level in other names, the last of which is for a hole. An empty row parts the layers."""
+    rows: list[list[str]] = []
+    for layer in np.array(names, object)[level.tiles.reshape(-1, *level.tiles.shape[-2:])]:
+        rows += [[], *layer.tolist()]
+    return rows[1:]
+
+
+def _names(cells: set[str], known: set[str], palette: Palette | tuple[()]) -> dict[str, str]:
+    """The name that each spelling in a table stands for."""
+    names = {}
+    for cell in cells:
+        name = cell.strip() or cell
+        if cell.startswith("'") and _ESCAPED.match(cell):
+            name = cell[1:]
+        elif cell in known:
+            name = cell
+        elif re.fullmatch(_DECIMAL, name) and float(name).is_integer():
+            name = str(int(float(name)))
+        names[cell] = name
+    others = {"true": "1", "false": "0"} if known >= {"0", "1"} else {}
+    if (numbers := cells - {"nan"}) and all(re.fullmatch(_DECIMAL, cell) for cell in numbers):
+        others["nan"] = ""  # how numpy writes a missing number
+    for tile in palette:  # an editor's own CSV has numbers for its tiles
+        if (number := getattr(tile.origin, "csv_number", None)) is not None:
+            others.setdefault(str(number), tile.name)
+    return {
+        cell: name if name in known else others.get(name.lower(), name)
+        for cell, name in names.items()
+    }
+
+
+def _counts(cells: Sequence[str]) -> bool:
+    return len(cells) > 1 and all(cell == str(number) for number, cell in enumerate(cells))
+
+
+def _first_column(rows: list[list[str]]) -> list[str]:
+    return [row[0] if row else "" for row in rows]
+
+
+def _has_pandas_labels(rows: list[list[str]]) -> bool:
+    """Whether the rows are numbered below a header that names each column once."""
+    corner, *header = rows[0] or [""]
+    named = not corner and all(header) and len(set(header)) == len(header) > 1
+    return (named or (_counts(header) and not corner.isdecimal())) and _counts(
+        _first_column(rows[1:])
+    )
+
+
+def _heading(rows: list[list[str]], known: set[str]) -> str | None:
+    """Why the first row or column seems to be no part of the level."""
+    for what, key, line, rest in (
+        ("row", "header", rows[0], (cell for row in rows[1:] for cell in row)),
+        ("column", "index", _first_column(rows), (cell for row in rows for cell in row[1:])),
+    ):
+        if _counts(line) and (others := set(rest)):
+            strange = len(line) > 2 and not known and set(line[:-1]) >= others
+            if len(line) >= _SURELY_COUNTING or strange:
+                return (
+                    f"{what} 1 counts 0, 1, 2, ... like a heading; remove it ({key}=False in "
+                    "pandas) or, if these are tiles, put every cell in quotes"
+                )
+    words = [cell for cell in rows[0] if cell]
+    if len(set(words) - known) == len(words) > 0 and all(
+        len(word) > 1 and not re.fullmatch(_NUMBER, word) for word in words
+    ):
+        below = set().union(*rows[1:]) - {""}
+        if below and all(cell.lstrip("-").isdecimal() for cell in below):
+            return "row 1 is a heading over rows of numbers; remove it"
+    return None

@@ -1,0 +1,210 @@
+"""Levels as numpy, pandas, spreadsheets, editors and paint programs save them."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import girih
+from girih.formats.levels.registry import read_level, read_mask
+from girih.formats.saved import Notice
+
+LABELS = np.random.default_rng(0).integers(0, 3, (6, 8))
+DIGITS = {"tiles": {"0": {}, "1": {}, "2": {}}}
+SAMPLES = Path(__file__).parents[2] / "samples"
+
+
+def savetxt(array=LABELS, **options):
+    np.savetxt(text := io.StringIO(), array, **options)
+    return text.getvalue()
+
+
+def framed(header=True, index=True, mark=",", columns=range(8)):
+    """As `DataFrame.to_csv` writes it."""
+    rows = [["", *columns]] * header + [[y, *row] for y, row in enumerate(LABELS)]
+    return "".join(mark.join(map(str, row[not index :])) + "\n" for row in rows)
+
+
+TEXTS = {
+    "savetxt": savetxt(),
+    "integers": savetxt(fmt="%d"),
+    "padded": savetxt(fmt="%3d"),
+    "tabs": savetxt(fmt="%d", delimiter="\t"),
+    "commas": savetxt(delimiter=","),
+    "comma and space": savetxt(fmt="%.1f", delimiter=", "),
+    "comments": savetxt(fmt="%d", header="my level", footer="end"),
+    "comments and commas": savetxt(fmt="%d", delimiter=",", header="my level"),
+    "pandas": framed(),
+    "pandas with names": framed(columns="abcdefgh"),
+    "pandas with tabs": framed(mark="\t"),
+    "semicolons": "\ufeff" + savetxt(fmt="%d", delimiter=";", newline="\r\n"),
+    "decimal commas": savetxt(fmt="%.2f", delimiter=";").replace(".", ","),
+    "sep": "sep=;\r\n" + savetxt(fmt="%d", delimiter=";"),
+    "quoted": savetxt(fmt='"%d"', delimiter=","),
+    "LDtk": savetxt(fmt="%d", delimiter=",", newline=",\n")[:-2] + "\n",
+}
+
+
+@pytest.mark.parametrize("ending", [".txt", ".csv"])
+@pytest.mark.parametrize("form", TEXTS)
+def test_numbers_as_people_save_them(tmp_path, form, ending):
+    (path := tmp_path / f"level{ending}").write_bytes(TEXTS[form].encode())
+    assert read_level(path).values.tolist() == LABELS.tolist()
+    assert read_level(path, girih.load(DIGITS).palette).values.tolist() == LABELS.tolist()
+    assert read_mask(path).tolist() == (LABELS > 0).tolist()
+
+
+@pytest.mark.parametrize(("header", "key"), [(True, "header"), (False, "index")])
+def test_half_of_pandas_labels_may_be_tiles_so_the_message_says_why(tmp_path, header, key):
+    (path := tmp_path / "level.csv").write_text(framed(header, not header))
+    for palette in (None, girih.load(DIGITS).palette):
+        with pytest.raises(girih.InputError, match=f"counts 0, 1, 2.*{key}=False.*in quotes"):
+            read_level(path, palette)
+
+
+@pytest.mark.parametrize(
+    "rows", [np.arange(36).reshape(6, 6), [["", 0, 1], [0, 5, 5], [1, 5, 5]], [["ab"], [1]]]
+)
+def test_a_level_that_looks_like_a_table_with_labels_reads_back(tmp_path, rows):
+    level = read_level(rows)
+    problem = girih.load({"tiles": {n: {} for n in level.tile_names}}, mask=level.tiles >= 0)
+    girih.Result(problem, girih.Status.SOLVED, level.tiles, "wfc", 1, {}).save(tmp_path / "a.csv")
+    assert read_level(tmp_path / "a.csv").names.tolist() == level.names.tolist()
+
+
+@pytest.mark.parametrize("text", ["1 2\n111\n", "11 \n 11\n", "#,,#\n#,,#\n", '""""""\n"#..#"\n'])
+def test_a_drawing_that_is_no_table_has_a_cell_for_each_character(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text)
+    assert read_level(tmp_path / "a.txt").names.tolist() == [[*line] for line in text.splitlines()]
+
+
+def test_missing_numbers_are_holes(tmp_path):
+    values = np.where(LABELS == 2, np.nan, LABELS)
+    np.save(tmp_path / "a.npy", values)
+    np.savetxt(tmp_path / "a.txt", values)
+    for name in ("a.npy", "a.txt"):
+        assert (read_level(tmp_path / name).values == np.nan_to_num(values, nan=-1)).all()
+
+
+@pytest.mark.parametrize(
+    ("values", "names"), [([-1, 0, 1], "0 1"), ([-1, 1], "-1 1"), ([-2, -1, 0], "-2 -1 0")]
+)
+def test_minus_one_in_an_array_file_is_a_hole_unless_the_data_is_signed(tmp_path, values, names):
+    np.save(tmp_path / "a.npy", [values])
+    assert girih.load(tmp_path / "a.npy", n=1).tile_names == tuple(names.split())
+
+
+@pytest.mark.parametrize(
+    "text", ["TRUE,FALSE\nFALSE,TRUE\n", "WAHR;FALSCH\r\nFALSCH;WAHR", "0,-1\n-1,0\n", "x,\n,x\n"]
+)
+def test_a_mask_from_a_spreadsheet_or_from_tiled(tmp_path, text):
+    (tmp_path / "mask.csv").write_text(text)
+    assert read_mask(tmp_path / "mask.csv").tolist() == [[True, False], [False, True]]
+
+
+def test_truth_values_stand_for_the_tiles_0_and_1(tmp_path):
+    (tmp_path / "a.csv").write_text("TRUE,FALSE\nFalse,True\n")
+    assert read_level(tmp_path / "a.csv", girih.load(DIGITS).palette).values.tolist() == [
+        [1, 0],
+        [0, 1],
+    ]
+
+
+def test_ldtks_simple_export_is_an_example(tmp_path):
+    (path := tmp_path / "walls.csv").write_text("1,1,1,1,\n1,0,0,1,\n1,0,0,1,\n1,1,1,1")
+    problem = girih.load(path, n=2, size_of=path)
+    assert (problem.grid.size, sorted(problem.tile_names)) == ((4, 4), ["0", "1"])
+
+
+def test_tileds_blanks_are_free_cells_of_a_drawing(tmp_path):
+    (path := tmp_path / "sketch.csv").write_text("0,-1\n-1,2\n")
+    assert girih.count(girih.load(DIGITS, complete=path)) == 9
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "step"),
+    [
+        ("a.png", "u2", 1),
+        ("a.png", "u2", 300),
+        ("a.tif", "u2", 1),
+        ("a.tif", "i4", 70000),
+        ("a.tif", "f4", 1),
+    ],
+)
+def test_a_label_image_has_a_tile_for_each_number(tmp_path, name, dtype, step):
+    Image.fromarray((LABELS * step).astype(dtype)).save(path := tmp_path / name)
+    problem = girih.load(path, n=2)
+    assert problem.tile_names == ("0", str(step), str(2 * step))
+    assert read_level(path, problem.palette).values.tolist() == (LABELS * step).tolist()
+    assert girih.verify(problem, path) == []
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_a_label_image_is_a_mask(tmp_path, dtype):
+    Image.fromarray(LABELS.astype(dtype)).save(tmp_path / "a.png")
+    assert read_mask(tmp_path / "a.png").tolist() == (LABELS > 0).tolist()
+
+
+@pytest.fixture(scope="module")
+def art():
+    with Image.open(SAMPLES / "dungeon/example.png") as image:
+        return image.convert("RGB")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("a.jpg", {"quality": 100}, "a JPEG"),
+        ("a.webp", {"quality": 100}, "a lossy WebP"),
+        ("a.webp", {"xmp": b"<x/>"}, "a lossy WebP"),
+        ("a.tif", {"compression": "jpeg"}, "a TIFF that holds a JPEG"),
+    ],
+)
+def test_a_lossy_picture_is_refused_by_its_format(tmp_path, art, name, options, cause):
+    art.save(path := tmp_path / name, **options)
+    for use in (girih.load, lambda path: girih.verify(girih.load(art), path)):
+        with pytest.raises(girih.InputError, match=f"this is {cause}.*save the original as PNG"):
+            use(path)
+    assert read_mask(path).shape == art.size[::-1]
+
+
+def test_a_lossless_webp_is_an_example(tmp_path, art):
+    art.save(tmp_path / "a.webp", lossless=True)
+    assert girih.load(tmp_path / "a.webp").tile_names == girih.load(art).tile_names
+
+
+def test_enlarged_pixel_art_is_named_as_such(art):
+    twice, four_times = (art.resize(np.multiply(art.size, k).tolist(), 0) for k in (2, 4))
+    with pytest.warns(Notice, match="enlarged.*2x2 blocks.*tile_size 2"):
+        girih.load(twice)
+    with pytest.raises(girih.InputError, match=r"enlarged.*4x4 blocks.*tile_size 4"):
+        girih.load(four_times)
+    with pytest.warns(Notice, match="enlarged"):
+        girih.load(four_times, n=5)
+    cut = girih.load(four_times, tile_size=4, n=3, symmetry=8, wrap_input=True)
+    assert len(cut.rules.patterns) == len(girih.load(art).rules.patterns)
+
+
+@pytest.mark.parametrize("change", ["BILINEAR", "BICUBIC", "LANCZOS", "once a JPEG"])
+@pytest.mark.parametrize("colours", [2, 256])
+def test_smoothed_pixel_art_is_named_as_such(art, change, colours):
+    art = art.crop((0, 0, 20, 20)).quantize(colours).convert("RGB")
+    if change == "once a JPEG":
+        art.save(file := io.BytesIO(), "JPEG")
+        changed = np.array(Image.open(file))
+    else:
+        changed = art.resize((40, 40), Image.Resampling[change])
+    with warnings.catch_warnings(action="error", category=Notice):  # noqa: SIM117
+        with pytest.raises((girih.InputError, Notice), match="smoothed, scaled or compressed"):
+            girih.load(changed)
+
+
+@pytest.mark.filterwarnings("error")
+def test_real_pixel_art_and_labels_raise_no_doubt(corpus):
+    paths = [*corpus.glob("gumin/samples/*.png"), *SAMPLES.glob("**/example.png")]
+    labels = Image.fromarray(np.random.default_rng(1).integers(100, size=(32, 32), dtype="u1"))
+    for source in [labels, *(path for path in paths if path.stem != "ScaledMaze")]:
+        assert len(girih.load(source, n=1).palette) > 1
