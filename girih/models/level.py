@@ -65,7 +65,10 @@ class Level:
             return cls(flat.tiles.reshape(len(heights), heights[0], -1), flat.palette)
         for number, row in enumerate(rows, 1):
             if len(row) != len(rows[0]):
-                raise InputError(f"row {number} has {len(row)} cells, but row 1 has {len(rows[0])}")
+                why = "; an empty row may only part layers of one height" if not row else ""
+                raise InputError(
+                    f"row {number} has {len(row)} cells, but row 1 has {len(rows[0])}{why}"
+                )
         spellings = {name: canonical_name(name) for row in rows for name in dict.fromkeys(row)}
         names = [name for name in dict.fromkeys(spellings.values()) if name]
         numbers = {name: number for number, name in enumerate(names)}

@@ -40,7 +40,7 @@ def read_examples(table: SampleTable, folder: Path, cubic: bool) -> tuple[list[L
         with naming("[sample] rows"):
             sources = [Level.from_rows(table.rows, layers=cubic)]
     read = _Reader(table, [*sources, *(negatives := negative_sources(table, folder))])
-    examples = [_flat(level, source, cubic) for source in sources for level in read(source)]
+    examples = [_shaped(level, source, cubic) for source in sources for level in read(source)]
     if table.free is not None:
         examples = _without(examples, table.free)
     palette = Palette({tile.name: tile for level in examples for tile in level.palette}.values())
@@ -137,18 +137,20 @@ class _Reader:
         return [read_level(source, palette)]
 
 
-def _flat(example: Level, source: Any, cubic: bool) -> Level:
-    """An example as a flat one, if its file has only the look of 3D."""
-    if cubic or example.tiles.ndim == 2 or not isinstance(source, Path):
+def _shaped(example: Level, source: Any, cubic: bool) -> Level:
+    """An example less what its file adds: a third axis, or a spreadsheet's blank margin."""
+    tiles = example.tiles
+    if is_vox(source) and len(tiles) == 1 and not cubic:
+        return replace(example, tiles=tiles[0])
+    if not isinstance(source, Path) or source.suffix.lower() not in (".txt", ".csv"):
         return example
-    if is_vox(source) and len(example.tiles) == 1:
-        return replace(example, tiles=example.tiles[0])
-    if source.suffix.lower() in (".txt", ".csv") and not all_labels(example.palette):
+    if tiles.ndim == 3 and not cubic and not all_labels(example.palette):
         raise InputError(
             f"{source}: empty lines part the layers of a 3D example; "
             "take them out, or give a size of three numbers"
         )
-    return example
+    ends = [places.max(initial=0) + 1 for places in (tiles >= 0).nonzero()]
+    return replace(example, tiles=tiles[..., : ends[-2], : ends[-1]])
 
 
 def _without(examples: list[Level], free: str | int) -> list[Level]:

@@ -119,6 +119,12 @@ def test_ldtks_simple_export_is_an_example(tmp_path):
     assert (problem.grid.size, sorted(problem.tile_names)) == ((4, 4), ["0", "1"])
 
 
+def test_blank_cells_after_an_example_are_no_part_of_it(tmp_path):
+    (path := tmp_path / "a.csv").write_text("1,2,\n3,3,\n,,\n")
+    rules = girih.load(path, n=1, ground=True).rules
+    assert rules.heights.ground[2].tolist() == [False, False, True]
+
+
 def test_tileds_blanks_are_free_cells_of_a_drawing(tmp_path):
     (path := tmp_path / "sketch.csv").write_text("0,-1\n-1,2\n")
     assert girih.count(girih.load(DIGITS, complete=path)) == 9
