@@ -108,16 +108,17 @@ class Store:
     def fill(self, attempts: Mapping[int, tuple[Entry, Result]]) -> None:
         """Put new attempts in the place of failed ones. The files change together or not at all."""
         sink = self._sink
-        with naming(self._path), drafting([sink.log, *sink.rewritten]) as drafts:
-            with drafts[sink.log].open("wb") as log, sink.inserting(drafts) as insert:
-                log.write(_COLUMNS)
-                for entry, checksum, row, _ in self._standing():
-                    if entry.number in attempts:
-                        entry, result = attempts[entry.number]
-                        checksum = insert(row, entry.number, result) if entry.has_level else 0
-                    log.write(_encoded(entry, checksum))
-            sink.close()
-        sink.open()
+        with signals.deferred(), naming(self._path):
+            with drafting([sink.log, *sink.rewritten]) as drafts:
+                with drafts[sink.log].open("wb") as log, sink.inserting(drafts) as insert:
+                    log.write(_COLUMNS)
+                    for entry, checksum, row, _ in self._standing():
+                        if entry.status == "unknown" and entry.number in attempts:
+                            entry, result = attempts[entry.number]
+                            checksum = insert(row, entry.number, result) if entry.has_level else 0
+                        log.write(_encoded(entry, checksum))
+                sink.close()
+            sink.open()
 
     def resume(self) -> Iterator[Entry]:
         """Give the attempts that stand, and then get ready to add to them."""

@@ -105,6 +105,13 @@ def test_a_mask_from_a_spreadsheet_or_from_tiled(tmp_path, text):
     assert read_mask(tmp_path / "mask.csv").tolist() == [[True, False], [False, True]]
 
 
+@pytest.mark.parametrize("ending", [".tmx", ".ldtk"])
+def test_an_editors_level_is_a_mask(tmp_path, ending):
+    problem = girih.load({"tiles": {"A": {}, "B": {}}}, mask=LABELS)
+    girih.solve(problem, seed=1).save(path := tmp_path / f"a{ending}")
+    assert read_mask(path).tolist() == (LABELS > 0).tolist()
+
+
 def test_truth_values_stand_for_the_tiles_0_and_1(tmp_path):
     (tmp_path / "a.csv").write_text("TRUE,FALSE\nFalse,True\n")
     assert read_level(tmp_path / "a.csv", girih.load(DIGITS).palette).values.tolist() == [

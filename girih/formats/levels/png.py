@@ -99,7 +99,7 @@ def read(source: Path | Any, palette: Palette | None) -> Level:
     # Tiles without art get their colours by their order, which may have changed.
     if any(tile.art is None for tile in palette):
         level = _by_notes(pixels, notes)
-        if level and set(palette.names).issuperset(level.tile_names):
+        if level and not set(palette.names).isdisjoint(level.tile_names):
             return level
     return _by_art(pixels, palette, notes)
 

@@ -95,7 +95,7 @@ def read_mask(source: Any) -> Bools:
         with naming(source):
             return as_mask(npy.from_array(npy.read_array(source), None))
     level = read_level(source)
-    if is_tiled_map(source) or any(tile.origin for tile in level.palette):
+    if is_tiled_map(source) or (EMPTY in level.palette and level.palette[0].origin):
         return np.asarray(level.names != EMPTY)
     return as_mask(level)
 
