@@ -1,3 +1,4 @@
+import inspect
 import subprocess
 import sys
 
@@ -5,6 +6,8 @@ import numpy as np
 import pytest
 
 import girih
+from girih.problem_file.loader import _OTHER_FLAGS, TABLE_OF_FLAG
+from girih.solvers.options import BUILT_IN_OPTIONS
 
 FREE = {"tiles": {"A": {}, "B": {}}}
 COAST = {"tiles": {"W": {}, "S": {}, "L": {}}, "adjacency": {"forbid": [["W", "L"]]}}
@@ -111,3 +114,30 @@ def test_an_example_of_one_window_teaches_its_pairs():
     assert repr(problem) == "<Problem 5x4 square, 2 tiles, 2 patterns, 0 constraints>"
     values = girih.solve(problem).values
     assert (values[1:] != values[:-1]).all()
+
+
+def test_signatures_and_docstrings_show_every_keyword():
+    keywords = set(inspect.signature(girih.load).parameters) - {"source", "misspelt"}
+    assert keywords == {*TABLE_OF_FLAG, *_OTHER_FLAGS}
+    for function in (girih.load, girih.solve, girih.export):
+        for keyword in inspect.signature(function).parameters:
+            assert f"{keyword}: " in function.__doc__
+    assert all(f"`{option}`" in girih.solve.__doc__ for option in BUILT_IN_OPTIONS)
+    with pytest.raises(girih.InputError, match='did you mean "size"'):
+        girih.load(FREE, sise=3)
+
+
+@pytest.mark.parametrize("backend", ["auto", "wfc", "asp", "cpsat", "csp", "gibbs"])
+def test_a_huge_bound_is_no_crash(backend):
+    huge, ends = 10**30, ([0, 0], [2, 1], "A")
+    for status, constraint in [
+        ("solved", girih.Count("A", max=huge)),
+        ("solved", girih.Path(*ends, max_length=huge)),
+        ("solved", girih.Separation("A", huge)),
+        ("solved", girih.MaxRun("A", huge)),
+        ("unsatisfiable", girih.Count("A", min=huge)),
+        ("unsatisfiable", girih.Count("A", min=huge, max=huge)),
+        ("unsatisfiable", girih.Path(*ends, min_length=huge)),
+    ]:
+        problem = girih.load(FREE, size=(3, 2), constraints=[constraint])
+        assert girih.solve(problem, backend, 1).status == status

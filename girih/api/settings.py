@@ -79,11 +79,6 @@ def merge_settings(problem: Problem, given: Mapping[str, Any], solving: bool = T
     return Settings(problem, backend, int(seed), float(time_limit), options)
 
 
-def prepare(problem: Problem, given: Mapping[str, Any]) -> tuple[Backend, Run, dict[str, Any]]:
-    settings = merge_settings(problem, given)
-    return settings.backend, settings.new_run(), settings.options
-
-
 def with_asp_rules(problem: Problem, more: Any = None) -> Problem:
     """The problem with its own setting `rules`, and any more, among its constraints.
 
@@ -162,6 +157,8 @@ def _given_tiles(problem: Problem, given: Any) -> Ints:
         level = Level.from_indices(indices, problem.palette)
     else:
         level = read_level(source, problem.palette)
+    if level.tiles.ndim == 2 and problem.grid.kind == "cube":  # files keep one layer as flat
+        level = replace(level, tiles=level.tiles[None])
     problem.grid.require_shape(level.tiles.shape, "the level")
     blanks = [name for name in FREE_MARKERS if name not in problem.palette]
     drawn = (problem.grid.numbers >= 0) & ~np.isin(level.names, blanks)

@@ -3,7 +3,7 @@
 import os
 import pickle
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -77,7 +77,7 @@ class _Made(NamedTuple):
 
 def results(
     recipe: Recipe,
-    numbers: range,
+    numbers: Sequence[int],
     jobs: int | None,
     executor: Executor | None,
     on_progress: OnProgress | None = None,
@@ -103,7 +103,7 @@ def results(
 
 
 def _spread(
-    recipe: Recipe, numbers: range, executor: Executor, most_tasks: int
+    recipe: Recipe, numbers: Sequence[int], executor: Executor, most_tasks: int
 ) -> Generator[Result, None, None]:
     try:
         packed = cloudpickle.dumps(recipe)  # unlike pickle, it takes a script's own functions
@@ -127,7 +127,7 @@ def _spread(
 
 
 def _solve_all(
-    version: str, packed: bytes, numbers: range, on_progress: OnProgress | None = None
+    version: str, packed: bytes, numbers: Sequence[int], on_progress: OnProgress | None = None
 ) -> list[_Made]:
     if version != __version__:
         raise InputError(f"a worker has girih {__version__}, but this is {version}")

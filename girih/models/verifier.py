@@ -70,7 +70,8 @@ def level_violations(problem: Problem, level: Level) -> list[Violation]:
     names = level.tile_names
     known = set(problem.tile_names)
     # Pictures and text cannot leave a cell out, so they have a blank there.
-    blanks = {TRANSPARENT, " ", *(tile.name for tile in problem.palette if tile.is_clear)}
+    clear = (tile.name for tile in (*problem.palette, *level.palette) if tile.is_clear)
+    blanks = {TRANSPARENT, " ", *clear}
     blank = np.array([name in blanks for name in names] + [True])[level.tiles]
     strange = np.array([name not in known for name in names] + [False])[level.tiles]
     tiles = np.where(blank & (strange | (problem.grid.numbers < 0)), -1, level.tiles)

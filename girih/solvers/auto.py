@@ -96,7 +96,7 @@ class _Race:
     def _solves_windows(self) -> bool:
         """Solve exactly round the last few faults of a draft, with all else as it is."""
         portfolio, problem = self._portfolio, self._portfolio.prepared.problem
-        if portfolio.stuck is None or portfolio.spent < _WORK_TO_START:
+        if portfolio.unfinished is None or portfolio.spent < _WORK_TO_START:
             return False
         from girih.solvers.exact.asp import Asp
         from girih.solvers.exact.base import GaveUp
@@ -108,9 +108,7 @@ class _Race:
             self._on_windows += work
 
         run = replace(portfolio.run.child(portfolio.run.seed + portfolio.rounds), on_work=on_work)
-        lns = PlainLns(
-            problem, portfolio.stuck.search.wave.patterns, problem.global_primitives, run
-        )
+        lns = PlainLns(problem, portfolio.unfinished, problem.global_primitives, run)
         faults = [lns.random.permutation(cells)[:2] for _, cells in lns.faults if len(cells)]
         if not 0 < len(faults) <= _MOST_FAULTS:
             return False

@@ -3,6 +3,7 @@
 It knows a primitive only by its `faults`, and leaves the solving of a window to its caller.
 """
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -18,14 +19,10 @@ Redraw = Callable[[Ints, Ints, Run], Ints | None]
 
 Faults = list[tuple[Primitive, Ints]]
 
-# What a fault of so many cells costs. A primitive does not say whether a smaller fault is nearer
-# to holding (a heap too large) or a larger one (too few of a tile), so these take turns.
-_COSTS: tuple[Callable[[int], float], ...] = (
-    lambda cells: 1 + cells,
-    lambda cells: 1,
-    lambda cells: 1 + 1 / (1 + cells),
-)
-_PATIENCE = 40  # tries without a gain, before the next of those costs takes over
+# A primitive does not say whether a smaller fault is nearer to holding (a patch that is too large)
+# or a larger one (too few of a tile). So what each cell adds to a fault's cost goes through these.
+_SLOPES = (1, 0, -1)
+_PATIENCE = 40  # tries without a gain, before the next slope; it doubles after each round of them
 _BLAME_STEPS = 3  # a fault so near to a window is put down to it
 
 
@@ -42,6 +39,8 @@ class PlainLns:
         self.faults_seen = 0
         """A measure of the work that judging levels has taken."""
         self.patterns, self.faults = patterns, self._faults(patterns)
+        self.sideways = True
+        """Whether a change that neither gains nor loses is kept."""
         self._phase, self._batch = 0, 1
 
     @property
@@ -51,10 +50,7 @@ class PlainLns:
     def window(self, cells: Ints, radius: int) -> Ints:
         """The slots round some cells, and round their mirror images."""
         slots = self.problem.slots
-        for part in self.problem.global_primitives:
-            if isinstance(part, Paired):
-                cells = np.append(cells, part.second[np.isin(part.first, cells)])
-        return ball(slots.neighbours, slots.owner[cells], radius)
+        return ball(slots.neighbours, slots.owner[self._with_images(cells)], radius)
 
     def attempt(self, window: Ints, redraw: Redraw) -> None:
         self._offer(self._drawn(self.patterns, window, redraw))
@@ -69,23 +65,50 @@ class PlainLns:
 
     def step(self, redraw: Redraw) -> None:
         """Try windows round some faults: many at once, for as long as that gains."""
-        slots, patterns = self.problem.slots, self.patterns
         # The ruler sequence: a window twice as wide is tried half as often.
         tries = self.stalls + 1
         radius = least_radius(self.problem) + (tries & -tries) - 1
         cells = np.concatenate([cells for _, cells in self.faults])
-        cells = self.random.choice(cells if len(cells) else self.problem.grid.existing, self._batch)
-        drawn = self._drawn(patterns, self.window(cells, radius), redraw)
+        if not len(cells) or (self._slope <= 0 and self.random.random() < 0.5):
+            cells = self.problem.grid.existing  # what helps may lie outside the fault
+        cells = self.random.choice(cells, self._batch)
+        drawn = self._drawn(self.patterns, self.window(cells, radius), redraw)
         if drawn is not None and self._batch > 1:
-            nearest = spread(slots.neighbours, slots.owner[cells], radius + _BLAME_STEPS)[0][:-1]
-            harm = self._blame(self._faults(drawn), nearest) - self._blame(self.faults, nearest)
-            if (undone := (harm > 0)[nearest] & (nearest >= 0)).any():
-                drawn = self._drawn(np.where(undone, patterns, drawn), cells[:0], redraw)
+            harmful = self._harmful(self._with_images(cells), radius, drawn)
+            if len(undone := self.window(harmful, radius)):
+                drawn[undone] = self.patterns[undone]
+                drawn = self._drawn(drawn, undone[:0], redraw)
         self._offer(drawn)
-        most = 1 if self._phase % len(_COSTS) else len(slots) // (4 * (radius + 2) ** 2) + 1
+        most = len(self.patterns) // (4 * (radius + 2) ** 2) + 1
         self._batch = -(-self._batch // 2) if self.stalls else min(2 * self._batch, most)
-        if self.stalls and not self.stalls % (_PATIENCE << self._phase // len(_COSTS)):
-            self._phase, self._batch = self._phase + 1, 1
+        if self.stalls and not self.stalls % (_PATIENCE << self._phase // len(_SLOPES)):
+            self._phase += 1
+
+    @property
+    def _slope(self) -> int:
+        return _SLOPES[self._phase % len(_SLOPES)]
+
+    def _cost(self, faults: Faults) -> float:
+        sizes = np.array([1.0 + len(cells) for _, cells in faults])
+        return math.fsum(1 + sizes**self._slope)
+
+    def _with_images(self, cells: Ints) -> Ints:
+        for part in self.problem.global_primitives:
+            if isinstance(part, Paired):
+                cells = np.append(cells, part.second[np.isin(part.first, cells)])
+        return cells
+
+    def _harmful(self, centres: Ints, radius: int, drawn: Ints) -> Ints:
+        """The centres of the windows near which the faults have got worse."""
+        slots = self.problem.slots
+        nearest = spread(slots.neighbours, slots.owner[centres], radius + _BLAME_STEPS)[0]
+
+        def blame(faults: Faults) -> Ints:
+            near = nearest[slots.owner[np.concatenate([centres[:0], *(at for _, at in faults)])]]
+            return np.bincount(near[near >= 0], minlength=len(slots))[slots.owner[centres]]
+
+        harm = blame(self._faults(drawn)) - blame(self.faults)
+        return centres[harm * (self._slope or 1) > 0]
 
     def _drawn(self, patterns: Ints, window: Ints, redraw: Redraw) -> Ints | None:
         self.run.check_time()
@@ -97,9 +120,9 @@ class PlainLns:
         self.stalls += 1
         if drawn is None:
             return
-        faults, cost = self._faults(drawn), _COSTS[self._phase % len(_COSTS)]
-        before, after = (sum(cost(len(at)) for _, at in each) for each in (self.faults, faults))
-        if after <= before:
+        faults = self._faults(drawn)
+        before, after = self._cost(self.faults), self._cost(faults)
+        if after < before or (after == before and self.sideways):
             self.patterns, self.faults = drawn, faults
         if after < before:
             self.gains, self.stalls = self.gains + 1, 0
@@ -109,12 +132,6 @@ class PlainLns:
         faults = [(part, fault.cells) for part in self.primitives for fault in part.faults(level)]
         self.faults_seen += len(faults)
         return [(part, np.asarray(cells, np.intp)) for part, cells in faults]
-
-    def _blame(self, faults: Faults, nearest: Ints) -> Ints:
-        """For each slot, the faulty cells that have it as their nearest centre."""
-        cells = np.concatenate([nearest[:0], *(cells for _, cells in faults)])
-        centres = nearest[self.problem.slots.owner[cells]]
-        return np.bincount(centres[centres >= 0], minlength=len(nearest))
 
 
 def least_radius(problem: Problem) -> int:

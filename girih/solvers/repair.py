@@ -23,8 +23,9 @@ from girih.util.arrays import Ints
 _WORK_PER_SLOT = 2000
 _LEAST_WORK = 1_000_000
 _WORK_PER_CHANGE = 20_000  # to spend on taking back one more change, for each that there is
-_PLAIN_SHARE = 20  # the plain search may take so many times the work of the compiled one
+_PLAIN_SHARE = 10  # the plain search may take so many times the work of the compiled one
 _WIDER = (0, 2, 5)  # than the least, the windows of each sweep that takes changes back
+_PAIRED_TRIES = 200
 _MOST_OPTIONS = 60_000  # slots times patterns, beyond which no proof is tried
 _WINDOW_CONFLICTS, _PROOF_CONFLICTS = 500, 20_000
 
@@ -118,7 +119,11 @@ class _Repair:
         problem, prepared = self.problem, self.problem.derived(Prepared)
         lns = PlainLns(problem, patterns_in(problem, draft), prepared.checked, self.run)
         refills = Refills(problem, self.run, prepared.weights)
-        return lns.level if refills.improve(lns, _PLAIN_SHARE * self._work) else None
+        for sideways in (False, True):  # the first keeps near, and the second crosses plateaus
+            lns.sideways = sideways
+            if refills.improve(lns, _PLAIN_SHARE * self._work):
+                return lns.level
+        return None
 
     def _exactly_near(self, draft: Ints) -> Ints | None:
         """The draft itself, or else what a complete search finds that tries its patterns first."""
@@ -155,6 +160,12 @@ class _Repair:
         for wider in (*reversed(_WIDER), *_WIDER[1:]):
             if self.changes > self.least:
                 lns.sweep(lns.faults[0][1], least_radius(problem) + wider, redraw, overlap=1)
+        for _ in range(
+            0 if self._programs else _PAIRED_TRIES
+        ):  # one change may make up for another
+            if self.changes > max(self.least, 1):
+                cells = lns.random.choice(lns.faults[0][1], 2)
+                lns.attempt(lns.window(cells, least_radius(problem)), redraw)
 
     def _prove(self) -> None:
         """Ask clingo for fewer changes, until it proves that none will do or gives up."""

@@ -38,3 +38,8 @@ class Faulty(Backend):
             run.report("solving")
             problem.derived(lambda _: time.sleep(0.1))
         return {CHEATS: 0 * checkers, LIES: None}.get(run.seed, checkers)
+
+
+def never_done(*_):
+    """A task for a worker."""
+    time.sleep(600)

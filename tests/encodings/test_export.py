@@ -14,6 +14,8 @@ from typer.testing import CliRunner
 
 import girih
 from girih.cli import app
+from girih.solvers.exact import base
+from tests.analysis.faulty import never_done
 from tests.tiny import KINDS, all_levels, as_array, tiny
 
 ODD_NAMES = ['"', "\\", 'a").b("', "%*", "é\n", "#include"]
@@ -73,3 +75,18 @@ def test_what_cannot_be_exported_is_refused(tmp_path):
     with pytest.raises(girih.Unsupported, match="Python"):
         girih.export(problem, tmp_path / "a.lp")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["a.lp", "a.pb.txt"])
+def test_a_large_export_is_written_where_the_time_limit_can_end_it(name, tmp_path, monkeypatch):
+    problem, path = tiny(3)[0], tmp_path / name
+    girih.export(problem, path, seed=1)
+    direct = path.read_bytes()
+    monkeypatch.setattr(base, "_QUICKLY_WRITTEN", 0)
+    girih.export(problem, path, seed=1)
+    assert path.read_bytes() == direct
+
+    monkeypatch.setattr(base, "_offer_text", never_done)
+    with pytest.raises(girih.OutOfTime, match="nothing was written"):
+        girih.export(problem, path, seed=2, time_limit=0.5)
+    assert path.read_bytes() == direct

@@ -30,7 +30,9 @@ _REDRAWN_RADIUS, _REDRAWN_CONFLICTS = 6, 200
 _QUICKLY_WRITTEN = 30_000  # literals: in less time than a worker takes to start
 # In the native search's units of work:
 _WORK_TO_CALL = 100_000  # to shuffle, encode and solve next to nothing
-_WORK_PER_LITERAL = 150  # to encode it and load it into a solver
+_WORK_PER_PICK = 100  # for each open slot, to read a solution
+_WORK_PER_CONFLICT = 1000  # roughly; solutions that a check rejects count as conflicts
+_WORK_PER_LITERAL = 100  # to encode it and load it into a solver
 
 Picks = Generator[Ints, None, None]
 """Solutions, each as the rank of the pattern in every open slot."""
@@ -165,7 +167,7 @@ class ExactBackend(Backend):
     ) -> Ints | None:
         random = np.random.default_rng(run.seed)
         checks = _checks(problem)
-        wanted = Wanted(many=bool(checks), conflicts=conflicts)
+        wanted, rejected = Wanted(many=bool(checks), conflicts=conflicts), 0
         for attempt in count():
             # One search's solutions are alike, so a check that rejects them gets a new shuffle.
             # The searches grow, so that one of them comes to an end if there is no level.
@@ -176,7 +178,10 @@ class ExactBackend(Backend):
                     patterns = options.chosen(picks)
                     if not checks or holds(checks, problem.slots.tiles(patterns)):
                         return patterns
-                    run.charge(_WORK_TO_CALL / 10 + 300 * len(picks))
+                    run.charge(work := _WORK_PER_PICK * (len(picks) + 100))
+                    rejected += work
+                    if conflicts and rejected > conflicts * _WORK_PER_CONFLICT:
+                        raise GaveUp
                     if tried > 16 * 1.2**attempt:
                         break
                 else:

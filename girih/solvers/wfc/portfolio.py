@@ -52,7 +52,9 @@ class Portfolio:
         self.rounds = 0
         self.spent = 0
         """The work that the rounds so far have taken."""
-        self.stuck: Lns | None = None  # the search over windows that did not end in the last round
+        self.unfinished: Ints | None = None
+        """The patterns of the last round's draft, if it still breaks a count or route."""
+        self._stuck: Lns | None = None  # the search over windows that is to go on
         self._plain: PlainLns | None = None  # the same, for primitives known only by their faults
         self._draft: _Draft | None = None
         self._scanline: _Draft | None = None
@@ -65,11 +67,12 @@ class Portfolio:
 
     def run_round(self) -> bool:
         """Play one round; True if that gave a level or a refutation."""
-        if self._drops_streamliners and self.stuck is None:
+        self.unfinished = None
+        if self._drops_streamliners and self._stuck is None:
             self._draft = self._scanline = None
         if self.restarts:
             self._improve(self.work)
-        drafting = self._draft is not None and self.stuck is None
+        drafting = self._draft is not None and self._stuck is None
         if drafting and self.order is None and (self.rounds or len(self.start) > _LARGE):
             self._draft_by_scanline(2 * self.work)
         if self.level is None:
@@ -105,7 +108,7 @@ class Portfolio:
         while self.spent < limit and self.level is None:
             if self._plain is None:
                 draft = self._draft = self._draft or self._new_draft(self.order)
-                if self.stuck is None and not self._finished(draft.search, limit - self.spent):
+                if self._stuck is None and not self._finished(draft.search, limit - self.spent):
                     return
                 if self.prepared.needs_lns and not self._meets_goals(draft, work):
                     return
@@ -120,15 +123,16 @@ class Portfolio:
             return search.advance(work) == DONE
 
     def _meets_goals(self, draft: _Draft, work: int) -> bool:
-        lns = self.stuck = self.stuck or Lns(*draft)
+        lns = self._stuck = self._stuck or Lns(*draft)
         # A maze may have a gate that the rules cannot pass, so another soon is the better bet.
         nearest, walled = lns.nearest, self.calibration.mazes and not self._drops_streamliners
         before, met = draft.search.work, lns.advance(work if walled else _LNS_SHARE * work)
         self.spent += draft.search.work - before
+        self.unfinished = None if met else draft.search.wave.patterns
         if met:
-            self.stuck = None
+            self._stuck = None
         elif walled or lns.nearest >= nearest:
-            self._draft = self.stuck = None
+            self._draft = self._stuck = None
         return met
 
     def _offer(self, search: Search) -> None:

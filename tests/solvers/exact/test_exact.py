@@ -64,11 +64,13 @@ def test_a_share_that_no_level_has_is_unsatisfiable(backend):
 
 
 @every_backend
-def test_running_out_of_time_is_unknown(backend, cases):
+def test_running_out_of_time_is_unknown(backend):
     solvable = free(8, 8, girih.Connected("B"))
     assert girih.solve(solvable, backend, time_limit=1e-9).status == "unknown"
-    aperiodic = girih.load(cases / "local/jeandel_rao.toml", size=(40, 40))
-    assert girih.solve(aperiodic, backend, 1, time_limit=0.5).status in ("solved", "unknown")
+    endless = free(8, 8, girih.Check(lambda _: False))
+    result = girih.solve(endless, backend, 1, time_limit=0.5)
+    assert result.status == "unknown"
+    assert result.stats["seconds"] >= 0.5
 
 
 @every_backend
@@ -111,3 +113,20 @@ def test_a_search_gives_up_after_its_conflicts(backend):
     problem = free(10, 10, girih.Path([0, 0], [-1, -1], "B", min_length=60))
     with pytest.raises(base.GaveUp):
         backend_named(backend).fill(problem, problem.allowed.dense(), Run(1, np.inf), conflicts=20)
+
+
+@large_backends
+def test_a_level_of_the_solvers_own_search_is_drawn_again_by_weight(backend, monkeypatch):
+    problem = free(20, 20, girih.Pin("B", at=[0, 0]))
+    first = base.ExactBackend._first
+
+    def blank_at_first(self, problem, domains, run, conflicts, preferred):
+        if conflicts:
+            return first(self, problem, domains, run, conflicts, preferred)
+        run.tally("unordered_searches", 1)
+        return np.ones(len(domains), int)
+
+    monkeypatch.setattr(base.ExactBackend, "_first", blank_at_first)
+    result = girih.solve(problem, backend, 1)
+    assert result.stats["windows_redrawn"] > 10
+    assert all(0.3 < quarter.mean() < 0.7 for quarter in result.tiles.reshape(4, -1))

@@ -21,7 +21,7 @@ from girih.util.arrays import Ints
 
 # With no heuristic, clingo makes the first free atom true: the formula's order of search.
 _IN_ORDER = ["--heuristic=None", "--sign-def=pos", "--eq=0", "--save-progress=0"]
-_FIRST_TURN = 50  # conflicts
+_FIRST_TURN, _NO_LIMIT = 50, 2**32 - 1  # conflicts
 
 
 class Task(NamedTuple):
@@ -41,29 +41,30 @@ def search(offer: Offer, task: Task, seed: int, wanted: Wanted, paced: bool) -> 
     picks = partial(_picks, choices)
     spent = 0
 
-    def ends_within(conflicts: float) -> bool:
+    def ends_within(conflicts: float) -> bool | None:
+        """None if the caller has left."""
         nonlocal spent
         limit = spent + conflicts
         while spent < limit:
-            turn = int(
-                min(limit - spent, _FIRST_TURN + spent // 2 if paced else math.inf, 2**32 - 1)
-            )
-            if paced and not offer(float(turn * _conflict_work(task.formula))):
-                return False
+            turn = int(min(limit - spent, _FIRST_TURN + spent // 2 if paced else _NO_LIMIT))
+            if paced and not offer(turn * _conflict_work(task.formula)):
+                return None
             configuration.solve.solve_limit = turn
             if not control.solve(on_model=lambda model: found.append(picks(model))).unknown:
                 return True
             spent += turn
         return False
 
-    if not ends_within(patience(task.formula, wanted.conflicts)):
-        if not offer({"conflicts": spent, "unordered_searches": 1}):
-            return
+    ended = ends_within(patience(task.formula, wanted.conflicts))
+    if ended is False and offer({"conflicts": spent, "unordered_searches": 1}):
         configuration.solver.heuristic = "Vsids"
-        if not ends_within(wanted.conflicts or math.inf):
+        if (ended := ends_within(wanted.conflicts or math.inf)) is False:
             raise GaveUp
+    if not ended:
+        return
     effort = control.statistics["solving"]["solvers"]
-    offer({"conflicts": int(effort["conflicts"]), "decisions": int(effort["choices"])})
+    if not offer({"conflicts": int(effort["conflicts"]), "decisions": int(effort["choices"])}):
+        return
     if not found or not offer(found[0]) or not wanted.many or not choices:
         return
     configuration.solve.solve_limit = "umax"
@@ -104,7 +105,8 @@ def _picks(choices: list[list[int]], model: clingo.Model) -> Ints:
 
 
 def _conflict_work(formula: Formula) -> float:
-    return 1000
+    """In the native search's units. Measured: some 5 µs, and 2 ns for each literal."""
+    return 200 + formula.size / 15
 
 
 def _grounded(task: Task, arguments: list[str]) -> clingo.Control:
