@@ -22,7 +22,8 @@ from girih.util import limits
 Derived = TypeVar("Derived")
 
 # What a search and the verifier were measured to hold for each cell.
-_BYTES_PER_PORT, _BYTES_PER_WORD = 44, 24  # a word is 64 patterns
+_BYTES_PER_PORT, _BYTES_PER_CONSTRAINED_PORT = 44, 30
+_BYTES_PER_WORD = 24  # of 64 patterns
 
 
 class Requirement(NamedTuple):
@@ -110,7 +111,8 @@ class Problem:
     def require_memory(self, work: str, more_per_cell: float = 0, at_once: int = 1) -> None:
         """Refuse work that takes a search's memory and some more bytes, so many times over."""
         patterns = len(self.rules.patterns)
-        per_cell = _BYTES_PER_PORT * len(self.grid.sides) + _BYTES_PER_WORD * -(-patterns // 64)
+        per_port = _BYTES_PER_PORT + _BYTES_PER_CONSTRAINED_PORT * bool(self.global_primitives)
+        per_cell = per_port * len(self.grid.sides) + _BYTES_PER_WORD * -(-patterns // 64)
         subject = f"{work} size {size_text(self.grid.size)} with {patterns:,} patterns"
         limits.require_memory(at_once * self.grid.cells * (per_cell + more_per_cell), subject)
 

@@ -8,10 +8,18 @@ from PIL import Image
 
 from girih.models.level import Level
 from girih.models.problem import Problem
-from girih.render.pictures import draw, enlarged, is_tabular, require_drawable, tile_art
+from girih.render.pictures import (
+    cell_pixels,
+    draw,
+    enlarged,
+    is_tabular,
+    require_drawable,
+    tile_art,
+)
 from girih.util.arrays import Floats
 
 FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 60, 2000
+_FRAMES = 64  # about
 _BACKGROUND = 255  # a GIF has no partial transparency
 
 
@@ -20,6 +28,10 @@ class Animation:
 
     def __init__(self, problem: Problem, scale: int = 1) -> None:
         require_drawable(problem.palette, 16 * problem.grid.cells, scale)  # frames add up
+        # A frame's odds come from every pattern that each slot has left, and are blended in floats.
+        odds = 12 * len(problem.palette) + 48 * len(problem.rules.patterns)
+        pixels = cell_pixels(problem.palette) * (48 + 2 * _FRAMES * scale**2)
+        problem.require_memory("animating", odds + pixels)
         art = tile_art(problem.palette)[:-1].astype(np.float32)
         self._ink = (art[..., :3] - _BACKGROUND) * art[..., 3:] / 255
         self._width, self._scale = problem.grid.size[0], scale

@@ -2,6 +2,7 @@
 
 import colorsys
 import io
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Protocol, runtime_checkable
@@ -16,11 +17,12 @@ from girih.models.tiles.tile import Tile, colour_art, is_colour
 from girih.models.tiles.voxels import Volume
 from girih.render.isometric import draw_volume
 from girih.render.shapes import draw_graph, draw_staggered, plain_cell
-from girih.render.volumes import assembled, stacked
+from girih.render.volumes import assembled, require_alike, stacked
 from girih.util import limits
 from girih.util.arrays import Pixels
 
 _GOLDEN_TURN = 0.381966  # steps round the colour wheel that keep any number of hues apart
+_BYTES_PER_PIXEL = 12  # a picture is held about three times on its way to a file
 
 
 @runtime_checkable
@@ -33,29 +35,41 @@ class EditorOrigin(Protocol):
 
 
 @lru_cache(maxsize=8)
-def tile_art(palette: Palette) -> Pixels:
-    """`[tile, y, x, RGBA]`, all at the size of the largest. An extra, clear one draws -1."""
-    tiles = [
-        replace(tile, art=colour_art(tile.name))
-        if tile.art is None and is_colour(tile.name)
-        else tile
+def own_art(palette: Palette) -> list[Pixels]:
+    """Each tile's art at its own size. One without gets a colour that no other tile has."""
+    pictures = [
+        colour_art(tile.name) if tile.art is None and is_colour(tile.name) else tile.art
         for tile in palette
     ]
-    pictures = _with_default_colours(tiles)
-    height, width = np.max([picture.shape[:2] for picture in pictures], axis=0)
-    limits.ART_PIXELS.check(len(palette) * int(height) * int(width), "the art")
+    taken = {picture.tobytes()[:3] for picture in pictures if picture is not None}
+    return [_spare_colour(n, taken) if art is None else art for n, art in enumerate(pictures)]
+
+
+@lru_cache(maxsize=8)
+def tile_art(palette: Palette) -> Pixels:
+    """`[tile, y, x, RGBA]`, with room for the largest. An extra, clear one draws -1.
+
+    A plain colour fills that room. Art is never stretched: it stands at the bottom left.
+    """
+    pictures = own_art(palette)
+    height, width = np.max([picture.shape[:2] for picture in pictures], axis=0).tolist()
+    limits.ART_PIXELS.check(len(palette) * height * width, "the art")
     art = np.zeros((len(palette) + 1, height, width, 4), np.uint8)
-    for index, picture in enumerate(pictures):
-        art[index] = resized(picture, height, width)
+    for room, picture in zip(art, pictures, strict=False):
+        rows, columns = (height, width) if picture.size == 4 else picture.shape[:2]
+        room[-rows:, :columns] = picture
     return art
 
 
+@lru_cache(maxsize=8)
 def mean_colours(palette: Palette) -> Pixels:
     """`[tile, RGBA]`: the mean of what each tile's art shows. An extra, clear one draws -1."""
-    art = tile_art(palette).reshape(len(palette) + 1, -1, 4).astype(np.int64)
-    alpha = art[..., 3:]
-    colours = (art[..., :3] * alpha).sum(axis=1) // np.maximum(alpha.sum(axis=1), 1)
-    return np.hstack([colours, alpha.max(axis=1)]).astype(np.uint8)
+    colours = np.zeros((len(palette) + 1, 4), np.uint8)
+    for colour, art in zip(colours, own_art(palette), strict=False):
+        pixels = art.reshape(-1, 4).astype(np.int64)
+        alpha = pixels[:, 3]
+        colour[:] = *(alpha @ pixels[:, :3] // max(alpha.sum(), 1)), alpha.max()
+    return colours
 
 
 @lru_cache(maxsize=8)
@@ -69,28 +83,42 @@ def resized(pixels: Pixels, height: int, width: int) -> Pixels:
     return np.asarray(pixels[rows[:, None], columns])
 
 
+@lru_cache(maxsize=8)
+def require_one_size(palette: Palette) -> None:
+    require_alike(palette, own_art(palette), "pixels")
+
+
 def require_drawable(palette: Palette, cells: int, scale: int) -> None:
     if not isinstance(scale, int | np.integer) or scale < 1:
         raise InputError(f"scale must be a whole number above 0, not {scale!r}")
-    _require_pixels(cells * tile_art(palette)[0, ..., 0].size * int(scale) ** 2)
+    if editor_of(palette) is None:
+        require_one_size(palette)
+    require_pixels(cells * cell_pixels(palette) * int(scale) ** 2)
 
 
-def _require_pixels(pixels: int) -> None:
+@lru_cache(maxsize=8)
+def cell_pixels(palette: Palette) -> int:
+    """An editor's cells are no larger than its smallest art; the rest overlaps."""
+    areas = [art.size // 4 for art in own_art(palette)]
+    return min(areas) if editor_of(palette) else max(areas)
+
+
+def require_pixels(pixels: int) -> None:
     limits.DRAWN_PIXELS.check(pixels, "the picture")
+    limits.require_memory(pixels * _BYTES_PER_PIXEL, f"a picture of {pixels:,} pixels")
 
 
 def draw(level: Level, scale: int = 1) -> Image.Image:
     """A picture of a level, with cells of their own shape. A 3D one is isometric."""
     require_drawable(level.palette, level.tiles.size, scale)
     if is_tabular(level, scale):
-        return draw_table(level, scale)
-    if editor := _editor(level):
+        return enlarged(draw_table(level), scale)
+    if level.graph is None and (editor := editor_of(level.palette)):
         return enlarged(editor.draw(level), scale)
     if level.graph is not None:
         return draw_graph(level.tiles.ravel(), mean_colours(level.palette), level.graph, scale)
     if (staggering := level.grid().staggering) is None:
         pixels = draw_volume(assembled(level.tiles, tile_voxels(level.palette)))
-        _require_pixels(pixels[..., 0].size * scale**2)
         return enlarged(Image.fromarray(pixels), scale)
     art = tile_art(level.palette)
     if art.shape[1:3] == (1, 1):
@@ -100,26 +128,26 @@ def draw(level: Level, scale: int = 1) -> Image.Image:
 
 def is_tabular(level: Level, scale: int) -> bool:
     """Whether its picture has the cells in rows and columns. One pixel cannot be shifted."""
-    if _editor(level):
+    if editor_of(level.palette):
         return False
     if level.stagger is not None:
         return scale == 1 and tile_art(level.palette).shape[1:3] == (1, 1)
     return level.tiles.ndim == 2 and level.graph is None
 
 
-def draw_table(level: Level, scale: int = 1) -> Image.Image:
+def draw_table(level: Level) -> Image.Image:
     """The cells in rows and columns. The layers of a 3D level lie one below another."""
-    require_drawable(level.palette, level.tiles.size, scale)
     tiles = level.tiles.reshape(-1, level.tiles.shape[-1])
     art = tile_art(level.palette)
     lines = np.arange(art.shape[1])[:, None]
     pixels = art[tiles[:, None, :], lines].reshape(len(tiles) * len(lines), -1, 4)
-    return enlarged(Image.fromarray(pixels), scale)
+    return Image.fromarray(pixels)
 
 
-def _editor(level: Level) -> EditorOrigin | None:
-    origin = level.palette[0].origin if len(level.palette) and level.graph is None else None
-    return origin if isinstance(origin, EditorOrigin) and origin.must_draw(level.palette) else None
+@lru_cache(maxsize=8)
+def editor_of(palette: Palette) -> EditorOrigin | None:
+    origin = palette[0].origin if len(palette) else None
+    return origin if isinstance(origin, EditorOrigin) and origin.must_draw(palette) else None
 
 
 def png_bytes(image: Image.Image, **options: Any) -> bytes:
@@ -131,21 +159,33 @@ def png_bytes(image: Image.Image, **options: Any) -> bytes:
 def enlarged(image: Image.Image, scale: int) -> Image.Image:
     if scale == 1:
         return image
+    require_pixels(image.width * image.height * scale**2)
     return image.resize((image.width * scale, image.height * scale), Image.Resampling.NEAREST)
 
 
-def _with_default_colours(tiles: list[Tile]) -> list[Pixels]:
-    """Each tile's art or, if it has none, a colour that no other tile has."""
-    taken = {tile.art.tobytes()[:3] for tile in tiles if tile.art is not None}
-    pictures = []
-    for index, tile in enumerate(tiles):
-        if tile.art is not None:
-            pictures.append(tile.art)
-            continue
-        hue, lightness = (0.58 + index * _GOLDEN_TURN) % 1, (0.36, 0.76, 0.56)[index % 3]
-        colour = bytes(round(255 * part) for part in colorsys.hls_to_rgb(hue, lightness, 0.45))
-        while colour in taken:
-            colour = ((int.from_bytes(colour) + 0x010305) % 2**24).to_bytes(3)
-        taken.add(colour)
-        pictures.append(colour_art(f"#{colour.hex()}"))
-    return pictures
+def fitted(image: Image.Image, side: int) -> Image.Image:
+    """Within a square, in its own proportions. A small one grows by a whole factor."""
+    image = enlarged(image, max(side // max(image.size), 1)).copy()
+    image.thumbnail((side, side))
+    return image
+
+
+def preview(level: Level, scale: int = 1) -> Image.Image:
+    """`draw`, for a report: art of several sizes gets the room of the largest."""
+    try:
+        return draw(level, scale)
+    except InputError:
+        return draw(replace(level, palette=palette_of(tile_art(level.palette)[:-1])), scale)
+
+
+def palette_of(pictures: Iterable[Pixels]) -> Palette:
+    return Palette(Tile(f"#{index}", art=picture) for index, picture in enumerate(pictures))
+
+
+def _spare_colour(number: int, taken: set[bytes]) -> Pixels:
+    hue, lightness = (0.58 + number * _GOLDEN_TURN) % 1, (0.36, 0.76, 0.56)[number % 3]
+    colour = bytes(round(255 * part) for part in colorsys.hls_to_rgb(hue, lightness, 0.45))
+    while colour in taken:
+        colour = ((int.from_bytes(colour) + 0x010305) % 2**24).to_bytes(3)
+    taken.add(colour)
+    return colour_art(f"#{colour.hex()}")

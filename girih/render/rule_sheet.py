@@ -11,7 +11,7 @@ from girih.models.rules.partial_patterns import drawn_cells
 from girih.models.rules.relation import Relation
 from girih.models.rules.rules import Rules
 from girih.models.topology.grid import AXES, Axis
-from girih.render.pictures import draw_table, png_bytes, tile_art
+from girih.render.pictures import draw_table, enlarged, png_bytes, tile_art
 from girih.util.arrays import Bools
 
 MOST_PATTERNS = 2048  # on one sheet; the heaviest are shown
@@ -60,7 +60,10 @@ def _pattern_rows(rules: Rules, scale: int) -> list[_Row]:
     shown = np.where(drawn, rules.patterns, -1)
     order = np.argsort(-rules.weights, kind="stable")[:MOST_PATTERNS]
     items: _Row = [
-        (f"{rules.weights[index]:g}", draw_table(Level(shown[index], rules.palette), scale))
+        (
+            f"{rules.weights[index]:g}",
+            enlarged(draw_table(Level(shown[index], rules.palette)), scale),
+        )
         for index in order
     ]
     columns = math.ceil(math.sqrt(2 * len(items)))
@@ -69,7 +72,10 @@ def _pattern_rows(rules: Rules, scale: int) -> list[_Row]:
 
 def _tile_rows(rules: Rules, axes: Sequence[Axis], scale: int) -> list[_Row]:
     palette = rules.palette
-    art = [draw_table(Level(np.array([[index]]), palette), scale) for index in range(len(palette))]
+    art = [
+        enlarged(draw_table(Level(np.array([[index]]), palette)), scale)
+        for index in range(len(palette))
+    ]
     sides = neighbours_by_side(rules, axes)
     rows = []
     for index, name in enumerate(palette.names):

@@ -13,7 +13,7 @@ from PIL.Image import Image
 
 from girih.models.level import Level
 from girih.models.topology.grid import size_text
-from girih.render.pictures import draw, is_tabular
+from girih.render.pictures import is_tabular, preview
 from girih.reports import compare_table
 from girih.reports.compare_table import Figures, duration, grouped
 from girih.util.files import by_ending
@@ -142,6 +142,6 @@ def _corner(level: Level) -> Level:
 
 def _picture(level: Level) -> Image:
     unshaped = level.stagger is not None and is_tabular(level, 1)
-    image = draw(_corner(level), _WIDEST_CELL if unshaped else 1)
+    image = preview(_corner(level), _WIDEST_CELL if unshaped else 1)
     image.thumbnail((_MOST_PIXELS, _MOST_PIXELS))
     return image

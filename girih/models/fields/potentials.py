@@ -144,7 +144,7 @@ def stated_pairs(
     """Pair factors from `same` and the entries that override it, and the rules less their zeros."""
     palette, names = rules.palette, np.array(rules.palette.names, object)
     chosen = {
-        str(end): palette.select(end) for entry, _ in entries for end in (entry[0], entry[-1])
+        repr(end): palette.select(end) for entry, _ in entries for end in (entry[0], entry[-1])
     }
     # Tiles that no entry tells apart share a label.
     firsts, labels = number_rows([np.zeros(len(names), int), *chosen.values()], 2)
@@ -154,7 +154,7 @@ def stated_pairs(
     for axis in axes:
         table, equal = np.ones((len(firsts),) * 2), np.full(len(firsts), checked_factor(same))
         for entry, value in entries:
-            ends = chosen[str(entry[0])][firsts], chosen[str(entry[-1])][firsts]
+            ends = chosen[repr(entry[0])][firsts], chosen[repr(entry[-1])][firsts]
             orders = listed_pairs(two, [["a", *entry[1:-1], "b"]], axis, axes)
             for near, far in np.argwhere(orders):
                 table[np.ix_(ends[near], ends[far])] = checked_factor(value)
