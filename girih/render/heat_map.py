@@ -5,19 +5,18 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from PIL import Image, ImageDraw
 
 from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.models.tiles.palette import Palette
-from girih.models.tiles.tile import Tile, colour_art
-from girih.render.pictures import draw, enlarged, png_bytes
+from girih.render.pictures import draw, enlarged, palette_of, png_bytes
+from girih.render.sheets import PAPER, column, laid_out, one_line, written
 from girih.util.arrays import Floats
 
 MOST_PANELS = 64  # the likeliest tiles are shown
 _RAMP = ((16, 14, 48), (98, 32, 110), (200, 66, 74), (246, 150, 52), (252, 246, 190))
 _SHADES = 101
-_GAP, _LINE, _PANEL_SIDE = 8, 16, 192
+_PANEL_SIDE, _WIDEST_PANEL, _SCALE_HEIGHT = 192, 2048, 12  # pixels
 
 
 def write_png(problem: Problem, odds: Floats) -> bytes:
@@ -29,21 +28,14 @@ def write_png(problem: Problem, odds: Floats) -> bytes:
     for tile in shown:
         steps = np.rint(odds[..., tile] * (_SHADES - 1)).astype(np.int32)
         panel = draw(Level.on(problem.grid, np.where(problem.grid.numbers < 0, -1, steps), shades))
-        panels.append(enlarged(panel, math.ceil(_PANEL_SIDE / max(panel.size))))
-    width, height = max(panels[0].width, _PANEL_SIDE) + _GAP, panels[0].height + _GAP + _LINE
-    columns = min(len(panels), math.ceil(math.sqrt(3 * len(panels) * height / width)))
-    foot = _GAP + math.ceil(len(panels) / columns) * height
-    sheet = Image.new("RGB", (columns * width + _GAP, foot + _LINE + _GAP), "#e8e6e1")
-    pen = ImageDraw.Draw(sheet)
-    for number, (tile, panel) in enumerate(zip(shown, panels, strict=True)):
-        left, top = _GAP + number % columns * width, _GAP + number // columns * height
-        pen.text((left, top), f"{problem.tile_names[tile]}: {shares[tile]:.0%}", "#222222")
-        sheet.paste(panel, (left, top + _LINE), panel)
-    scale = draw(Level(np.tile(np.arange(_SHADES), (_LINE - 4, 1)), shades))
-    sheet.paste(scale, (_GAP + 10, foot))
-    pen.text((_GAP, foot), "0", "#222222")
-    pen.text((_GAP + 14 + _SHADES, foot), "1", "#222222")
-    return png_bytes(sheet)
+        panel = enlarged(panel, math.ceil(_PANEL_SIDE / max(panel.size)))
+        panel.thumbnail((_WIDEST_PANEL, _WIDEST_PANEL))
+        title = f"{one_line(problem.tile_names[tile])}: {shares[tile]:.0%}"
+        panels.append(column(written([title]), panel))
+    columns = math.ceil(math.sqrt(3 * len(panels) * panel.height / max(panel.width, _PANEL_SIDE)))
+    ramp = draw(Level(np.tile(np.arange(_SHADES), (_SCALE_HEIGHT, 1)), shades))
+    scale = laid_out([written(["0"]), ramp, written(["1"])], 3)
+    return png_bytes(column(laid_out(panels, columns), scale, paper=PAPER).convert("RGB"))
 
 
 def write_npy(_: Problem, odds: Floats) -> bytes:
@@ -58,5 +50,4 @@ WRITERS: dict[str, Callable[[Problem, Floats], bytes]] = {".png": write_png, ".n
 def _shades() -> Palette:
     places = np.linspace(0, len(_RAMP) - 1, _SHADES)
     channels = [np.interp(places, range(len(_RAMP)), channel) for channel in np.transpose(_RAMP)]
-    names = [f"#{colour.tobytes().hex()}" for colour in np.array(channels, np.uint8).T]
-    return Palette(Tile(name, art=colour_art(name)) for name in names)
+    return palette_of(np.array([*channels, [255] * _SHADES], np.uint8).T.reshape(-1, 1, 1, 4))
