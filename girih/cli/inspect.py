@@ -1,5 +1,6 @@
 """`girih inspect`."""
 
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,39 +13,53 @@ if TYPE_CHECKING:
     from girih.models.problem import Problem
 
 MOST_LISTED_TILES = 2048  # beyond this, their pairs would fill gigabytes
+LONGEST_NEIGHBOURS = 120  # letters in their names, on one side of a tile in the table
 _PAIR_KEYS = {"x": "pairs_left_right", "y": "pairs_above_below", "z": "pairs_top_bottom"}
 
 
 def inspect(
     source: Source,
     output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="PNG", help="Draw the rules.")
+        Path | None, typer.Option("-o", "--output", metavar="PNG", help="Draw the tiles and rules.")
     ] = None,
     as_json: Json = False,
 ) -> Exit:
-    """Show the tiles, patterns and rules.
+    """Show the tiles with their names, shares and tags, and the rules.
 
     \b
     Examples:
+      girih inspect town.tmx -o tiles.png
       girih inspect rooms.png --n 3 -o patterns.png
       girih inspect Knots.xml --subset Standard
     """
-    from girih.render.rule_sheet import sheet_png
+    from girih.models.tiles.palette import tiles_text
+    from girih.render.rule_sheet import commonest_first, sheet_png
     from girih.util.files import by_ending, write_files
 
     problem = source.load()
     if output is not None:
         draw = by_ending({".png": sheet_png}, output, "draw to")
         write_files({output: draw(problem.rules, problem.grid.axes)})
-    figures, tiles = _figures(problem), _tiles(problem)
+    figures, tiles, tags = _figures(problem), _tiles(problem), _tags(problem)
     constraints = [constraint.describe() for constraint in problem.all_constraints]
+    aims = [
+        {
+            "tiles": list(compress(problem.tile_names, problem.palette.select(chosen))),
+            "share": share,
+        }
+        for chosen, share in problem.rules.shares
+    ]
     if as_json:
-        print_json(figures | {"tile_list": tiles, "constraints": constraints})
+        lists = {"tile_list": tiles, "tag_list": tags, "aims": aims, "constraints": constraints}
+        print_json(figures | lists)
         return Exit.DONE
-    _print_table(tiles)
+    _print_table([tiles[index] for index in commonest_first(problem.rules)])
+    _print_table(tags)
     for key, value in figures.items():
         shown = "x".join(map(str, value)) if isinstance(value, tuple) else f"{value:.12g}"
         print(f"{key.replace('_', ' '):<18} {shown}")
+    for chosen, share in problem.rules.shares:
+        print(f"{'aim':<18} {100 * share:g}% {tiles_text(chosen)}")
     for constraint in constraints:
         print(f"{'constraint':<18} {constraint}")
     return Exit.DONE
@@ -70,33 +85,60 @@ def _figures(problem: "Problem") -> dict[str, Any]:
 
 def _tiles(problem: "Problem") -> list[dict[str, Any]]:
     """Each tile, with those that may stand on each side of it."""
-    from girih.render.rule_sheet import neighbours_by_side
+    from girih.render.rule_sheet import neighbours_by_side, tile_shares
 
-    names = problem.tile_names
-    sides = (
-        neighbours_by_side(problem.rules, problem.grid.axes)
-        if len(names) <= MOST_LISTED_TILES
-        else {}
-    )
+    rules, names = problem.rules, problem.tile_names
+    sides = neighbours_by_side(rules, problem.grid.axes) if len(names) <= MOST_LISTED_TILES else {}
+    shares = tile_shares(rules)
     return [
-        {"name": tile.name, "weight": tile.weight, "tags": sorted(tile.tags)}
+        {"name": tile.name, "share": None if shares is None else float(shares[index])}
+        | {"weight": tile.weight, "tags": sorted(tile.tags)}
         | {side: [names[n] for n in legal[index].nonzero()[0]] for side, legal in sides.items()}
         for index, tile in enumerate(problem.palette)
     ]
 
 
-def _print_table(tiles: list[dict[str, Any]]) -> None:
+def _tags(problem: "Problem") -> list[dict[str, Any]]:
+    from girih.render.rule_sheet import tagged_tiles, tile_shares
+
+    shares = tile_shares(problem.rules)
+    return [
+        {"tag": tag, "share": None if shares is None else float(shares[chosen].sum())}
+        | {"tiles": int(chosen.sum())}
+        for tag, chosen in tagged_tiles(problem.rules).items()
+    ]
+
+
+def _print_table(rows: list[dict[str, Any]]) -> None:
+    """Columns that say nothing are left out. Where lists of neighbours are long, it counts them."""
     from rich import box
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Column, Table
 
-    def cell(value: Any) -> str:
-        if isinstance(value, list):
-            return ", ".join(value) or "(none)"
-        return value if isinstance(value, str) else f"{value:g}"
+    from girih.render.rule_sheet import share_text
 
-    keys = [key for key in tiles[0] if key != "tags" or any(tile[key] for tile in tiles)]
-    table = Table(*(Column(key, overflow="fold") for key in keys), box=box.SIMPLE_HEAD)
-    for tile in tiles:
-        table.add_row(*(cell(tile[key]) for key in keys))
-    Console(markup=False, emoji=False, highlight=False).print(table)
+    def cells(key: str) -> list[str]:
+        values = [row[key] for row in rows]
+        if not isinstance(values[0], list):
+            show = share_text if key == "share" else "{:g}".format
+            return [value if isinstance(value, str) else show(value) for value in values]
+        if key != "tags" and max(sum(map(len, names)) for names in values) > LONGEST_NEIGHBOURS:
+            return [f"{len(names)} tile{'s' * (len(names) != 1)}" for names in values]
+        return [", ".join(names) or "(none)" * (key != "tags") for names in values]
+
+    if not rows:
+        return
+    keys = [key for key in rows[0] if key not in ("share", "tags") or any(r[key] for r in rows)]
+    columns = {key: Column(key, overflow="fold") for key in keys}
+    console = Console(markup=False, emoji=False, highlight=False, color_system=None)
+    # A name is to be copied, so it is never folded. A long one goes last, and over the edge.
+    columns[keys[0]].no_wrap = True
+    if (longest := max(map(cell_len, cells(keys[0])))) > console.width // 4:
+        keys, console.width = [*keys[1:], keys[0]], console.width + longest
+    table = Table(*(columns[key] for key in keys), box=box.SIMPLE_HEAD)
+    for line in zip(*map(cells, keys), strict=True):
+        table.add_row(*line)
+    with console.capture() as capture:
+        console.print(table)
+    print(*map(str.rstrip, capture.get().splitlines()), sep="\n")
