@@ -13,7 +13,7 @@ import numpy as np
 
 from girih.api import Result
 from girih.errors import InputError, unknown
-from girih.formats.array_files import array_header, level_dtype
+from girih.formats.array_files import MANIFEST, array_header, level_dtype
 from girih.formats.levels.registry import WRITTEN, encode, read_level
 from girih.models.problem import Problem
 from girih.render.pictures import require_drawable
@@ -82,7 +82,7 @@ class ArraySink(Sink):
     def __init__(self, path: Path, problem: Problem) -> None:
         self.formats = ["npy"]
         self.manifest, self.log, self.sheet = (
-            path.with_suffix(ending) for ending in (".manifest.json", ".log.csv", ".sheet.png")
+            path.with_suffix(ending) for ending in (MANIFEST, ".log.csv", ".sheet.png")
         )
         self._path, self.rewritten = path, (path,)
         self._shape, self._palette = problem.grid.shape, problem.palette

@@ -7,6 +7,8 @@ import numpy as np
 
 from girih.models.tiles.palette import Palette
 
+MANIFEST = ".manifest.json"  # the ending of the file beside a batch's array
+
 
 def level_dtype(palette: Palette) -> np.dtype[Any]:
     """The smallest type that holds `Level.values`, with -1 for a hole."""

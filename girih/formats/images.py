@@ -17,7 +17,8 @@ from girih.util.files import naming, read_bytes
 ENDINGS = (".png", ".gif", ".bmp", ".webp", ".tga", ".tif", ".tiff", ".jpg", ".jpeg")
 # Of the others that Pillow knows, it would hand PostScript to an interpreter.
 _FORMATS = ("PNG", "GIF", "BMP", "WEBP", "TIFF", "JPEG", "TGA", "PPM", "PCX", "QOI", "DDS", "PSD")
-_LOSSY = "lossy"  # in the `info` of an image that was opened here
+_LOSSY, _DEEP = "lossy", "16-bit colour"  # in the `info` of an image that was opened here
+_DIMMEST_WHITE = 2**13  # of 16 bits; a picture with nothing so light was not made to be looked at
 
 
 def open_image(path: Path) -> Image.Image:
@@ -28,6 +29,8 @@ def open_image(path: Path) -> Image.Image:
                 limits.IMAGE_PIXELS.check(image.width * image.height, "the image")
                 upright = ImageOps.exif_transpose(image)
                 upright.info[_LOSSY] = _lossy_format(image, content)
+                # A PNG file has its bit depth and its colour type, 0 for grey, at fixed places.
+                upright.info[_DEEP] = image.format == "PNG" and content[24] == 16 and content[25]
                 return upright
         except UnidentifiedImageError:
             raise InputError("this is not an image") from None
@@ -62,6 +65,10 @@ def lossless_image(source: Any) -> Image.Image:
             f"this is a {lossy}, whose compression gives equal pixels different colours; "
             "save the original as PNG"
         )
+    if image.info.get(_DEEP) and not pixels_of(image)[..., :3].any():
+        raise InputError(
+            "of 16-bit colour only the upper 8 bits are read, and these are all 0; save labels as 16-bit grey"
+        )
     return image
 
 
@@ -78,13 +85,14 @@ def pixels_of(source: Any) -> Pixels:
 
 
 def labels_of(image: Image.Image) -> Ints | None:
-    """The whole numbers in a grey image of over 8 bits, unless they are 8-bit greys made wider."""
+    """The whole numbers in a grey image of over 8 bits, unless 8 bits would show it as well."""
     if not image.mode.startswith(("I", "F")):
         return None
-    values = np.asarray(image)
-    if image.mode == "F" and not (np.abs(values) < 2**53).all():
+    distinct = np.unique(values := np.asarray(image))
+    if not (np.abs(distinct) < 2**53).all() or (distinct % 1).any():
         return None
-    return None if (values % 1).any() or not (values % 257).any() else values.astype(np.int64)
+    is_grey = distinct[0] >= 0 and _DIMMEST_WHITE <= distinct[-1] < 2**16
+    return None if is_grey and np.diff(distinct // 256).all() else values.astype(np.int64)
 
 
 def enlargement(pixels: Pixels) -> int:

@@ -131,6 +131,8 @@ class _Reader:
             with naming(source if isinstance(source, Path) else None):
                 image = images.lossless_image(source)
                 if self._cutter:
+                    if images.labels_of(image) is not None:
+                        raise InputError("this image holds labels, not art; leave out tile_size")
                     return [self._cutter.cut(images.pixels_of(image))]
                 chosen = self._table.n is not None or self._table.model is not None
                 return [example_of(image, source if isinstance(source, Path) else None, chosen)]

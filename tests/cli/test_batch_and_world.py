@@ -32,6 +32,13 @@ def test_a_batch_says_when_no_more_levels_exist(run):
     assert "only 7 distinct levels exist" in done.stderr
 
 
+def test_one_level_does_not_replace_a_batch(run):
+    run("generate coast.toml --size 3 --count 4 -o a.npy")
+    done = run("generate coast.toml --size 3 -o a.npy")
+    assert (done.exit_code, np.load("a.npy").shape) == (2, (4, 3, 3))
+    assert "this is a batch" in done.stderr
+
+
 def test_an_impossible_batch_answers_no(run, cases):
     Path("odd.toml").write_bytes((cases / "local/checker_odd_torus.toml").read_bytes())
     done = run("generate odd.toml --count 9 -o out --json")

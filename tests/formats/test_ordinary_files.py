@@ -1,7 +1,9 @@
 """Levels as numpy, pandas, spreadsheets, editors and paint programs save them."""
 
 import io
+import struct
 import warnings
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -153,6 +155,28 @@ def test_a_label_image_has_a_tile_for_each_number(tmp_path, name, dtype, step):
     assert problem.tile_names == ("0", str(step), str(2 * step))
     assert read_level(path, problem.palette).values.tolist() == (LABELS * step).tolist()
     assert girih.verify(problem, path) == []
+
+
+def test_grey_art_of_16_bits_keeps_its_colours(tmp_path):
+    Image.fromarray(np.array([[0, 0x8001, 0xFFFE]], "u2")).save(tmp_path / "a.png")
+    assert read_level(tmp_path / "a.png").tile_names == ("#000000", "#808080", "#ffffff")
+
+
+def test_labels_in_16_bit_colour_are_refused_and_not_merged(tmp_path):
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    rows = b"".join(b"\0" + row.repeat(3).astype(">u2").tobytes() for row in LABELS)
+    head = struct.pack(">4sIIBBBBB", b"IHDR", 8, 6, 16, 2, 0, 0, 0)
+    chunks = map(chunk, [head, b"IDAT" + zlib.compress(rows), b"IEND"])
+    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(chunks))
+    with pytest.raises(girih.InputError, match="save labels as 16-bit grey"):
+        girih.load(tmp_path / "a.png")
+
+
+def test_labels_are_not_cut_into_tiles_of_one_black():
+    with pytest.raises(girih.InputError, match="holds labels"):
+        girih.load(Image.fromarray(LABELS.astype("u2")), tile_size=2)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2"])

@@ -24,10 +24,8 @@ def example_of(image: Image.Image, path: Path | None, model_is_chosen: bool) -> 
     """A picture from which the default model can learn nothing is refused."""
     if level := png.read_noted(image):
         return level
-    if (labels := images.labels_of(image)) is not None:
-        return Level.from_values(labels)
-    pixels = images.pixels_of(image)
-    colours = len(np.unique(pixels.view(np.uint32)))
+    pixels, labels = images.pixels_of(image), images.labels_of(image)
+    colours = len(np.unique(pixels.view(np.uint32) if labels is None else labels))
     blurred = (
         f"the image has {colours:,} colours, and each would be a tile. It was probably "
         "smoothed, scaled or compressed: reduce its colours or, if it is made of tiles, "
@@ -35,6 +33,8 @@ def example_of(image: Image.Image, path: Path | None, model_is_chosen: bool) -> 
     )
     if colours > MOST_COLOURS:
         raise InputError(blurred)
+    if labels is not None:
+        return Level.from_values(labels)
     scale, doubt, hopeless = images.enlargement(pixels), None, False
     if scale > 1 and colours > 1 and min(pixels.shape[:2]) >= _FEWEST_BLOCKS * scale:
         hopeless = scale > 2  # a window of 3 then never spans a block

@@ -8,6 +8,7 @@ import numpy as np
 
 from girih.errors import InputError
 from girih.formats import images
+from girih.formats.array_files import MANIFEST
 from girih.formats.ldtk import reading as ldtk_reading
 from girih.formats.ldtk import writing as ldtk_writing
 from girih.formats.levels import json_level, npy, png, text, vox
@@ -104,6 +105,8 @@ def require_outputs(paths: Iterable[Path]) -> None:
     for path in paths:
         require_writable(path)
         by_ending(WRITTEN, path, "write")
+        if path.suffix.lower() == ".npy" and path.exists() and path.with_suffix(MANIFEST).exists():
+            raise InputError(f"{path}: this is a batch; give --count, or choose another output")
 
 
 def encode(saved: Saved, paths: Iterable[Path]) -> dict[Path, bytes]:

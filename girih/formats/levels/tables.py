@@ -149,7 +149,8 @@ def _heading(rows: list[list[str]], known: set[str]) -> str | None:
         ("column", "index", _first_column(rows), (cell for row in rows for cell in row[1:])),
     ):
         if _counts(line) and (others := set(rest)):
-            strange = len(line) > 2 and not known and set(line[:-1]) >= others
+            numbers = {int(name) for name in others | known if re.fullmatch("[0-9]{1,18}", name)}
+            strange = len(line) - 1 > max(numbers | {1})  # it counts past every tile
             if len(line) >= _SURELY_COUNTING or strange:
                 return (
                     f"{what} 1 counts 0, 1, 2, ... like a heading; remove it ({key}=False in "
