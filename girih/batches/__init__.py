@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast, overload
+from typing import Any, overload
 
 import numpy as np
 
@@ -147,7 +147,7 @@ class Batch:
         attempts: dict[int, tuple[Entry, Result]] = {}
         try:
             with closing(
-                results(self._recipe, cast(range, gaps), self.jobs, self._executor, on_progress)
+                results(self._recipe, gaps, self.jobs, self._executor, on_progress)
             ) as new:
                 for number, result in zip(gaps, new, strict=True):
                     digest = _digest(result) if self.distinct else ""

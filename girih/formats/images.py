@@ -67,7 +67,8 @@ def lossless_image(source: Any) -> Image.Image:
         )
     if image.info.get(_DEEP) and not pixels_of(image)[..., :3].any():
         raise InputError(
-            "of 16-bit colour only the upper 8 bits are read, and these are all 0; save labels as 16-bit grey"
+            "of 16-bit colour only the upper 8 bits are read, and these are all 0; "
+            "save labels as 16-bit grey"
         )
     return image
 

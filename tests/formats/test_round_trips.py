@@ -73,8 +73,6 @@ def test_every_role(tmp_path, tiles, grid, ending):
     assert pins.cells.tolist() == np.flatnonzero(exists).tolist()
     assert girih.verify(pinned, np.maximum(result.tiles, 0)) == []
 
-    if grid == "one layer":
-        return
     assert girih.solve(problem, seed=1, repair=path).tiles.tolist() == result.tiles.tolist()
 
     sticky = girih.load(tables | {"potentials": {"same": 1000}})
@@ -87,8 +85,9 @@ def test_every_role(tmp_path, tiles, grid, ending):
     )
     assert np.array_equal(by_file.rows[by_file.kinds], by_level.rows[by_level.kinds])
 
-    by_file, by_level = (girih.load(tables, negative=source) for source in (path, level))
-    assert pairs(by_file).items() >= {a: t for a, t in pairs(by_level).items() if a != "z"}.items()
+    if grid != "one layer":
+        by_file, by_level = (girih.load(tables, negative=source) for source in (path, level))
+        assert pairs(by_file) == pairs(by_level)
 
     if ending != ".npy" or problem.palette.values is not None or not exists.all():
         mask = girih.load(tables, mask=path, size=level.size).grid.mask
@@ -152,6 +151,17 @@ def test_a_negative_example_is_read_in_the_tiles_of_the_examples(tmp_path, endin
     bad.save(path := tmp_path / f"bad{ending}", scale=3)
     found = girih.load(["AB", "BA", "BA"], model="adjacent", negative=path)
     assert pairs(found)["x"] == [[False, False], [True, False]]
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.parametrize("air", [{"0": {}}, {"air": {"color": "#00000000"}}])
+def test_a_tile_that_shows_nothing_is_no_fault_in_a_hole(tmp_path, air, ending):
+    problem = girih.load({"tiles": air | {"1": {}}, "grid": GRIDS["holes"]})
+    result = drawn(problem, np.random.default_rng(1))
+    result.save(path := tmp_path / f"level{ending}")
+    assert girih.verify(problem, path) == []
+    if ending != ".vox":
+        assert read_level(path, problem.palette).names.tolist() == result.level.names.tolist()
 
 
 def test_a_picture_keeps_its_names_when_tiles_without_art_change_places(tmp_path):
