@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from girih.errors import unknown
+from girih.errors import InputError, unknown
+from girih.formats.images import pixels_of
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.tile import Tile, canonical_name
 from girih.util import limits
-from girih.util.arrays import Ints, number_rows
+from girih.util.arrays import Ints, Pixels, number_rows
 
 EMPTY = "empty"  # the tile of a cell with nothing on any layer
 LONGEST_SIDE = 4096  # of a cell, in pixels
@@ -24,6 +26,14 @@ def stack_name(parts: Iterable[str]) -> str:
     while names and not names[-1]:
         names.pop()
     return canonical_name("+".join(names)) or EMPTY
+
+
+def sheet_pixels(path: Path) -> Pixels | None:
+    """A tileset's picture. Like the editors, do without one that is absent or cannot be decoded."""
+    try:
+        return pixels_of(path) if path.is_file() else None
+    except (InputError, OSError):
+        return None
 
 
 def distinct_stacks(layers: Ints) -> tuple[list[list[int]], Ints]:

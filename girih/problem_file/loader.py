@@ -7,15 +7,19 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from girih.errors import InputError, unknown
-from girih.formats.levels.drawings import read_to_complete
-from girih.formats.levels.registry import READERS, is_tiled_map, read_level, read_mask
+from girih.formats.levels.drawings import Drawing
+from girih.formats.levels.registry import FORMATS, is_tiled_map, read_level, read_mask
 from girih.formats.tiled.documents import kind_of
-from girih.models.constraints.kinds import Connected, Pin
+from girih.formats.tiled.tiles import Origin
+from girih.models.constraints.kinds import Ban, Connected, Mirror, Pin
 from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.models.rules.rules import Rules
+from girih.models.tiles.palette import Palette
+from girih.models.tiles.poses import MIRRORS
 from girih.models.topology.grid import Grid, size_text
 from girih.models.topology.regions import Region
 from girih.problem_file.constraint_tables import build_constraint
@@ -23,8 +27,10 @@ from girih.problem_file.examples import is_rows
 from girih.problem_file.field_tables import with_potentials
 from girih.problem_file.graph_file import read_graph
 from girih.problem_file.grid_kinds import sized
-from girih.problem_file.rule_tables import TILESET_READERS, build_rules
+from girih.problem_file.region_tables import with_region_read
+from girih.problem_file.rule_tables import TILESET_IS_TILED, build_rules
 from girih.problem_file.schema import GridTable, ProblemTables, convert
+from girih.util.arrays import Bools
 from girih.util.files import by_ending, located, naming, read_tables
 
 TABLE_OF_FLAG = {
@@ -37,8 +43,8 @@ TABLE_OF_FLAG = {
 _OTHER_FLAGS = ("connected", "complete", "free", "redo", "repair", "constraints", "size_of")
 _TABLE_OF_ENDING = {
     ".toml": None,
-    **dict.fromkeys(TILESET_READERS, "tileset"),
-    **dict.fromkeys(READERS, "sample"),
+    **dict.fromkeys(TILESET_IS_TILED, "tileset"),
+    **dict.fromkeys(FORMATS, "sample"),
 }
 _PATH_FLAGS = ("mask", "graph", "legend", "negative")
 _PATH_SETTINGS = ("rules", "start", "repair")  # options of backends that name files
@@ -95,43 +101,54 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
         mask = None if table.mask is None else read_mask(located(table.mask, folder))
         graph = None if table.graph is None else read_graph(located(table.graph, folder))
     size = table.size if table.size is not None or mask is None else mask.shape[::-1]
-    rules, like = build_rules(
-        tables, folder, msgspec.structs.replace(table, size=size, graph=graph)
-    )
+    if flags.keys() >= {"complete", "repair"}:
+        raise InputError("give a level to complete or a level to repair, not both")
+    if "redo" in flags and "complete" not in flags:
+        raise InputError("redo names a part of a level to complete, and there is none")
+    if "free" in flags and "complete" not in flags:
+        raise InputError("free marks the undrawn cells of a level to complete, and there is none")
+    task = next((task for task in ("redo", "complete", "repair") if task in flags), None)
+    source = located(flags.get("complete", flags.get("repair", flags.get("size_of"))))
+    entries = [(entry, folder) for entry in tables.constraint]
+    entries += [(entry, Path()) for entry in _flag_constraints(flags)]
+    shape = msgspec.structs.replace(table, size=size, graph=graph)
+    rules, like = build_rules(tables, folder, shape, source, _mirror_axes(entries))
     if graph is not None:
         size = size or like.size
 
     drawing = None
-    if given := sorted(flags.keys() & {"complete", "repair"}):
-        if len(given) > 1:
-            raise InputError("give a level to complete or a level to repair, not both")
-        source = located(flags[given[0]])
-        drawing, palette = read_to_complete(source, rules.palette, flags.get("free"))
-        rules = replace(rules, palette=palette)
-        like = _grid_for(drawing, like, source)
-        if "size" in flags and tuple(size or ()) != drawing.size:
-            found, wanted = size_text(drawing.size), size_text(size or ())
+    if task is not None:
+        drawing = Drawing.read(source, task, rules.palette)
+        rules = replace(rules, palette=drawing.palette)
+        like = _grid_for(drawing.level, like, source)
+        if "size" in flags and tuple(size or ()) != drawing.level.size:
+            found, wanted = size_text(drawing.level.size), size_text(size or ())
             raise InputError(f"the level is {found}, so the size cannot be {wanted}")
-        size = drawing.size
+        size = drawing.level.size
     elif "size_of" in flags:
-        level = read_level(source := located(flags["size_of"]), rules.palette)
+        level = read_level(source, rules.palette)
         size, like = level.size, _grid_for(level, like, source)
     if size is None:
         size = _default_size(rules, learnt=bool({"path", "rows"} & set(tables.sample or ())))
-    if like.kind == "cube" and (
-        flags.keys() & {"complete", "repair", "size_of"} or _is_one_layer(rules)
-    ):
+    from_file = source is not None or (table.size is None and mask is not None)
+    if like.kind == "cube" and (from_file or _is_one_layer(rules)):  # files keep one layer as flat
         size = [*size, 1][:3]
     grid = sized(like, size, table.wrap, mask)
 
     settings = _settings(tables.solve, folder)
-    if "repair" in flags:
-        settings["repair"] = drawing
-    if "redo" in flags:
-        drawing = _erased(drawing if "complete" in flags else None, flags["redo"], grid)
-
-    entries = [(entry, folder) for entry in tables.constraint]
-    entries += [(entry, Path()) for entry in _flag_constraints(flags, drawing)]
+    if drawing is not None:
+        level, alone = drawing.split(
+            _erased(drawing.level, flags.get("redo"), grid), flags.get("free")
+        )
+        if alone.any():
+            grid = replace(grid, mask=(grid.numbers >= 0) & ~alone.reshape(grid.shape))
+        if task == "repair":
+            settings["repair"] = level
+        else:  # in a level to redo, nothing marks free cells unasked
+            name = str(source) if isinstance(source, Path) else None
+            free = flags.get("free", "" if task == "redo" else None)
+            entries.append((Pin(level=level, free=free, name=name), Path()))
+        entries += [(ban, Path()) for ban in _only_where_drawn(level, rules.palette, grid)]
     constraints = []
     for number, (entry, base) in enumerate(entries, 1):
         with naming(f"constraint {number}"):
@@ -142,16 +159,31 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
     return problem
 
 
-def _erased(drawing: Level | None, region: Any, grid: Grid) -> Level:
-    """A level to complete, less a rectangle or the cells of a region's keys."""
-    if drawing is None:
-        raise InputError("redo names a part of a level to complete, and there is none")
-    with naming("redo"):
-        keys = region if isinstance(region, Mapping) else {"rect": region}
-        cells = convert(keys, Region).cells(grid)
-    tiles = drawing.tiles.copy()
-    tiles.flat[cells] = -1
-    return replace(drawing, tiles=tiles)
+def _erased(level: Level, region: Any, grid: Grid) -> Bools:
+    """The cells to redo: a rectangle, or those of a region's keys."""
+    erased = np.zeros(level.tiles.shape, bool)
+    if region is not None:
+        with naming("redo"):
+            keys = region if isinstance(region, Mapping) else {"rect": region}
+            erased.flat[convert(with_region_read(keys, Path()), Region).cells(grid)] = True
+    return erased
+
+
+def _only_where_drawn(level: Level, palette: Palette, grid: Grid) -> list[Ban]:
+    """Tiles that were flipped by hand must not spread."""
+    names = [
+        tile.name for tile in palette if isinstance(tile.origin, Origin) and tile.origin.only_drawn
+    ]
+    if not names or not (elsewhere := ~np.isin(level.names, names) & (grid.numbers >= 0)).any():
+        return []
+    return [Ban([*names], mask=elsewhere, name="the tileset's transformations")]
+
+
+def _mirror_axes(entries: list[tuple[Any, Path]]) -> set[str]:
+    tables = (entry for entry, _ in entries if isinstance(entry, Mapping))
+    axes = [str(table.get("axis")) for table in tables if table.get("kind") == "mirror"]
+    axes += [entry.axis for entry, _ in entries if isinstance(entry, Mirror)]
+    return MIRRORS.keys() & axes
 
 
 def _grid_for(level: Level, like: Grid, source: Any) -> Grid:
@@ -176,17 +208,11 @@ def _is_one_layer(rules: Rules) -> bool:
     return "z" in rules.adjacency and not rules.adjacency["z"].pair_count
 
 
-def _flag_constraints(flags: Mapping[str, Any], drawing: Level | None) -> list[Any]:
+def _flag_constraints(flags: Mapping[str, Any]) -> list[Any]:
     given = flags.get("constraints", [])
     constraints = list(given) if isinstance(given, list | tuple) else [given]
     if "connected" in flags:
         constraints.append(Connected(flags["connected"]))
-    if "complete" in flags:
-        source = located(flags["complete"])
-        name = str(source) if isinstance(source, Path) else None
-        constraints.append(Pin(level=drawing, free=flags.get("free"), name=name))
-    elif "free" in flags:
-        raise InputError("free marks the undrawn cells of a level to complete, and there is none")
     return constraints
 
 

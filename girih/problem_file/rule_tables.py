@@ -1,6 +1,6 @@
 """Rules from the tables `[sample]`, `[tileset]`, `[tiles]`, `[tags]` and `[adjacency]`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ import msgspec
 
 from girih.errors import InputError, unknown
 from girih.formats.images import pixels_of
-from girih.formats.levels.registry import is_vox, read_level
+from girih.formats.levels.registry import is_tiled_map, is_vox, read_level
 from girih.formats.stacks import origins
 from girih.formats.tiled import wang
 from girih.formats.tiled.documents import MAP_ENDINGS, TILESET_ENDINGS
@@ -22,6 +22,8 @@ from girih.formats.xml_files import read_xml
 from girih.models.rules import authored
 from girih.models.rules.learned import Sample, without_pairs
 from girih.models.rules.rules import Rules
+from girih.models.rules.turned_tiles import with_turned_tiles
+from girih.models.tiles.poses import COMPASS, MIRRORS, ring_of, symmetry_poses
 from girih.models.tiles.tile import colour_art
 from girih.models.topology.grid import Grid
 from girih.problem_file.examples import negative_sources, read_examples
@@ -39,22 +41,16 @@ from girih.problem_file.schema import (
 from girih.problem_file.share_tables import with_shares
 from girih.util.files import by_ending, located, naming
 
-
-def _read_xml_tileset(path: Path, subset: str | None) -> Rules:
-    if (root := read_xml(path)).tag != markovjunior.ROOT:
-        return gumin.read_tileset(path, subset)
-    with naming(path):
-        return markovjunior.read_tileset(root, path, subset)
+TILESET_IS_TILED = {".xml": False, **dict.fromkeys([*TILESET_ENDINGS, *MAP_ENDINGS, ".json"], True)}
 
 
-TILESET_READERS: dict[str, Callable[[Path, str | None], Rules]] = {
-    ".xml": _read_xml_tileset,
-    **dict.fromkeys([*TILESET_ENDINGS, *MAP_ENDINGS, ".json"], wang.read_tileset),
-}
+def build_rules(
+    tables: ProblemTables, folder: Path, shape: GridTable, drawing: Any, mirrors: set[str]
+) -> tuple[Rules, Grid]:
+    """The rules, and a grid of the kind that they are for. `shape` has its graph read in.
 
-
-def build_rules(tables: ProblemTables, folder: Path, shape: GridTable) -> tuple[Rules, Grid]:
-    """The rules, and a grid of the kind that they are for. `shape` has its graph read in."""
+    The level that is to be edited or verified may bring tiles, and so may mirrors along some axes.
+    """
     with naming("[adjacency]"):
         adjacency = convert(tables.adjacency or {}, AdjacencyTable)
     with naming("[sample]"):
@@ -65,11 +61,11 @@ def build_rules(tables: ProblemTables, folder: Path, shape: GridTable) -> tuple[
     if tables.sample is not None and not only_negative:
         if tables.tileset is not None:
             raise InputError("rules come from [sample] or from [tileset], not from both")
-        rules, grid = _from_sample(sample, folder, shape)
+        rules, grid = _from_sample(sample, folder, shape, mirrors)
     elif tables.tileset is not None:
         with naming("[tileset]"):
             tileset = convert(tables.tileset, TilesetTable)
-        rules, grid = _from_tileset(tileset, folder, shape, adjacency.match_edges)
+        rules, grid = _from_tileset(tileset, folder, shape, adjacency.match_edges, drawing)
     elif tables.tiles:
         rules, grid = None, least_grid(shape)
     else:
@@ -108,15 +104,26 @@ def _amended(rules: Rules, table: AdjacencyTable, grid: Grid) -> Rules:
     )
 
 
-def _from_sample(table: SampleTable, folder: Path, shape: GridTable) -> tuple[Rules, Grid]:
+def _from_sample(
+    table: SampleTable, folder: Path, shape: GridTable, mirrors: set[str]
+) -> tuple[Rules, Grid]:
     cubic = shape.kind == "cube" or len(shape.size or ()) == 3
     examples, negatives = read_examples(table, folder, cubic)
     grid = least_grid(shape, examples[0].grid())
     if grid.graph is not None and table.model is None and table.n is None:
         table = msgspec.structs.replace(table, model="adjacent")
-    rules = learn_rules(
-        table, *([laid_on(grid, level) for level in part] for part in (examples, negatives))
+    examples, negatives = (
+        [laid_on(grid, level) for level in part] for part in (examples, negatives)
     )
+    if table.symmetry is not None:
+        poses = symmetry_poses(table.symmetry, ring_of(grid.sides) or COMPASS)
+        examples, negatives = with_turned_tiles(examples, negatives, poses)
+    elif mirrors:  # flipped tiles can stand only where the mirrored example has them
+        poses = (0, *(MIRRORS[axis] for axis in sorted(mirrors)), *[2] * (len(mirrors) > 1))
+        turned = with_turned_tiles(examples, negatives, poses)
+        if len(turned[0][0].palette) > len(examples[0].palette):
+            (examples, negatives), table = turned, msgspec.structs.replace(table, symmetry=poses)
+    rules = learn_rules(table, examples, negatives)
     if table.legend is not None:
         legend = _file(table.legend, folder, "[sample] legend")
         rules = replace(rules, palette=with_legend(rules.palette, legend))
@@ -138,18 +145,26 @@ def _file(given: Any, folder: Path, key: str) -> Path:
 
 
 def _from_tileset(
-    table: TilesetTable, folder: Path, shape: GridTable, by_pixels: bool
+    table: TilesetTable, folder: Path, shape: GridTable, by_pixels: bool, drawing: Any
 ) -> tuple[Rules, Grid]:
     path, subset = _file(table.path, folder, "[tileset] path"), table.subset
-    read = by_ending(TILESET_READERS, path, "read tilesets from")
-    if by_pixels and subset is None and read is wang.read_tileset:
+    if not by_ending(TILESET_IS_TILED, path, "read tilesets from"):
+        root = read_xml(path)
+        with naming(path):
+            reader = markovjunior if root.tag == markovjunior.ROOT else gumin
+            rules = reader.read_tileset(root, path, subset)
+    elif by_pixels and subset is None:
         rules = Rules.of_tiles(wang.read_all_tiles(path), {})
     else:
-        rules = read(path, subset)
+        rules = Rules.of_tiles(
+            wang.read_tiles(path, subset, drawing if is_tiled_map(drawing) else None), {}
+        )
     own = Grid(rules.window, (False,) * len(rules.window))
     if found := origins(rules.palette, Origin):
         own = replace(own, kind=found[0].home.map.kind, stagger=found[0].home.stagger)
     grid = least_grid(shape, own)
+    if rules.palette[0].wang:
+        return wang.wang_rules(rules.palette, grid), grid
     if grid.kind == "hex" != own.kind:
         raise InputError("the tileset's tiles have four sides, so they cannot fill a hex grid")
     return rules, grid

@@ -110,6 +110,58 @@ def test_tiles_are_written_as_the_editor_writes_them(folder, tmp_path):
     assert written == sorted(tiles["gridTiles"], key=lambda tile: tile["d"])
 
 
+def test_a_redo_keeps_the_project_and_the_rest_of_the_level(folder, validate, tmp_path):
+    path = folder / "Typical_TopDown_example.ldtk"
+    problem = girih.load(
+        path, model="adjacent", layers="Collisions", complete=path, redo=(1, 1, 2, 2)
+    )
+    girih.solve(problem, seed=1).save(out := tmp_path / "a.ldtk")
+    validate(table := read(out))
+    old, new = table["levels"][-2:]
+    for key in ("t", "px"):
+        kept = [
+            [*values(layer[part], [key])]
+            for level in (old, new)
+            for layer in level["layerInstances"]
+            for part in ("gridTiles", "entityInstances")
+        ]
+        assert kept[: len(kept) // 2] == kept[len(kept) // 2 :]
+    assert len(set(ids := [*values(table["levels"], ["iid"])])) == len(ids)
+    assert set(values(new, ["entityIid"])) <= set(ids) - set(values(old, ["iid"]))
+
+
+def test_rules_from_elsewhere_add_to_the_project_that_they_repair(own):
+    before = read(own)
+    rules = {"tiles": {"0": {}, "1": {}, "2": {}}, "constraint": [{"kind": "ban", "tiles": 2}]}
+    girih.solve(girih.load(rules, repair=own)).save(own)
+    after = read(own)
+    [layer] = after["levels"].pop()["layerInstances"]
+    assert layer["intGridCsv"][:3] == [1, 0, 0]
+    assert after == before | {"nextUid": before["nextUid"] + 1}
+
+
+def test_a_project_from_before_ldtk_1_is_written_or_refused_by_version(own):
+    table = read(own) | {"jsonVersion": "0.9.3"}
+    del table["identifierStyle"], table["levels"][0]["iid"]
+    table["levels"][0]["layerInstances"][0]["intGrid"] = [{"coordId": 1, "v": 5}]
+    own.write_text(json.dumps(table))
+    girih.solve(girih.load(own, size=(2, 2))).save(own)
+    [layer] = read(own)["levels"][1]["layerInstances"]
+    assert layer["intGrid"] == [{"coordId": 0, "v": 0}, {"coordId": 3, "v": 1}]
+    own.write_text(json.dumps(table | {"jsonVersion": "0.7.2"}))
+    with pytest.raises(girih.InputError, match=r"LDtk 0\.7\.2 is too old"):
+        girih.load(own)
+
+
+def test_tiles_keep_their_names(tmp_path, validate):
+    result = girih.solve(girih.load([["#", "-5", "A", "0"]], n=(4, 1), size=(4, 1)))
+    result.save(path := tmp_path / "a.ldtk")
+    validate(read(path))
+    again = girih.load(path, n=(4, 1), size=(4, 1))
+    assert girih.solve(again).level.names.tolist() == [["#", "-5", "A", "0"]]
+    assert girih.verify(again, path) == girih.verify(result.problem, path) == []
+
+
 def test_refusals(own):
     with pytest.raises(girih.InputError, match='layer "Levl"; did you mean "Level"'):
         girih.load(own, layers="Levl")

@@ -1,13 +1,14 @@
 """A project with one IntGrid layer, for a level that came from none."""
 
+import json
 import re
 import uuid
 from pathlib import Path
 
 from girih.formats.ldtk.projects import Json, Project
-from girih.formats.ldtk.reading import Home, intgrid_values
+from girih.formats.ldtk.reading import NAMES_NOTE, Home, intgrid_values
 from girih.models.tiles.palette import Palette
-from girih.render.pictures import tile_art
+from girih.render.pictures import mean_colours
 
 _GRID_SIZE, _LAYER_UID, _LAYER_NAME, _BACKGROUND = 16, 1, "Level", "#696A79"
 
@@ -70,7 +71,8 @@ def new_project(palette: Palette, folder: Path) -> Home:
 
 
 def _layer_definition(palette: Palette) -> Json:
-    colours = tile_art(palette)[:-1, ..., :3].mean(axis=(1, 2)).round().astype("u1")
+    colours = mean_colours(palette)[:-1, :3]
+    numbers = intgrid_values(palette)
     values = [
         {
             "value": value,
@@ -79,7 +81,7 @@ def _layer_definition(palette: Palette) -> Json:
             "tile": None,
             "color": f"#{colour.tobytes().hex().upper()}",
         }
-        for value, name, colour in zip(intgrid_values(palette), palette.names, colours, strict=True)
+        for value, name, colour in zip(numbers, palette.names, colours, strict=True)
         if value
     ]
     return {
@@ -97,6 +99,9 @@ def _layer_definition(palette: Palette) -> Json:
         **_empty("requiredTags", "excludedTags", "uiFilterTags"),
         **_empty("autoRuleGroups", "intGridValuesGroups"),
         "intGridValues": values,
+        "doc": None
+        if list(map(str, numbers)) == [*palette.names]
+        else NAMES_NOTE + json.dumps(palette.names),
     }
 
 

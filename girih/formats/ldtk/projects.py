@@ -1,6 +1,7 @@
 """An LDtk project as its JSON, with the levels that lie in files of their own read in."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from girih.errors import InputError
-from girih.util.files import link_from, naming, read_json
+from girih.formats.links import link_from, linked
+from girih.util.files import naming, read_json
 
 Json = dict[str, Any]
 
@@ -25,10 +27,14 @@ class Project:
     def read(cls, path: Path) -> "Project":
         with understood(path):
             level_files: dict[Path, Path] = {}
-            project = cls(read_json(path), path.parent.resolve(), level_files)
+            project = cls(read_json(path), path.parent.absolute(), level_files)
+            if re.match(r"0\.[0-7](\.|$)", version := project.table.get("jsonVersion", "")):
+                raise InputError(
+                    f"LDtk {version} is too old; save the project in LDtk 0.8 or later"
+                )
             for level in project.levels:
                 if level["layerInstances"] is None:
-                    file = project.folder / level["externalRelPath"]
+                    file = linked(level["externalRelPath"], project.folder)
                     level["layerInstances"] = read_json(file)["layerInstances"]
                     level_files[file.resolve()] = path.resolve()
         return project
@@ -49,7 +55,7 @@ class Project:
 
     def files(self, path: Path) -> dict[Path, bytes]:
         """The project saved at a path. This changes its table."""
-        if path.parent.resolve() != self.folder:
+        if path.parent.resolve() != self.folder.resolve():
             self._relink(self.table, path)
         files: dict[Path, bytes] = {}
         for level in self.levels if self.table["externalLevels"] else ():
@@ -70,7 +76,7 @@ class Project:
         def moved(link: Any) -> Any:
             if isinstance(link, list):
                 return [moved(item) for item in link]
-            return link and link_from(path, self.folder / link)
+            return link and link_from(path, linked(link, self.folder))
 
         if isinstance(node, list):
             for item in node if node and not isinstance(node[0], int) else ():
@@ -96,7 +102,7 @@ def understood(path: Path) -> Iterator[None]:
         except InputError:
             raise
         except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError) as error:
-            raise InputError(f"this is not a project as LDtk 1 saves it: {error!r}") from None
+            raise InputError(f"this is not a project as LDtk saves it: {error!r}") from None
 
 
 def _encoded(table: Json) -> bytes:

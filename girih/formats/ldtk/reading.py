@@ -1,8 +1,9 @@
 """The levels of an LDtk project: what their IntGrid and tile layers hold in a cell is one tile."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,20 +11,21 @@ import numpy as np
 from PIL import Image
 
 from girih.errors import InputError
-from girih.formats import images
 from girih.formats.ldtk.projects import Json, Project, understood
+from girih.formats.links import linked
 from girih.formats.stacks import (
+    EMPTY,
     LONGEST_SIDE,
     chosen,
     distinct_stacks,
     editor_palette,
     origins,
+    sheet_pixels,
     stack_name,
 )
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.tile import Tile, colour_art
-from girih.render.pictures import resized
 from girih.util import limits
 from girih.util.arrays import Ints, Pixels
 
@@ -32,7 +34,9 @@ Part = int | tuple[tuple[int, int], ...]
 
 Stack = tuple[Part, ...]
 
+NAMES_NOTE = "girih names the values from 1: "  # begins the notes of a layer that girih makes
 _FLIP_SUFFIXES = ("", "x", "y", "xy")
+_FLIPS_OF_POSE = {4: 1, 6: 2, 2: 3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +46,7 @@ class Home:
     project: Project
     model: Json  # the level that lends its settings
     layers: list[Json]  # those of it that a stack is made of, bottom first
+    is_drawing: bool = False  # new levels then have all else that the model has
 
     def tileset(self, layer: Json) -> Json:
         return self.project.definition("tilesets", layer["__tilesetDefUid"])
@@ -51,15 +56,28 @@ class Home:
         """Of a tile's art, in pixels."""
         return min(int(self.layers[0]["__gridSize"]), LONGEST_SIDE)
 
+    def name(self, stack: Stack) -> str:
+        return self.given_names.get(stack) or stack_name(map(_part_name, stack))
+
     @cached_property
-    def atlases(self) -> dict[int, Pixels]:
-        """By tileset uid, the pictures that are there and that Pillow reads."""
-        tilesets = self.project.table["defs"]["tilesets"]
-        paths = {entry["uid"]: self.project.folder / (entry["relPath"] or "") for entry in tilesets}
+    def given_names(self) -> dict[Stack, str]:
+        """The names that tiles had before girih made IntGrid values of them."""
+        note = self.project.definition("layers", self.layers[0]["layerDefUid"]).get("doc") or ""
+        if not note.startswith(NAMES_NOTE):
+            return {}
+        names = [EMPTY, *json.loads(note.removeprefix(NAMES_NOTE))]
         return {
-            uid: images.pixels_of(path)
-            for uid, path in paths.items()
-            if path.suffix.lower() in images.ENDINGS and path.is_file()
+            (value,): str(name)
+            for value, name in enumerate(names)
+            if name not in names[value + 1 :]
+        }
+
+    @cached_property
+    def atlases(self) -> dict[int, Pixels | None]:
+        """By tileset uid."""
+        return {
+            entry["uid"]: sheet_pixels(linked(entry["relPath"] or "", self.project.folder))
+            for entry in self.project.table["defs"]["tilesets"]
         }
 
 
@@ -67,6 +85,25 @@ class Home:
 class Origin:
     home: Home
     stack: Stack
+    is_diamond = False
+
+    @property
+    def csv_number(self) -> int | None:
+        """What LDtk's CSV export has for it."""
+        return self.stack[0] if len(self.stack) == 1 and isinstance(self.stack[0], int) else None
+
+    def flipped(self, pose: int) -> "Origin | None":
+        """The stack with its art in a pose. LDtk has no quarter turns."""
+        if (flips := _FLIPS_OF_POSE.get(pose)) is None:
+            return None
+        parts = (
+            part if isinstance(part, int) else tuple((tile, own ^ flips) for tile, own in part)
+            for part in self.stack
+        )
+        return replace(self, stack=tuple(parts))
+
+    def tiles(self, origins: Sequence["Origin"]) -> list[Tile]:
+        return [_tile(self.home, origin.stack) for origin in origins]
 
 
 def read_examples(
@@ -101,16 +138,45 @@ def read(path: Path, palette: Palette | None) -> Level:
         return read_examples(path)[-1]
     project = Project.read(path)
     with understood(path):
-        if not project.levels:
-            raise InputError("the project has no level")
-        level, found = project.levels[-1], origins(palette, Origin)
-        wanted = [layer["__identifier"] for layer in found[0].home.layers] if found else None
-        stacks, tiles = _stacks(_layers(level, _layer_names(project, [level], wanted)))
-    names = list(map(_name, stacks))
-    if not found:
-        of_value = dict(zip(map(str, intgrid_values(palette)), palette.names, strict=True))
-        names = [({"0": ""} | of_value).get(name, name) for name in names]
+        home = _last_level(project, palette)
+        stacks, tiles = _stacks(home.layers)
+        known = dict(zip(_stacks_of(palette, home), palette.names, strict=True))
+        if not origins(palette, Origin):
+            known.setdefault((0,), "")
+        names = [known.get(stack, home.name(stack)) for stack in stacks]
     return Level.from_rows(np.array(names, object)[tiles].tolist())
+
+
+def moved_into(path: Path, palette: Palette) -> Palette:
+    """The palette whose levels are copies of a project's last one, added to that project."""
+    with understood(path):
+        home = _last_level(Project.read(path), palette)
+        stacks = _stacks_of(palette, home)
+    kinds = [layer["__type"] == "IntGrid" for layer in home.layers]
+    if kinds != [isinstance(part, int) for part in stacks[0]]:
+        raise InputError(f"{path}: its layers are not of the kinds that the rules are for")
+    return Palette(
+        replace(tile, origin=Origin(home, stack))
+        for tile, stack in zip(palette, stacks, strict=True)
+    )
+
+
+def _stacks_of(palette: Palette, home: Home) -> list[Stack]:
+    """What each tile is in a project."""
+    if found := origins(palette, Origin):
+        return [origin.stack for origin in found]
+    by_name = {name: stack for stack, name in home.given_names.items()}
+    if by_name.keys() >= set(palette.names):
+        return [by_name[name] for name in palette.names]
+    return [(value,) for value in intgrid_values(palette)]
+
+
+def _last_level(project: Project, palette: Palette) -> Home:
+    if not project.levels:
+        raise InputError("the project has no level")
+    level, found = project.levels[-1], origins(palette, Origin)
+    wanted = [layer["__identifier"] for layer in found[0].home.layers] if found else None
+    return Home(project, level, _layers(level, _layer_names(project, [level], wanted)), True)
 
 
 def is_int_grid(palette: Palette) -> bool:
@@ -129,7 +195,8 @@ def intgrid_values(palette: Palette) -> list[int]:
 
 def atlas_position(tileset: Json, tile: int) -> list[int]:
     step = tileset["tileGridSize"] + tileset["spacing"]
-    return [tileset["padding"] + step * place for place in divmod(tile, tileset["__cWid"])[::-1]]
+    columns = tileset.get("__cWid") or -((2 * tileset["padding"] - tileset["pxWid"]) // step)
+    return [tileset["padding"] + step * place for place in divmod(tile, columns)[::-1]]
 
 
 def _layer_names(project: Project, levels: list[Json], wanted: Sequence[str] | None) -> list[str]:
@@ -178,7 +245,7 @@ def _stacks(layers: list[Json]) -> tuple[list[Stack], Ints]:
     limits.CELLS.check(cells, "the level, with all its layers,")
     parts: dict[Part, int] = {}
     planes = [
-        np.reshape([parts.setdefault(part, len(parts)) for part in _parts(layer)], shape)
+        np.reshape([parts.setdefault(part, len(parts)) for part in layer_parts(layer)], shape)
         for layer in layers
         for shape in [(layer["__cHei"], layer["__cWid"])]
     ]
@@ -187,7 +254,7 @@ def _stacks(layers: list[Json]) -> tuple[list[Stack], Ints]:
     return [tuple(known[part] for part in column) for column in columns], tiles
 
 
-def _parts(layer: Json) -> Sequence[Part]:
+def layer_parts(layer: Json) -> Sequence[Part]:
     if layer["__type"] == "IntGrid":
         return [int(value) for value in layer["intGridCsv"]]
     cells: list[tuple[tuple[int, int], ...]] = [()] * (layer["__cWid"] * layer["__cHei"])
@@ -196,10 +263,6 @@ def _parts(layer: Json) -> Sequence[Part]:
         if 0 <= x < layer["__cWid"] and 0 <= y < layer["__cHei"]:
             cells[y * layer["__cWid"] + x] += ((tile["t"], tile["f"] & 3),)
     return cells
-
-
-def _name(stack: Stack) -> str:
-    return stack_name(map(_part_name, stack))
 
 
 def _part_name(part: Part) -> str:
@@ -211,31 +274,36 @@ def _part_name(part: Part) -> str:
 def _tile(home: Home, stack: Stack) -> Tile:
     side = home.side
     tags: list[str | None] = []
-    pictures = [colour_art(home.model["__bgColor"])]
+    art = Image.new("RGBA", (side, side), tuple(colour_art(home.model["__bgColor"]).ravel()))
+    is_whole = True
     for layer, part in zip(home.layers, stack, strict=True):
+        definition = home.project.definition("layers", layer["layerDefUid"])
+        if part and len(stack) > 1:
+            tags.append(layer["__identifier"])
         if isinstance(part, int):
-            definition = home.project.definition("layers", layer["layerDefUid"])
             groups = {g["uid"]: g["identifier"] for g in definition.get("intGridValuesGroups", ())}
-            for value in definition["intGridValues"]:
-                if value["value"] == part:
+            for number, value in enumerate(definition["intGridValues"], 1):
+                if value.get("value", number) == part:
                     tags += [value["identifier"], groups.get(value.get("groupUid"))]
-                    pictures.append(colour_art(value["color"]))
+                    art.paste(tuple(colour_art(value["color"]).ravel()), (0, 0, side, side))
             continue
         for tile, flips in part:
             tileset = home.tileset(layer)
-            tags += [tag["enumValueId"] for tag in tileset["enumTags"] if tile in tag["tileIds"]]
+            enums = tileset.get("enumTags", ())
+            tags += [tag["enumValueId"] for tag in enums if tile in tag["tileIds"]]
             (x, y), size = atlas_position(tileset, tile), tileset["tileGridSize"]
-            atlas = home.atlases.get(tileset["uid"])
-            if atlas is not None and (pixels := atlas[y : y + size, x : x + size]).size:
-                pictures.append(pixels[:: -1 if flips & 2 else 1, :: -1 if flips & 1 else 1])
-    art = Image.new("RGBA", (side, side))
-    for pixels in pictures:
-        art.alpha_composite(Image.fromarray(resized(pixels, side, side)))
+            atlas = home.atlases[tileset["uid"]]
+            if atlas is None or not (pixels := atlas[y : y + size, x : x + size]).size:
+                is_whole = False
+                continue
+            picture = Image.fromarray(pixels[:: -1 if flips & 2 else 1, :: -1 if flips & 1 else 1])
+            left, top = (round((size - side) * definition[f"tilePivot{axis}"]) for axis in "XY")
+            art.alpha_composite(picture.crop((left, top, left + side, top + side)))
     known = frozenset(str(tag) for tag in tags if tag)
     members = {name for part in stack for name in _part_name(part).split("&") if name}
     return Tile(
-        _name(stack),
-        art=np.array(art),
+        home.name(stack),
+        art=np.array(art) if is_whole else None,
         tags=known,
         parts=tuple(_part_name(part) if part else "" for part in stack),
         members=frozenset(members | {name.rstrip("xy") for name in members}),

@@ -1,16 +1,20 @@
 """Partly drawn levels, to complete or to repair."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from girih.errors import InputError
+from girih.formats.ldtk import reading as ldtk_reading
 from girih.formats.levels.registry import is_image, is_tiled_map, is_vox, read_level
 from girih.formats.stacks import EMPTY
 from girih.formats.tiled import reading as tiled_reading
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
+from girih.models.tiles.tile import TRANSPARENT
+from girih.util.arrays import Bools
 from girih.util.files import naming
 
 
@@ -19,22 +23,57 @@ def read_drawing(source: Any, palette: Palette, free: str | int | None) -> Level
     return _unambiguous(read_level(source, palette), source, palette, free)
 
 
-def read_to_complete(
-    source: Any, palette: Palette, free: str | int | None
-) -> tuple[Level, Palette]:
-    """A partly drawn level, and a palette whose levels are saved with the rest of its file."""
-    if not is_tiled_map(source):
-        return read_drawing(source, palette, free), palette
-    with naming(source):
-        level, palette = tiled_reading.read_drawing(source, palette)
-        for name in level.tile_names:
-            if name not in palette and name != str(free):
-                y, x = np.argwhere(level.holds(name))[0]
-                raise InputError(
-                    f'the rules do not have the tile "{name}" at [{x}, {y}]; '
-                    "erase it, or move it to a layer that is not generated"
-                )
-    return _unambiguous(level, source, palette, free), palette
+class Drawing(NamedTuple):
+    """A level to "complete", "redo" or "repair"."""
+
+    source: Any
+    task: str
+    level: Level
+    palette: Palette  # its levels are saved with the rest of the source's file
+    padding: Bools | np.bool_ = np.False_  # the cells of an infinite map that are no part of it
+
+    @classmethod
+    def read(cls, source: Any, task: str, palette: Palette) -> "Drawing":
+        if is_tiled_map(source):
+            with naming(source):
+                return cls(source, task, *tiled_reading.read_drawing(source, palette, task))
+        level = read_level(source, palette)
+        if isinstance(source, Path) and source.suffix.lower() == ".ldtk":
+            palette = ldtk_reading.moved_into(source, palette)
+        return cls(source, task, level, palette)
+
+    def split(self, erased: Bools, free: str | int | None) -> tuple[Level, Bools]:
+        """What is drawn, less the erased cells; and the cells that the task must leave alone."""
+        level, strange = self.level, np.zeros_like(erased)
+        if is_tiled_map(self.source):
+            known = (*self.palette.names, str(free))
+            strange = _holding(
+                level,
+                [
+                    name
+                    for name in level.tile_names
+                    if name not in known and not name.endswith("+?")
+                ],
+            )
+        alone = self.padding & ~erased & (self.task != "complete")
+        if self.task == "redo":
+            clear = [TRANSPARENT] * (TRANSPARENT not in self.palette and free != TRANSPARENT)
+            blank = ((level.tiles < 0) & (free != EMPTY)) | _holding(level, clear)
+            alone |= (blank | strange) & ~erased
+        elif strange.any():
+            y, x = np.argwhere(strange)[0]
+            raise InputError(
+                f'{self.source}: the rules do not have the tile "{level.names[y, x]}" at '
+                f"[{x}, {y}]; erase it, or move it to a layer that is not generated"
+            )
+        level = replace(level, tiles=np.where(erased | alone, -1, level.tiles))
+        if self.task == "complete":
+            level = _unambiguous(level, self.source, self.palette, free)
+        return level, alone
+
+
+def _holding(level: Level, names: list[str]) -> Bools:
+    return level.holds([name for name in names if name in level.tile_names])
 
 
 def _unambiguous(level: Level, source: Any, palette: Palette, free: str | int | None) -> Level:
@@ -42,10 +81,12 @@ def _unambiguous(level: Level, source: Any, palette: Palette, free: str | int | 
     if free is not None:
         return level
     blanks = [EMPTY] if is_tiled_map(source) else []
+    if blanks and palette[0].wang:  # where no terrain is painted yet, some may be
+        return replace(level, tiles=np.where(_holding(level, blanks), -1, level.tiles))
     if is_image(source) or is_vox(source):
         blanks += [tile.name for tile in palette if tile.is_clear]
     for name in blanks:
-        if name in level.tile_names and level.holds(name).any():
+        if _holding(level, [name]).any():
             with naming(source if isinstance(source, Path) else None):
                 raise InputError(
                     f'a clear cell may be free or the tile "{name}"; name the marker with `free`'

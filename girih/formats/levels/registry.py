@@ -47,7 +47,6 @@ FORMATS = {
     ".ldtk": Format(ldtk_reading.read, write_linked=ldtk_writing.write),
 }
 WRITTEN = {ending: kind for ending, kind in FORMATS.items() if kind.write or kind.write_linked}
-READERS = FORMATS
 BLANKS = (TRANSPARENT, " ", "-1")  # how files say "no tile", unless a tile has that name
 
 

@@ -8,9 +8,11 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, indent, tostring
 
 from girih.errors import InputError
+from girih.formats.links import link_from, linked
+from girih.formats.tiled.classes import type_members
 from girih.formats.tiled.json_form import element_of, table_of
 from girih.formats.xml_files import read_xml
-from girih.util.files import link_from, located, naming, read_json
+from girih.util.files import naming, read_json
 
 MAP_ENDINGS, TILESET_ENDINGS = (".tmx", ".tmj"), (".tsx", ".tsj")
 
@@ -34,7 +36,7 @@ def read_document(path: Path, tag: str) -> Element:
         if root.tag != tag:
             raise InputError(f"this is not a Tiled {tag}")
         for element, key in _links(root):
-            element.set(key, str(located(element.attrib[key], path.parent).resolve()))
+            element.set(key, str(linked(element.attrib[key], path.parent)))
     return root
 
 
@@ -58,7 +60,11 @@ def _kind_of_table(table: object) -> str | None:
 def _from_json(path: Path) -> Element:
     table = read_json(path)
     try:
-        return element_of(table, _kind_of_table(table) or "other")
+        root = element_of(table, _kind_of_table(table) or "other")
+        type_members(root, path)
+        return root
+    except InputError:
+        raise
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"this is not JSON as Tiled writes it: {error!r}") from None
 

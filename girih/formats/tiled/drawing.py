@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from girih.errors import InputError
 from girih.formats.stacks import LONGEST_SIDE
 from girih.formats.tiled import flips
-from girih.formats.tiled.maps import Cell, Layer, Map
+from girih.formats.tiled.maps import Cell, Map
+from girih.formats.tiled.matching import Layer
 from girih.formats.xml_files import number, truth, whole
 from girih.models.tiles.tile import colour_art
 from girih.util import limits
@@ -36,7 +38,7 @@ class Layout(NamedTuple):
 
 def sprite(map_: Map, layer: Layer, cell: Cell) -> Sprite | None:
     """A cell as it shows on a layer. Nothing if the tileset's picture is missing."""
-    tileset, hexagonal = map_.tileset(cell), map_.kind == "hex"
+    tileset, hexagonal = map_.tileset(cell), map_.is_hexagonal
     if (pixels := tileset.picture(cell.id)) is None:
         return None
     x, y = tileset.offset
@@ -52,7 +54,7 @@ def sprite(map_: Map, layer: Layer, cell: Cell) -> Sprite | None:
     if hexagonal:  # they turn about their middle
         x -= (turned.shape[1] - pixels.shape[1]) // 2
         y += (len(turned) - len(pixels) + 1) // 2
-    left, top = _offset(layer)
+    left, top = layer_offset(layer)
     return Sprite(
         Image.fromarray((turned * _tint(layer)).round().astype(np.uint8)), x + left, y + top
     )
@@ -81,15 +83,13 @@ def draw_layers(
     stagger: str | None,
 ) -> Image.Image:
     """A picture of `[y, x]` indices into stacks, each of which has a cell for each layer."""
-    layout = _layout(map_, tiles.shape, stagger)
-    offsets = np.array([(0, 0), *map(_offset, layers)])
-    corner = offsets.min(axis=0)
-    width, height = (layout.size + offsets.max(axis=0) - corner).tolist()
+    layout = picture_layout(map_, layers, tiles.shape, stagger)
+    width, height = layout.size
     if min(width, height) < 1:
         raise InputError("the map's cells are too small to draw")
     limits.DRAWN_PIXELS.check(width * height, "the picture")
     canvas = Image.new("RGBA", (width, height))
-    places = np.stack([layout.x - corner[0], layout.y - corner[1], tiles], axis=2)
+    places = np.stack([layout.x, layout.y, tiles], axis=2)
     in_order = places.reshape(-1, 3)[layout.order].tolist()
     for depth, layer in enumerate(layers):
         cells = [stack[depth] for stack in stacks]
@@ -101,10 +101,31 @@ def draw_layers(
     return canvas
 
 
-def _layout(map_: Map, shape: Iterable[int], stagger: str | None) -> Layout:
-    rows, columns = shape
+def picture_layout(
+    map_: Map, layers: Sequence[Layer], shape: Sequence[int], stagger: str | None
+) -> Layout:
+    """The layout, with room for the layers' offsets."""
+    size, x, y, order = _layout(map_, np.indices(shape), stagger)
+    offsets = np.array([(0, 0), *map(layer_offset, layers)])
+    left, top = offsets.min(axis=0)
+    width, height = (size + np.ptp(offsets, axis=0)).tolist()
+    return Layout((width, height), x - left, y - top, order)
+
+
+def cell_centres(map_: Map) -> NDArray[np.complex128]:
+    """`[y, x]`: where each cell's centre is in the coordinates of objects, as x + iy."""
+    left, top, columns, rows = map_.bounds
     width, height = map_.cell_size
-    row, column = np.indices((rows, columns))
+    row, column = np.indices((rows, columns)) + np.array([top, left])[:, None, None]
+    if map_.orientation == "isometric":  # objects lie along the diamonds' sides
+        return np.asarray((column + 0.5 + 1j * (row + 0.5)) * height)
+    layout = _layout(map_, (row, column), map_.stagger(-left, -top))
+    return np.asarray(layout.x + width / 2 + 1j * (layout.y + height / 2))
+
+
+def _layout(map_: Map, indices: Iterable[Ints], stagger: str | None) -> Layout:
+    row, column = indices
+    (rows, columns), (width, height) = row.shape, map_.cell_size
     if map_.orientation == "isometric":
         x, y = (column - row + rows - 1) * width // 2, (column + row) * height // 2
         size = (rows + columns) * width // 2, (rows + columns) * height // 2
@@ -137,7 +158,7 @@ def _staggered(
     return line * (tip + side), place * length + (line % 2 != even) * (length // 2), size
 
 
-def _offset(layer: Layer) -> tuple[int, int]:
+def layer_offset(layer: Layer) -> tuple[int, int]:
     x, y = (
         round(sum(number(element, key, 0) for element in (*layer.groups, layer.element)))
         for key in ("offsetx", "offsety")

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from girih.models.tiles.poses import POSES, posed_array
+from girih.models.tiles.poses import POSES, Ring, compose, posed_array, ring_poses
 from girih.util.arrays import Ints, Pixels
 
 SHIFT = 28
@@ -35,6 +35,20 @@ def pose_of(flips: int, hexagonal: bool = False) -> int:
     sixths = _sixths(flips) + 3 * bool(flips & VERTICAL)
     mirrored = bool(flips & HORIZONTAL) != bool(flips & VERTICAL)
     return 6 + sixths % 6 if mirrored else -sixths % 6
+
+
+def label_pose(flips: int) -> int:
+    """The pose that Tiled gives the Wang colours of a tile with these flags, on any grid."""
+    return pose_of(flips & ~THIRD)
+
+
+def posed(flips: int, pose: int, hexagon: Ring | None) -> int:
+    """The flags that lay a tile down in a pose, after those that it has."""
+    if hexagon is None:
+        return FLIPS_OF_POSE[compose(pose, pose_of(flips))]
+    poses = ring_poses(hexagon)
+    wanted = poses.index(compose(pose, poses[pose_of(flips, True)]))
+    return next(new for new in range(16) if new & 3 != 3 and pose_of(new, True) == wanted)
 
 
 def _sixths(flips: int) -> int:

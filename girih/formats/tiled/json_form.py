@@ -63,6 +63,7 @@ def element_of(table: Json, tag: str) -> Element:
     element, table = Element(tag), dict(table)
     if tag in ("map", "tileset", *LAYER_TAGS):
         table.pop("type", None)
+    _upgrade(table)
     if properties := table.pop("properties", None):
         element.append(_properties_element(properties))
     if image := {name: str(table.pop(key)) for key, name in _IMAGE_KEYS.items() if key in table}:
@@ -122,6 +123,19 @@ def table_of(element: Element) -> Json:
         elif child.tag == "data":
             table |= _data_table(child, element)
     return table
+
+
+def _upgrade(table: Json) -> None:
+    """Before Tiled 1.2, properties and tiles were tables, and their types lay beside them."""
+    if isinstance(table.get("tiles"), dict) or "tileproperties" in table:
+        tiles = {key: dict(tile) for key, tile in table.get("tiles", {}).items()}
+        for part in ("properties", "propertytypes"):
+            for key, value in table.pop(f"tile{part}", {}).items():
+                tiles.setdefault(key, {})[part] = value
+        table["tiles"] = [{"id": key, **tile} for key, tile in tiles.items()]
+    if types := table.pop("propertytypes", None):
+        values = table["properties"].items()
+        table["properties"] = [{"name": k, "type": types[k], "value": v} for k, v in values]
 
 
 def _text(value: Any) -> str:

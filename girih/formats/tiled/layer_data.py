@@ -5,6 +5,7 @@ import gzip
 import math
 import zlib
 from collections.abc import Sequence
+from itertools import product
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
@@ -71,10 +72,14 @@ def decode(data: Element, block: Element, frame: Element) -> Ints:
 
 
 def write_layer(layer: Element, gids: Ints, corner: tuple[int, int] | None) -> None:
-    """Replace a layer's cells, in the encoding that it has. Infinite maps give their corner."""
+    """Replace a layer's cells, in the encoding that it has.
+
+    Infinite maps give their corner. They keep their chunks, and gain those that are needed.
+    """
     data = layer.find("data")
     if data is None:
         data = SubElement(layer, "data")
+    chunks = [bounds_of(chunk) for chunk in data.iterfind("chunk")]
     data[:], data.text = [], None
     data.attrib.setdefault("encoding", "csv")
     if data.get("compression") == "zstd":  # not every build of Tiled reads it
@@ -84,12 +89,16 @@ def write_layer(layer: Element, gids: Ints, corner: tuple[int, int] | None) -> N
         layer.attrib |= {"width": str(width), "height": str(height)}
         data.text = _encoded(gids, data)
         return
-    for y in range(0, height, CHUNK_SIDE):
-        for x in range(0, width, CHUNK_SIDE):
-            block = gids[y : y + CHUNK_SIDE, x : x + CHUNK_SIDE]
-            place = corner[0] + x, corner[1] + y, *block.shape[::-1]
-            keys = dict(zip(("x", "y", "width", "height"), map(str, place), strict=True))
-            SubElement(data, "chunk", keys).text = _encoded(block, data)
+    unwritten = gids != 0
+    grid = product(range(0, height, CHUNK_SIDE), range(0, width, CHUNK_SIDE))
+    spare = [(corner[0] + x, corner[1] + y, CHUNK_SIDE, CHUNK_SIDE) for y, x in grid]
+    for at, (x, y, columns, rows) in enumerate(chunks + spare):
+        box = np.s_[y - corner[1] : y - corner[1] + rows, x - corner[0] : x - corner[0] + columns]
+        if at < len(chunks) or unwritten[box].any():
+            unwritten[box] = False
+            place = map(str, (x, y, *gids[box].shape[::-1]))
+            keys = dict(zip(("x", "y", "width", "height"), place, strict=True))
+            SubElement(data, "chunk", keys).text = _encoded(gids[box], data)
 
 
 def csv_text(gids: Sequence[int], width: int) -> str:

@@ -7,7 +7,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from girih.errors import InputError, unknown
@@ -15,6 +15,7 @@ from girih.formats.tiled import flips
 from girih.formats.tiled.documents import read_document
 from girih.formats.tiled.json_form import LAYER_TAGS
 from girih.formats.tiled.layer_data import Bounds, bounds_of, checked, read_layer
+from girih.formats.tiled.matching import Layer, give_keys
 from girih.formats.tiled.tilesets import Tileset, tile_size
 from girih.formats.xml_files import truth, whole
 from girih.util import limits
@@ -31,18 +32,9 @@ _KINDS = {
 class Cell(NamedTuple):
     """What a gid means, in any map."""
 
-    tileset: tuple[Any, ...]  # its key
+    tileset: int  # its key
     id: int
     flips: int = 0
-
-
-class Layer(NamedTuple):
-    element: Element
-    groups: tuple[Element, ...]  # those that it lies in
-
-    @property
-    def name(self) -> str:
-        return self.element.get("name", "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +47,8 @@ class Map:
             raise unknown("orientation", self.orientation, _KINDS)
 
     @classmethod
-    def read(cls, path: Path) -> "Map":
+    def read(cls, path: Path, known: Sequence[Tileset] = ()) -> "Map":
+        """A map whose cells can be compared with those that name the known tilesets."""
         root = read_document(path, "map")
         tilesets = []
         with naming(path):
@@ -63,6 +56,7 @@ class Map:
                 source = entry.get("source")
                 with naming(source and Path(source)):
                     tilesets.append(Tileset.read(Path(source)) if source else Tileset(entry))
+            give_keys(tilesets, known)
             map_ = cls(root, tuple(tilesets))
             frames = [*root.iter("chunk")] or [layer.element for layer in map_.layers]
             packed = sum(whole(frame, "width", 0) * whole(frame, "height", 0) for frame in frames)
@@ -71,8 +65,8 @@ class Map:
             return map_
 
     @classmethod
-    def blank(cls, tileset: Tileset, **attributes: object) -> "Map":
-        """A map with one empty layer, on the grid that the tileset asks for unless told."""
+    def blank(cls, tileset: Tileset) -> "Map":
+        """A map with one empty layer, on the grid that the tileset asks for."""
         grid = tileset.element.find("grid[@orientation='isometric']")
         size = tileset.tile_size if grid is None else (whole(grid, "width"), whole(grid, "height"))
         given = {
@@ -81,7 +75,6 @@ class Map:
             "height": 1,
             "tilewidth": size[0],
             "tileheight": size[1],
-            **attributes,
         }
         root = Element("map", {key: str(value) for key, value in given.items()})
         return cls(root, ()).including([tileset], [Element("layer", name="Level")])
@@ -93,7 +86,27 @@ class Map:
     @property
     def kind(self) -> str:
         """The kind of grid, in girih's words."""
-        return _KINDS[self.orientation]
+        diamonds = self.is_hexagonal and self.root.get("hexsidelength") == "0"
+        return "staggered" if diamonds else _KINDS[self.orientation]
+
+    @property
+    def is_hexagonal(self) -> bool:
+        """Whether its flags turn tiles by sixths."""
+        return self.orientation == "hexagonal"
+
+    def on(self, kind: str, stagger: str | None) -> "Map":
+        """The map with cells of that kind, if they are staggered and its own are others."""
+        if stagger is None or kind == self.kind:
+            return self
+        axis, index = stagger.split("-")
+        root = deepcopy(self.root)
+        root.attrib |= {
+            "orientation": "hexagonal" if kind == "hex" else "staggered",
+            "hexsidelength": str(max(self.cell_size[axis == "y"] // 2, 1) * (kind == "hex")),
+            "staggeraxis": axis,
+            "staggerindex": index,
+        }
+        return Map(root, self.tilesets)
 
     @property
     def infinite(self) -> bool:
@@ -106,10 +119,12 @@ class Map:
     @cached_property
     def layers(self) -> list[Layer]:
         """The tile layers, bottom first."""
+        return self.layers_of("layer")
 
+    def layers_of(self, tag: str) -> list[Layer]:
         def within(parent: Element, groups: tuple[Element, ...]) -> Iterator[Layer]:
             for child in parent:
-                if child.tag == "layer":
+                if child.tag == tag:
                     yield Layer(child, groups)
                 elif child.tag == "group":
                     yield from within(child, (*groups, child))
@@ -183,8 +198,8 @@ class Map:
         return sorted(zip(firsts, self.tilesets, strict=True), key=lambda owner: owner[0])
 
     @cached_property
-    def _by_key(self) -> dict[tuple[Any, ...], tuple[int, Tileset]]:
-        return {tileset.key: (first, tileset) for first, tileset in reversed(self._owners)}
+    def _by_key(self) -> dict[int, tuple[int, Tileset]]:
+        return {tileset.key: (first, tileset) for first, tileset in self._owners}
 
 
 def tileset_entry(tileset: Tileset, first: int) -> Element:

@@ -1,5 +1,6 @@
 """Tiled maps as examples, as levels to verify and as drawings to complete."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +11,16 @@ import numpy as np
 from girih.errors import InputError
 from girih.formats.stacks import EMPTY, chosen, distinct_stacks, editor_palette, origins, stack_name
 from girih.formats.tiled import flips
+from girih.formats.tiled.layer_data import Bounds
 from girih.formats.tiled.maps import Cell, Map
+from girih.formats.tiled.matching import layer_places
+from girih.formats.tiled.objects import covered_cells
 from girih.formats.tiled.tiles import HEIGHT_LAYER, Home, Names, Origin, Stack, tiles_of
+from girih.formats.tiled.tilesets import Tileset
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette, Selector
-from girih.util.arrays import Ints
+from girih.models.tiles.poses import Array
+from girih.util.arrays import Bools, Ints
 from girih.util.files import naming
 
 _Places = Sequence[int | None]
@@ -22,35 +28,64 @@ _Places = Sequence[int | None]
 
 
 def read_examples(paths: Sequence[Path], layers: Sequence[str] | None = None) -> list[Level]:
-    """Maps in one palette. The one with the most layers lends its settings to new maps."""
-    maps = [Map.read(path) for path in paths]
+    """Maps in one palette. The one with the most layers lends its settings to new maps.
+
+    A stack gets the tags of the objects that cover at least half of its cells.
+    """
+    maps: list[Map] = []
+    tilesets: dict[int, Tileset] = {}
+    for path in paths:
+        maps.append(Map.read(path, list(tilesets.values())))
+        tilesets = {found.key: found for found in maps[-1].tilesets} | tilesets
     path, model = max(zip(paths, maps, strict=True), key=lambda entry: len(entry[1].layers))
+    for map_ in maps:
+        known = layer_places(model.layers, map_.layers)
+        lacking = [layer.element for at, layer in enumerate(map_.layers) if at not in known]
+        model = model.including(map_.tilesets, lacking)
     with naming(path):
         names = _layer_names(model)
         places = range(len(names)) if layers is None else chosen("layer", names, layers)
         if not places:
             raise InputError("the map has no tile layer to learn from")
-    home = Home(model.including(found for map_ in maps for found in map_.tilesets), tuple(places))
+    home = Home(model, tuple(places))
     numbers: dict[Stack, int] = {}
-    read = []
+    covered: dict[str, Counter[int]] = {}
+    levels = []
     for path, map_ in zip(paths, maps, strict=True):
         with naming(path):
             stacks, tiles = _stacks(map_, _matching_layers(map_, home))
             if not any(map(any, stacks)):
                 raise InputError("the map has no tiles to learn from")
-        tiles, stagger = _without_margin(map_, stacks, tiles)
-        known = np.full(len(stacks), -1, np.int32)
+            shapes = covered_cells(map_)
+        box = _without_padding(map_, stacks, tiles)
+        tiles, indices = _cut(tiles, box), np.full(len(stacks), -1, np.int32)
         for index in np.unique(tiles):
-            known[index] = numbers.setdefault(stacks[index], len(numbers))
-        read.append((known[tiles], map_.kind, stagger))
-    palette = editor_palette(tiles_of(replace(home, stagger=read[0][2]), list(numbers)))
-    return [Level(tiles, palette, kind, stagger) for tiles, kind, stagger in read]
+            indices[index] = numbers.setdefault(stacks[index], len(numbers))
+        levels.append((indices[tiles], map_.kind, map_.stagger(*box[:2])))
+        for tag, cells in shapes.items():
+            covered.setdefault(tag, Counter()).update(indices[tiles[_cut(cells, box)]].tolist())
+    totals = np.bincount(np.concatenate([tiles.ravel() for tiles, _, _ in levels]))
+    palette = editor_palette(
+        [
+            replace(
+                tile, tags=tile.tags | {tag for tag in covered if 2 * covered[tag][at] >= total}
+            )
+            for at, (tile, total) in enumerate(
+                zip(
+                    tiles_of(replace(home, stagger=levels[0][2]), list(numbers)),
+                    totals,
+                    strict=True,
+                )
+            )
+        ]
+    )
+    return [Level(tiles, palette, kind, stagger) for tiles, kind, stagger in levels]
 
 
 def read(path: Path, palette: Palette | None) -> Level:
     if palette is None:
         return read_examples([path])[0]
-    map_ = Map.read(path)
+    map_ = _read_for(path, palette)
     heights = range(len(map_.layers))
     if heights and _layer_names(map_) == [HEIGHT_LAYER.format(z) for z in heights]:
         floors = [_stacks(map_, [z]) for z in heights]
@@ -58,27 +93,40 @@ def read(path: Path, palette: Palette | None) -> Level:
         names = _names(map_, [stack for stacks, _ in floors for stack in stacks], palette)
         return _level(map_, names, np.stack([floors[z][1] + starts[z] for z in heights]), None)
     stacks, tiles = _stacks(map_, _places(map_, palette))
-    tiles, stagger = _without_margin(map_, stacks, tiles)
-    return _level(map_, _names(map_, stacks, palette), tiles, stagger)
+    box = _without_padding(map_, stacks, tiles)
+    return _level(map_, _names(map_, stacks, palette), _cut(tiles, box), map_.stagger(*box[:2]))
 
 
-def read_drawing(path: Path, palette: Palette) -> tuple[Level, Palette]:
-    """A partly drawn map, and the palette whose levels are written into that map.
+def read_drawing(path: Path, palette: Palette, task: str) -> tuple[Level, Palette, Bools]:
+    """A map to "complete", "redo" or "repair"; the palette whose levels are written into it; and
+    the cells that only pad its chunks.
 
-    A drawn stack that is no tile stands for all tiles that would complete it. It is named by a
-    tag for them, which the new palette has.
+    In one to complete, a drawn stack that is no tile stands for all tiles that would complete it.
+    It is named by a tag for them, which the new palette has.
     """
-    map_ = Map.read(path)
+    map_ = _read_for(path, palette)
     places = _places(map_, palette)
     stacks, tiles = _stacks(map_, places)
     names = _names(map_, stacks, palette)
-    palette = _moved_into(map_, places, palette)
+    painted = _without_padding(map_, stacks, tiles)
+    padding = np.array([map_.infinite and not any(stack) for stack in stacks])[tiles]
+    if EMPTY in palette.names:
+        _cut(padding, painted)[:] = False
+    box = painted if task == "repair" else (0, 0, *map_.bounds[2:])  # repair counts as verify does
+    palette = _moved_into(map_, places, box, stacks, palette)
     tags = {}
     for index, (stack, name) in enumerate(zip(stacks, names, strict=True)):
-        if name and name not in palette.names and (fitting := _completions(map_, stack, palette)):
+        is_new = task == "complete" and name and name not in palette.names
+        if is_new and (fitting := _completions(map_, stack, palette)):
             names[index] = f"{name}+?"
             tags[names[index]] = fitting
-    return _level(map_, names, tiles, map_.stagger()), palette.tagged(tags)
+    level = _level(map_, names, _cut(tiles, box), map_.stagger(*box[:2]))
+    return level, palette.tagged(tags), _cut(padding, box)
+
+
+def _read_for(path: Path, palette: Palette) -> Map:
+    found = origins(palette, Origin)
+    return Map.read(path, found[0].home.map.tilesets if found else ())
 
 
 def _level(map_: Map, names: Sequence[str], tiles: Ints, stagger: str | None) -> Level:
@@ -94,31 +142,30 @@ def _stacks(map_: Map, places: _Places) -> tuple[list[Stack], Ints]:
     """The distinct stacks on some layers, and which of them each cell has."""
     blank = np.zeros(map_.bounds[:1:-1], np.int64)
     gids = np.stack([blank if place is None else map_.gids(place) for place in places])
-    columns, tiles = distinct_stacks(flips.canonical(gids, map_.kind == "hex"))
+    columns, tiles = distinct_stacks(flips.canonical(gids, map_.is_hexagonal))
     return [tuple(map(map_.cell, column)) for column in columns], tiles
 
 
-def _without_margin(map_: Map, stacks: list[Stack], tiles: Ints) -> tuple[Ints, str | None]:
-    """A rectangle painted on an infinite map, less what only pads its chunks; and its stagger."""
+def _without_padding(map_: Map, stacks: list[Stack], tiles: Ints) -> Bounds:
+    """The rectangle that is painted on an infinite map, if it is one; else all the cells."""
     drawn = np.array([any(stack) for stack in stacks])[tiles]
     if map_.infinite and drawn.any():
-        (top, left), (bottom, right) = (end(np.argwhere(drawn), axis=0) for end in (np.min, np.max))
-        box = np.s_[top : bottom + 1, left : right + 1]
-        if drawn[box].all():
-            return tiles[box], map_.stagger(int(left), int(top))
-    return tiles, map_.stagger()
+        (top, left), (bottom, right) = (
+            end(np.argwhere(drawn), axis=0).tolist() for end in (np.min, np.max)
+        )
+        if _cut(drawn, box := (left, top, right + 1 - left, bottom + 1 - top)).all():
+            return box
+    return 0, 0, *map_.bounds[2:]
+
+
+def _cut(cells: Array, box: Bounds) -> Array:
+    part: Array = cells[box[1] :, box[0] :][: box[3], : box[2]]  # type: ignore[assignment]
+    return part
 
 
 def _matching_layers(map_: Map, home: Home) -> _Places:
-    """Layers match by name or, if the map names them all otherwise, from the bottom up."""
-    names, known = _layer_names(map_), _layer_names(home.map)
-    if names == known or not set(names) & set(known):
-        return [place if place < len(names) else None for place in home.places]
-    if len(names) == len(known) and all(
-        name == other or name not in known for name, other in zip(names, known, strict=True)
-    ):
-        return home.places
-    return [names.index(layer.name) if layer.name in names else None for layer in home.layers]
+    places = layer_places(home.map.layers, map_.layers)
+    return [places[place] for place in home.places]
 
 
 def _places(map_: Map, palette: Palette) -> _Places:
@@ -126,21 +173,20 @@ def _places(map_: Map, palette: Palette) -> _Places:
     found = origins(palette, Origin)
     if found and len(found[0].stack) > 1:
         return _matching_layers(map_, found[0].home)
-    # Rules for one layer: that with the most of their tiles, or else the lowest blank one.
-    scores: dict[int, tuple[int, bool]] = {}
+    # Rules for one layer: their own, that with the most of their tiles, or the lowest blank one.
+    scores: dict[int, tuple[bool, int, bool]] = {}
+    own = _matching_layers(map_, found[0].home)[0] if found else None
+    if found and own is not None and map_.layers[own].name != found[0].home.layers[0].name:
+        own = None
     for place in range(len(map_.layers)):
         stacks, tiles = _stacks(map_, [place])
         names = _names(map_, stacks, palette)
         ours = np.array([name != EMPTY and name in palette.names for name in names])
         if ours.any() or stacks == [(None,)]:
-            scores[place] = int(ours[tiles].sum()), bool(found) and _is_home(map_, place, found[0])
+            scores[place] = place == own and bool(ours.any()), int(ours[tiles].sum()), place == own
     if not scores and len(map_.layers) == 1:
         return [0]
     return [max(scores, key=scores.__getitem__, default=None)]
-
-
-def _is_home(map_: Map, place: int, origin: Origin) -> bool:
-    return map_.layers[place].name == origin.home.layers[0].name
 
 
 def _names(map_: Map, stacks: list[Stack], palette: Palette) -> list[str]:
@@ -148,7 +194,15 @@ def _names(map_: Map, stacks: list[Stack], palette: Palette) -> list[str]:
     found = origins(palette, Origin)
     known = {origin.stack: name for origin, name in zip(found, palette.names, strict=False)}
     tilesets = [*map_.tilesets, *(found[0].home.map.tilesets if found else ())]
-    names = Names(tilesets, [*known, *stacks], map_.kind == "hex")
+    names = Names(tilesets, [*known, *stacks], map_.is_hexagonal)
+    if found and palette[0].wang:  # a tile that was flipped by hand is like one with its colours
+        plain = {
+            tile.origin.stack[0]: tile.wang for tile in palette if isinstance(tile.origin, Origin)
+        }
+        by_label = {tile.wang: tile.name for tile in palette}
+        for stack in set(stacks) - known.keys():
+            if (cell := stack[0]) and (label := plain.get(cell._replace(flips=0))):
+                known[stack] = by_label.get(label.posed(flips.label_pose(cell.flips)), "")
     blank = EMPTY if EMPTY in palette.names else ""
     return [
         known.get(stack) or (stack_name(map(names.name, stack)) if any(stack) else blank)
@@ -156,7 +210,9 @@ def _names(map_: Map, stacks: list[Stack], palette: Palette) -> list[str]:
     ]
 
 
-def _moved_into(map_: Map, places: _Places, palette: Palette) -> Palette:
+def _moved_into(
+    map_: Map, places: _Places, box: Bounds, drawn: list[Stack], palette: Palette
+) -> Palette:
     """The palette with this map as its home. It gains the tilesets and layers that it lacks."""
     if found := origins(palette, Origin):
         old, stacks = found[0].home, [origin.stack for origin in found]
@@ -164,25 +220,30 @@ def _moved_into(map_: Map, places: _Places, palette: Palette) -> Palette:
         tilesets = [tileset for tileset in old.map.tilesets if tileset.key in used]
         layers = [layer.element for layer in old.layers]
     else:
-        stacks, tilesets, layers = _by_name(map_, palette), [], [Element("layer", name="Level")]
+        stacks, tilesets, layers = (
+            _by_name(map_, drawn, palette),
+            [],
+            [Element("layer", name="Level")],
+        )
     missing = [layer for layer, place in zip(layers, places, strict=True) if place is None]
     below = len(layers) == 1
     new = iter(range(0 if below else len(map_.layers), len(map_.layers) + len(missing)))
     filled = tuple(next(new) if place is None else place for place in places)
-    home = Home(map_.including(tilesets, missing, below), filled, map_.stagger(), is_drawing=True)
-    return Palette(
-        replace(tile, origin=Origin(home, stack))
-        for tile, stack in zip(palette, stacks, strict=True)
-    )
+    home = Home(map_.including(tilesets, missing, below), filled, map_.stagger(*box[:2]), box)
+    moved = [replace(origin, home=home) for origin in found] or [Origin(home, s) for s in stacks]
+    return Palette(replace(tile, origin=new) for tile, new in zip(palette, moved, strict=True))
 
 
-def _by_name(map_: Map, palette: Palette) -> list[Stack]:
-    """The map's tiles for a palette from elsewhere: by the names girih gave, or else by id."""
-    cells = {
-        tileset.given_name(tile) or str(tile): Cell(tileset.key, tile)
-        for tileset in reversed(map_.tilesets)
-        for tile in tileset.ids
-    }
+def _by_name(map_: Map, drawn: list[Stack], palette: Palette) -> list[Stack]:
+    """The map's tiles for a palette from elsewhere: by the names girih gave, or else by id.
+
+    Of several with one name, that of a tileset which is drawn with counts.
+    """
+    used = {cell.tileset for stack in drawn for cell in stack if cell}
+    cells: dict[str, Cell | None] = {EMPTY: None}
+    for tileset in sorted(map_.tilesets, key=lambda found: found.key not in used)[::-1]:
+        cells |= {tileset.given_name(at) or str(at): Cell(tileset.key, at) for at in tileset.ids}
+    cells |= dict(zip(_names(map_, drawn, palette), (cell for (cell,) in drawn), strict=True))
     for name in palette.names:
         if name not in cells:
             raise InputError(f'no tileset of the map has the tile "{name}"')

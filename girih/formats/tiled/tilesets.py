@@ -1,16 +1,16 @@
 """A Tiled tileset: its tiles' pictures, and what the designer said of them."""
 
 import zlib
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from girih.errors import InputError
-from girih.formats.images import pixels_of
-from girih.formats.stacks import LONGEST_SIDE
+from girih.formats.links import linked
+from girih.formats.stacks import LONGEST_SIDE, sheet_pixels
 from girih.formats.tiled.documents import read_document
 from girih.formats.tiled.terrains import Terrains, read_terrains
 from girih.formats.xml_files import number, whole
@@ -19,6 +19,7 @@ from girih.util import limits
 from girih.util.arrays import Pixels
 
 NAME_PROPERTY = "girih_name"  # holds a tile's name in the tilesets that girih makes
+COLLISION = "collision"  # the tag of a tile with shapes from the collision editor
 
 
 def tile_size(element: Element) -> tuple[int, int]:
@@ -28,17 +29,34 @@ def tile_size(element: Element) -> tuple[int, int]:
     return width, height
 
 
+def own_tags(element: Element) -> set[str]:
+    """Its class, its properties that are true, and "name=value" for the others."""
+    return {element.get("type") or element.get("class") or "", *_property_tags(element)} - {""}
+
+
+def layer_tags(*layers: Element) -> set[str]:
+    return {tag for layer in layers for tag in (layer.get("name"), *own_tags(layer)) if tag}
+
+
+def _property_tags(element: Element) -> Iterator[str]:
+    for entry in element.iterfind("properties/property"):
+        name, value = entry.get("name", ""), entry.get("value")
+        yield from (f"{name}.{member}" for member in _property_tags(entry))
+        if value not in (None, "false") and entry.get("type") != "file" and name != NAME_PROPERTY:
+            yield name if value == "true" else f"{name}={value}"
+
+
 class Tileset:
     """`element` is the tileset itself, and `path` its file unless it lies in a map."""
 
     def __init__(self, element: Element, path: Path | None = None) -> None:
         self.element, self.path = element, path
+        self.key = 0  # the same in all maps that are read together, and for no other tileset
         self.name = element.get("name", "")
         self.tile_size = tile_size(element)
         self._tiles = {whole(tile, "id"): tile for tile in element.iterfind("tile")}
         sources = dict.fromkeys(image.get("source", "") for image in element.iter("image"))
-        # Like Tiled, do without a picture that is not there.
-        self._images = {name: pixels_of(Path(name)) for name in sources if Path(name).is_file()}
+        self._images = {name: sheet_pixels(Path(name)) for name in sources}
         self.is_dated = not {"columns", "tilecount"} <= element.attrib.keys()
         self._sheet = element.find("image")
         self._margin, self._spacing = whole(element, "margin", 0), whole(element, "spacing", 0)
@@ -47,12 +65,23 @@ class Tileset:
 
     @classmethod
     def read(cls, path: Path) -> "Tileset":
-        return cls(read_document(path, "tileset"), path.resolve())
+        return cls(read_document(path, "tileset"), linked(path.name, path.parent))
 
     @cached_property
-    def key(self) -> tuple[Any, ...]:
-        """Equal for the same tileset, whether it is shared, embedded or copied."""
-        return self.name, self.tile_size, *(zlib.crc32(art.data) for art in self._images.values())
+    def art(self) -> object:
+        """Equal for tilesets that cut the same pictures in the same way."""
+        pictures = (
+            Path(name).name if pixels is None else zlib.crc32(pixels.data)
+            for name, pixels in self._images.items()
+        )
+        return self.tile_size, self._margin, self._spacing, *pictures
+
+    @cached_property
+    def notes(self) -> object:
+        """Equal for tilesets that say the same of their tiles."""
+        said = {(tile, tag) for tile in self._tiles for tag in self.tags(tile)}
+        labels = (frozenset(terrains.labels.items()) for terrains in self.terrains)
+        return self.offset, frozenset(said), *labels
 
     @cached_property
     def ids(self) -> range | list[int]:
@@ -80,10 +109,10 @@ class Tileset:
         return self._tile(tile).get("type") or self._tile(tile).get("class")
 
     def tags(self, tile: int, only: Terrains | None = None) -> set[str]:
-        """Its class, its properties that are true, and each Wang colour that it is wholly of."""
-        element = self._tile(tile)
-        true = element.iterfind("properties/property[@value='true']")
-        tags = [self.class_of(tile), *(entry.get("name") for entry in true)]
+        """Its own tags, those of its collision shapes, and each Wang colour that covers it."""
+        tags: list[str | None] = [*own_tags(self._tile(tile))]
+        for shape in self._tile(tile).iterfind("objectgroup/object"):
+            tags += [COLLISION, *own_tags(shape)]
         tags += [
             terrains.sole_colours.get(tile) for terrains in ([only] if only else self.terrains)
         ]

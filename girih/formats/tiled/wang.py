@@ -7,68 +7,109 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from girih.errors import InputError, unknown
+from girih.errors import InputError, quoted, unknown
 from girih.formats.stacks import editor_palette
+from girih.formats.tiled import flips
 from girih.formats.tiled.documents import kind_of
-from girih.formats.tiled.flips import FLIPS_OF_POSE
 from girih.formats.tiled.maps import Cell, Map
 from girih.formats.tiled.terrains import Terrains
-from girih.formats.tiled.tiles import Home, tiles_of
+from girih.formats.tiled.tiles import Home, Origin, tiles_of
 from girih.formats.tiled.tilesets import Tileset
 from girih.formats.xml_files import truth
-from girih.models.rules.relation import Relation, number_labels
+from girih.models.rules.authored import matching_edges
 from girih.models.rules.rules import Rules
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.poses import MIRRORS, compose
+from girih.models.tiles.tile import Tile
 from girih.models.tiles.wang import WangLabel
-from girih.models.topology.grid import AXES, Axis
+from girih.models.topology.grid import AXES, Grid
 from girih.util.files import naming
 
 _POSE_OF_TRANSFORMATION = {"rotate": 1, "hflip": MIRRORS["x"], "vflip": MIRRORS["y"]}
 
 
-def read_tileset(path: Path, subset: str | None) -> Rules:
-    """The Wang set of that name, or else the first, in a tileset or in those of a map."""
-    palette = _wang_tiles(path, subset)
-    return Rules.of_tiles(palette, {axis.name: _agreement(palette, axis) for axis in AXES[:2]})
+def read_tiles(path: Path, subset: str | None, drawing: Path | None) -> Palette:
+    """The Wang set of that name, or else the first, in a tileset or in those of a map.
 
-
-def _agreement(palette: Palette, axis: Axis) -> Relation:
-    edges = [tile.edges[side] for side in (axis.forward, axis.backward) for tile in palette]
-    return Relation.equal(*np.split(number_labels(edges), 2))
-
-
-def _wang_tiles(path: Path, subset: str | None) -> Palette:
+    A drawing brings its hexagons, and the tiles that were flipped in it by hand.
+    """
     with naming(path):
         home = _home(path)
-        sets = [(tileset, found) for tileset in home.map.tilesets for found in tileset.terrains]
-        if not sets:
-            raise InputError(
-                "there is no Wang set; make one in Tiled (it calls them terrain sets), "
-                "or match the tiles by their pixels with --match-edges"
+        tileset, terrains = _wang_set(home.map, subset)
+    labels = dict(_variants(tileset, terrains))
+    by_hand: set[Cell] = set()
+    if drawing is not None:
+        drawn = Map.read(drawing, home.map.tilesets)
+        if drawn.kind == "hex" and home.map.kind == "square":
+            home = replace(home, map=home.map.on("hex", drawn.stagger()), stagger=drawn.stagger())
+        with naming(drawing):
+            gids = (
+                flips.canonical(drawn.gids(at), drawn.is_hexagonal)
+                for at in range(len(drawn.layers))
             )
-        names = [terrains.wang_set.name for _, terrains in sets]
-        if subset is not None and subset not in names:
-            raise unknown("Wang set", subset, names)
-        tileset, terrains = sets[0 if subset is None else names.index(subset)]
-        if home.map.kind == "hex":
-            raise InputError("a Wang set labels four sides, so it cannot give rules for hexagons")
-        if not terrains.labels:
-            raise InputError(f'the Wang set "{terrains.wang_set.name}" has no tiles')
-        labels = dict(sorted(_variants(tileset, terrains)))
-        tiles = tiles_of(home, [(cell,) for cell in labels])
-        return editor_palette(
-            [
-                replace(
-                    tile,
-                    weight=tileset.probability(cell.id) * terrains.probability(label),
-                    edges=label.edges,
-                    wang=label,
-                    tags=frozenset(tileset.tags(cell.id, terrains)),
-                )
-                for tile, (cell, label) in zip(tiles, labels.items(), strict=True)
-            ]
+            for cell in {drawn.cell(gid) for layer in gids for gid in np.unique(layer).tolist()}:
+                if cell and cell not in labels and cell._replace(flips=0) in labels:
+                    by_hand.add(cell)
+                    labels[cell] = terrains.labels[cell.id].posed(flips.label_pose(cell.flips))
+    labels = dict(sorted(labels.items()))
+    with naming(path):
+        *plain, blank = tiles_of(home, [*((cell,) for cell in labels), (None,)])
+        tiles = [
+            replace(
+                tile,
+                weight=tileset.probability(cell.id) * terrains.probability(label),
+                wang=label,
+                tags=frozenset(tileset.tags(cell.id, terrains)),
+                origin=Origin(home, (cell,), cell in by_hand),
+            )
+            for tile, (cell, label) in zip(plain, labels.items(), strict=True)
+        ]
+        if _lies_over_nothing(tiles):
+            tiles.append(replace(blank, wang=WangLabel(terrains.wang_set, (0,) * 8)))
+        return editor_palette(tiles)
+
+
+def wang_rules(palette: Palette, grid: Grid) -> Rules:
+    """Hexagons have no quarter turns, so they do without those variants."""
+    hexagon = grid.sides if grid.kind == "hex" else None
+    palette = Palette(
+        replace(tile, edges=tile.wang.hex_edges(hexagon) if hexagon else tile.wang.edges)
+        for tile in palette
+        if tile.wang and isinstance(origin := tile.origin, Origin)
+        for cell in origin.stack
+        if not (hexagon and cell and cell.flips & flips.DIAGONAL) or origin.only_drawn
+    )
+    return Rules.of_tiles(palette, matching_edges(palette, grid.axes if hexagon else AXES[:2]))
+
+
+def _wang_set(map_: Map, subset: str | None) -> tuple[Tileset, Terrains]:
+    sets = [(tileset, found) for tileset in map_.tilesets for found in tileset.terrains]
+    if not sets:
+        raise InputError(
+            "there is no Wang set; make one in Tiled (it calls them terrain sets), "
+            "or match the tiles by their pixels with --match-edges"
         )
+    given = [terrains.wang_set.name for _, terrains in sets]
+    names = [
+        name if given.count(name) == 1 else f"{name} ({given[: at + 1].count(name)})"
+        for at, name in enumerate(given)
+    ]
+    if subset is not None and subset not in names:
+        if subset not in given:
+            raise unknown("Wang set", subset, names)
+        namesakes = (name for name, own in zip(names, given, strict=True) if own == subset)
+        raise InputError(f'several Wang sets are named "{subset}"; choose {quoted(namesakes)}')
+    tileset, terrains = sets[0 if subset is None else names.index(subset)]
+    if not terrains.labels:
+        raise InputError(f'the Wang set "{terrains.wang_set.name}" has no tiles')
+    return tileset, terrains
+
+
+def _lies_over_nothing(tiles: list[Tile]) -> bool:
+    """Whether a blank cell fits in: a side has no colour, and the art there may be clear."""
+    sides = {edge for tile in tiles if tile.wang for edge in tile.wang.edges.values()}
+    outlines = {None if tile.art is None else tile.art[..., 3].tobytes() for tile in tiles}
+    return ("0",) * 3 in sides and (len(outlines) > 1 or None in outlines)
 
 
 def read_all_tiles(path: Path) -> Palette:
@@ -105,4 +146,4 @@ def _variants(tileset: Tileset, terrains: Terrains) -> Iterator[tuple[Cell, Wang
             posed = label.posed(pose)
             if pose == 0 or not (only_new and posed in seen):
                 seen.add(posed)
-                yield Cell(tileset.key, tile, FLIPS_OF_POSE[pose]), posed
+                yield Cell(tileset.key, tile, flips.FLIPS_OF_POSE[pose]), posed

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from girih.formats.stacks import origins
 from girih.formats.tiled import flips
 from girih.formats.tiled.documents import document_bytes
 from girih.formats.tiled.json_form import LAYER_TAGS
-from girih.formats.tiled.layer_data import write_layer
+from girih.formats.tiled.layer_data import Bounds, write_layer
 from girih.formats.tiled.maps import Cell, Map, tileset_entry
 from girih.formats.tiled.tiles import HEIGHT_LAYER, Home, Origin
 from girih.formats.tiled.tilesets import NAME_PROPERTY, Tileset
@@ -45,23 +46,26 @@ def write(saved: Saved, path: Path) -> dict[Path, bytes]:
     home = found[0].home
     table = np.array([[home.map.gid(cell) for cell in origin.stack] for origin in found])
     gids = np.moveaxis(np.pad(table, [(0, 1), (0, 0)])[level.tiles], -1, 0)
-    if home.is_drawing and level.size == home.map.bounds[2:]:
-        root = _completed(home, gids, level.tiles < 0)
+    if home.box is not None and level.size == home.box[2:]:
+        root = _completed(home, home.box, gids, level.tiles < 0)
     else:
-        root = _new_map(home, gids, level.stagger or home.stagger)
+        stagger = level.stagger or home.stagger
+        root = _new_map(replace(home, map=home.map.on(level.kind, stagger)), gids, stagger)
         _record(root, saved.origin)
     _number_layers(root)
     return {path: document_bytes(root, path), **files}
 
 
-def _completed(home: Home, gids: Ints, holes: Bools) -> Element:
+def _completed(home: Home, box: Bounds, gids: Ints, holes: Bools) -> Element:
     """The drawing with its blanks filled. All else, down to unused flags, stays as it is."""
     copy = home.map.including([])
     corner = copy.bounds[:2] if copy.infinite else None
     for place, new in zip(home.places, gids, strict=True):
-        old = home.map.gids(place)
-        same = (flips.canonical(old, copy.kind == "hex") == new) | holes
-        write_layer(copy.layers[place].element, np.where(same, old, new), corner)
+        cells = home.map.gids(place)
+        old = cells[box[1] :, box[0] :][: box[3], : box[2]]
+        changed = (flips.canonical(old, copy.is_hexagonal) != new) & ~holes
+        old[changed] = new[changed]
+        write_layer(copy.layers[place].element, cells, corner)
     return copy.root
 
 
@@ -128,12 +132,8 @@ def _made_tileset(level: Level, scale: int, path: Path) -> tuple[list[Origin], d
     """A home for tiles from elsewhere, and the picture that its tileset needs."""
     pictures = _pictures(level.palette, scale)
     width, height = pictures[0].size
-    grid: dict[str, object] = {}
     if level.stagger is not None:
-        upright, hexagonal = level.stagger.startswith("y"), level.kind == "hex"
-        side = (height if upright else width) // 2 * hexagonal
-        grid = {"orientation": "hexagonal" if hexagonal else "staggered", "hexsidelength": side}
-        cut = cut_to_cells(np.array(pictures), Staggering(level.stagger, hexagonal))
+        cut = cut_to_cells(np.array(pictures), Staggering(level.stagger, level.kind == "hex"))
         pictures = [Image.fromarray(pixels) for pixels in cut]
     columns = math.ceil(math.sqrt(len(pictures)))
     image = Image.new("RGBA", (columns * width, math.ceil(len(pictures) / columns) * height))
@@ -148,8 +148,8 @@ def _made_tileset(level: Level, scale: int, path: Path) -> tuple[list[Origin], d
         SubElement(properties, "property", name=NAME_PROPERTY, value=name)
     tileset = Tileset(element)
     sheet = _place_for(content := png_bytes(image), path)
-    entry.set("source", str(sheet.parent.resolve() / sheet.name))
-    home = Home(Map.blank(tileset, **grid), (0,))
+    entry.set("source", str(sheet.absolute()))
+    home = Home(Map.blank(tileset), (0,))
     found = [Origin(home, (Cell(tileset.key, at),)) for at in range(len(pictures))]
     return found, {sheet: content}
 

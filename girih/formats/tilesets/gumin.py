@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from girih.errors import InputError, unknown
 from girih.formats.images import pixels_of
-from girih.formats.xml_files import attribute, read_xml, truth
+from girih.formats.xml_files import attribute, truth
 from girih.models.rules.authored import family, rules_from_neighbours
 from girih.models.rules.rules import Rules
 from girih.models.tiles.palette import Palette
@@ -25,27 +25,25 @@ _VARIANT_IN_POSE = {
 }
 
 
-def read_tileset(path: Path, subset: str | None = None) -> Rules:
-    root = read_xml(path)
-    with naming(path):
-        if root.tag == "samples":
-            raise InputError("this is a list of jobs; run it with `girih generate FILE -o FOLDER`")
-        elements = root.findall("tiles/tile")
-        if root.tag != "set" or not elements:
-            raise InputError("this is not a tileset: it needs a <set> with <tiles>")
-        letters = {attribute(tile, "name"): tile.get("symmetry", "X") for tile in elements}
-        kept = set(letters) if subset is None else _subset(root, subset)
-        elements = [element for element in elements if element.get("name") in kept]
-        art = _Art(path, elements, truth(root.get("unique", "False")))
-        palette = Palette(tile for element in elements for tile in _variants(element, art))
-        indices = {name: index for index, name in enumerate(palette.names)}
-        pairs = [
-            [_variant_name(attribute(rule, side), letters) for side in ("left", "right")]
-            for rule in root.iterfind("neighbors/neighbor")
-        ]
-        return rules_from_neighbours(
-            palette, [(indices[a], indices[b]) for a, b in pairs if a in indices and b in indices]
-        )
+def read_tileset(root: Element, path: Path, subset: str | None) -> Rules:
+    if root.tag == "samples":
+        raise InputError("this is a list of jobs; run it with `girih generate FILE -o FOLDER`")
+    elements = root.findall("tiles/tile")
+    if root.tag != "set" or not elements:
+        raise InputError("this is not a tileset: it needs a <set> with <tiles>")
+    letters = {attribute(tile, "name"): tile.get("symmetry", "X") for tile in elements}
+    kept = set(letters) if subset is None else _subset(root, subset)
+    elements = [element for element in elements if element.get("name") in kept]
+    art = _Art(path, elements, truth(root.get("unique", "False")))
+    palette = Palette(tile for element in elements for tile in _variants(element, art))
+    indices = {name: index for index, name in enumerate(palette.names)}
+    pairs = [
+        [_variant_name(attribute(rule, side), letters) for side in ("left", "right")]
+        for rule in root.iterfind("neighbors/neighbor")
+    ]
+    return rules_from_neighbours(
+        palette, [(indices[a], indices[b]) for a, b in pairs if a in indices and b in indices]
+    )
 
 
 class _Art:

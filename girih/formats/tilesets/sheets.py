@@ -71,5 +71,4 @@ def _matching(near: Pixels, far: Pixels, tolerance: float) -> Relation:
         return Relation.equal(near_labels, far_labels)
     wide: Ints = edges.astype(np.int16)
     alike = np.array([abs(wide - edge).mean(axis=1).max(axis=1) <= tolerance for edge in wide])
-    first, second = np.nonzero(alike[np.ix_(near_labels, far_labels)])
-    return Relation.from_pairs(first, second, len(near))
+    return Relation.from_table(alike[np.ix_(near_labels, far_labels)])

@@ -13,6 +13,7 @@ from girih.models.rules.rules import Rules
 from girih.models.tiles.palette import Palette, Selector
 from girih.models.tiles.poses import (
     COMPASS,
+    FACES,
     POSES,
     Ring,
     compose,
@@ -89,7 +90,7 @@ def rules_from_definitions(
     ring = ring_of(sides_of(axes))
     palette = Palette(tile for definition in definitions for tile in _variants(definition, ring))
     return Rules.of_tiles(
-        palette, _match_edges(palette, axes), dimensions or 2 + (tuple(axes) == AXES)
+        palette, matching_edges(palette, axes), dimensions or 2 + (tuple(axes) == AXES)
     )
 
 
@@ -98,7 +99,7 @@ def sides_of(axes: Sequence[Axis]) -> tuple[str, ...]:
     sides = dict.fromkeys(side for axis in axes for side in (axis.forward, axis.backward))
     if (ring := ring_of(sides)) is None:
         return tuple(sorted(sides))
-    return (*ring, *(side for side in ("up", "down") if side in sides))
+    return (*ring, *(side for side in FACES if side in sides))
 
 
 def fitted_to_graph(rules: Rules, axes: Sequence[Axis]) -> Rules:
@@ -148,7 +149,7 @@ def amend_tiles(rules: Rules, definitions: Iterable[Definition], axes: Sequence[
             tiles[index] = replace(tiles[index], tags=tags)
     rules = replace(rules, palette=Palette(tiles))
     if edges_given:
-        matching = _match_edges(rules.palette, axes)
+        matching = matching_edges(rules.palette, axes)
         tables = {axis: _table(rules, axis) & matching[axis.name].table() for axis in axes}
         rules = _with_tables(rules, tables)
     return rules
@@ -217,6 +218,12 @@ def _variants(definition: Definition, ring: Ring | None) -> list[Tile]:
         return [tile]
     if ring is None:
         raise InputError(f'tile "{tile.name}": only the sides of a square or hexagon can turn')
+    for side in FACES:
+        if definition.rotate and len(set(edge := tile.edges.get(side, ()))) > 1 and len(edge) % 4:
+            raise InputError(
+                f'tile "{tile.name}": its {side} edge cannot turn; give one label, or four for its '
+                "corners, clockwise from the north-west"
+            )
     every = ring_poses(ring)
     looks = [(posed.joints, posed.look) for posed in map(tile.posed, every)]
     poses = [
@@ -228,7 +235,7 @@ def _variants(definition: Definition, ring: Ring | None) -> list[Tile]:
     return family(tile, looks, poses, ring)
 
 
-def _match_edges(palette: Palette, axes: Sequence[Axis]) -> dict[str, Relation]:
+def matching_edges(palette: Palette, axes: Sequence[Axis]) -> dict[str, Relation]:
     bare = [tile for tile in palette if not tile.edges]
     if len(bare) == len(palette):
         return {}
@@ -252,8 +259,7 @@ def _with_tables(rules: Rules, tables: Mapping[Axis, Bools]) -> Rules:
     kept = np.ones(len(rules.patterns), bool)
     adjacency = {}
     for axis, table in tables.items():
-        first, second = np.nonzero(table)
-        adjacency[axis.name] = Relation.from_pairs(first, second, len(table))
+        adjacency[axis.name] = Relation.from_table(table)
         here, there = axis.overlap(rules.window)
         drawn = drawn_cells(rules)
         legal = table[rules.blocks[:, there], rules.blocks[:, here]]

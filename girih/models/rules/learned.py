@@ -11,12 +11,20 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from girih.errors import InputError
 from girih.models.level import Level
-from girih.models.rules.partial_patterns import drawn_cells, learn_rhombuses
+from girih.models.rules.partial_patterns import drawn_cells, learn_rhombuses, posed_basis
 from girih.models.rules.relation import Relation
 from girih.models.rules.rules import Heights, Rules
 from girih.models.tiles.palette import Palette
-from girih.models.tiles.poses import COMPASS, posed_array, posed_side, ring_of, symmetry_poses
-from girih.models.topology.grid import size_text
+from girih.models.tiles.poses import (
+    COMPASS,
+    Symmetry,
+    posed_array,
+    posed_side,
+    ring_of,
+    symmetry_poses,
+)
+from girih.models.topology.grid import Grid, size_text
+from girih.models.topology.staggered import array_indices
 from girih.util import limits
 from girih.util.arrays import Bools, Ints, RowFinder, number_rows
 
@@ -26,7 +34,7 @@ class Sample:
     """Examples, and how to read them. A cell without a tile teaches nothing."""
 
     examples: Sequence[Level]
-    symmetry: int | str = 1
+    symmetry: Symmetry = 1
     wrap: bool = False
     ground: bool = False
     by_row: bool = False
@@ -71,8 +79,7 @@ def without_pairs(rules: Rules, sample: Sample) -> Rules:
     for axis, pairs in seen_pairs(_negative(sample), rules.palette).items():
         legal = adjacency.get(axis, Relation.free(tiles)).table()
         legal[pairs] = False
-        first, second = np.nonzero(legal)
-        adjacency[axis] = Relation.from_pairs(first, second, tiles)
+        adjacency[axis] = Relation.from_table(legal)
     return replace(rules, adjacency=adjacency)
 
 
@@ -88,12 +95,38 @@ def seen_pairs(sample: Sample, palette: Palette) -> dict[str, tuple[Ints, Ints]]
         for pose, (index, axis) in product(poses, enumerate(grid.axes)):
             landing = [posed_side(side, pose) for side in grid.sides]
             port = landing.index(axis.forward) if pose else 2 * index
-            pairs = np.stack([tiles.ravel(), others[port]])
+            pairs = palette.posed_level(np.stack([tiles.ravel(), others[port]]), pose)
             pairs = pairs[:, (pairs >= 0).all(axis=0)]
             both_ways = axis.forward == axis.backward
             found.setdefault(axis.name, []).extend([pairs, pairs[::-1]][: 1 + both_ways])
     joined = {axis: np.concatenate(parts, axis=1) for axis, parts in found.items()}
     return {axis: (pairs[0], pairs[1]) for axis, pairs in joined.items()}
+
+
+def posed_examples(sample: Sample) -> tuple[Palette, list[tuple[Grid, Ints]]]:
+    """One palette, and each example in each of its poses; -1 where it teaches nothing."""
+    palette, found = _palette(sample), []
+    for example in sample.examples:
+        grid, tiles = example.grid(sample.wrap), _indices(example, palette)
+        for pose in symmetry_poses(sample.symmetry, ring_of(grid.sides) or COMPASS):
+            posed = _moved(grid, palette.posed_level(tiles, pose), pose) if pose else tiles
+            wrap = sample.wrap and not (pose and grid.stagger)
+            found.append((replace(example, tiles=posed).grid(wrap), posed))
+    return palette, found
+
+
+def _moved(grid: Grid, tiles: Ints, pose: int) -> Ints:
+    """The cells where a pose brings them. Staggered ones then need a larger rectangle."""
+    if (staggering := grid.staggering) is None:
+        return posed_array(tiles, pose)
+    places = staggering.halves(array_indices(grid.shape)).reshape(-1, 2)
+    turn = np.linalg.solve(posed_basis(grid, pose), staggering.basis)
+    places = np.rint((places - places[0]) @ turn).astype(int) + places[0]
+    places -= places.min(axis=0) // 2 * 2
+    places[:, 1 - staggering.dimension] //= 2
+    moved = np.full(places.max(axis=0) + 1, -1, np.int32)
+    moved[tuple(places.T)] = tiles.ravel()
+    return moved
 
 
 def _palette(sample: Sample) -> Palette:
@@ -142,7 +175,9 @@ def _in_negatives(rules: Rules, sample: Sample) -> Bools:
             found |= _among(rules.blocks, whole, rules.palette) & drawn_cells(rules).all(axis=1)
             continue
         for pose in symmetry_poses(sample.symmetry):
-            tiles = posed_array(_indices(negative, rules.palette), pose)
+            tiles = posed_array(
+                rules.palette.posed_level(_indices(negative, rules.palette), pose), pose
+            )
             shape = tuple(np.minimum(tiles.shape, rules.window))
             rows = sliding_window_view(tiles, shape).reshape(-1, math.prod(shape))
             parts = sliding_window_view(rules.patterns, (1, *shape)).reshape(-1, rows.shape[1])
@@ -167,9 +202,13 @@ def _learn_patterns(sample: Sample, palette: Palette, window: tuple[int, ...]) -
         limits.PATTERN_CELLS.check(cells * len(poses) * math.prod(window), "the sample", "lower n")
         grids = [(example.grid(sample.wrap), tiles) for example, tiles in examples]
         return learn_rhombuses(grids, palette, window[0], sample.symmetry)
-    poses = poses if grid.kind in ("square", "cube") else (0,)
+    if grid.kind not in ("square", "cube"):  # only the tiles count, so no cell need move
+        poses = poses if any(tile.turns for tile in palette) else (0,)
     views = [
-        _View(posed_array(tiles, pose), upright=pose % 4 == 0)
+        _View(
+            posed_array(palette.posed_level(tiles, pose), pose * (grid.stagger is None)),
+            upright=pose % 4 == 0,
+        )
         for _, tiles in examples
         for pose in poses
     ]

@@ -1,4 +1,4 @@
-"""Patterns of hex and staggered examples: rhombuses, some of which hang over the rim.
+"""Patterns of hex and staggered examples: rhombuses, some of which hang over their edge.
 
 An example must keep its own rules, so such a part of a rhombus is a pattern too, unless it is
 part of a whole one.
@@ -12,7 +12,7 @@ import numpy as np
 from girih.errors import InputError
 from girih.models.rules.rules import Rules
 from girih.models.tiles.palette import Palette
-from girih.models.tiles.poses import COMPASS, posed_side, ring_of, symmetry_poses
+from girih.models.tiles.poses import COMPASS, Symmetry, posed_side, ring_of, symmetry_poses
 from girih.models.topology.grid import Grid
 from girih.models.topology.staggered import array_indices
 from girih.util import limits
@@ -38,10 +38,16 @@ def drawn_cells(rules: Rules) -> Bools:
 
 
 def learn_rhombuses(
-    examples: Iterable[tuple[Grid, Ints]], palette: Palette, side: int, symmetry: int | str
+    examples: Iterable[tuple[Grid, Ints]], palette: Palette, side: int, symmetry: Symmetry
 ) -> Rules:
     """Rules under which every rhombus is, on the cells that exist, one that the examples have."""
-    seen = np.concatenate([_rhombuses(grid, tiles, side, symmetry) for grid, tiles in examples])
+    seen = np.concatenate(
+        [
+            _rhombuses(grid, palette.posed_level(tiles, pose), side, pose)
+            for grid, tiles in examples
+            for pose in symmetry_poses(symmetry, ring_of(grid.sides) or COMPASS)
+        ]
+    )
     seen = seen[(seen != _BLANK).all(axis=1) & (seen >= 0).any(axis=1)]
     if not (seen >= 0).all(axis=1).any():
         raise InputError(f"the example is too small for a rhombus of side {side}; lower n")
@@ -59,18 +65,20 @@ def learn_rhombuses(
     )
 
 
-def _rhombuses(grid: Grid, tiles: Ints, side: int, symmetry: int | str) -> Ints:
-    """`[rhombus, offset]`: all that touch an example, in each of its poses."""
+def posed_basis(grid: Grid, pose: int) -> Ints:
+    """The steps, in halves, that a pose turns into those down and across a rhombus."""
     assert grid.staggering is not None
     steps = np.array([np.multiply(sign, axis.step[1:]) for axis in grid.axes for sign in (1, -1)])
     ports = [steps.tolist().index(step) for step in ([1, 0], [0, 1])]
+    landing = [posed_side(name, pose) for name in grid.sides]
+    return np.asarray(
+        steps[[landing.index(grid.sides[port]) for port in ports]] @ grid.staggering.basis
+    )
+
+
+def _rhombuses(grid: Grid, tiles: Ints, side: int, pose: int) -> Ints:
+    """`[rhombus, offset]`: all that touch an example in a pose."""
     offsets = array_indices((side, side)).reshape(-1, 2)
+    frame, anchors, reach, _ = grid.figures(offsets @ posed_basis(grid, pose))
     shown = np.append(np.where(tiles < 0, _BLANK, tiles), _BEYOND)
-    found = []
-    for pose in symmetry_poses(symmetry, ring_of(grid.sides) or COMPASS):
-        # Reading along the sides that the pose brings into place is reading the posed example.
-        landing = [posed_side(name, pose) for name in grid.sides]
-        turned = steps[[landing.index(grid.sides[port]) for port in ports]]
-        frame, anchors, reach, _ = grid.figures(offsets @ turned @ grid.staggering.basis)
-        found.append(shown[frame[anchors[:, None] + reach]])
-    return np.concatenate(found)
+    return np.asarray(shown[frame[anchors[:, None] + reach]])

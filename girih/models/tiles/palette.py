@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 
 from girih.errors import InputError, unknown
+from girih.models.tiles.art import ArtFinder, same_edges
 from girih.models.tiles.poses import MIRRORS, compose
 from girih.models.tiles.tile import Tile, canonical_name
+from girih.models.tiles.voxels import VoxelTile
 from girih.util import limits
 from girih.util.arrays import Bools, Floats, Ints
 
@@ -54,6 +56,7 @@ class Palette:
                     raise InputError(f'"{tag}" is both a tile and a tag; rename one of them')
                 self._groups[tag].append(index)
         self._groups = dict(self._groups)
+        self._posed: dict[int, Ints] = {}
 
     def __len__(self) -> int:
         return len(self._tiles)
@@ -124,23 +127,62 @@ class Palette:
         return None
 
     def mirrored(self, axis: str) -> Ints:
-        """The index of each tile's mirror image along "x" or "y"; -1 if it has none."""
-        return np.array([self._mirror_image(index, MIRRORS[axis]) for index in range(len(self))])
+        """The index of each tile's mirror image along "x" or "y"; -1 if it has none.
 
-    def _mirror_image(self, index: int, mirror: int) -> int:
+        A sprite, whose art need not run on into its neighbours, then stands as it is.
+        """
+        is_sprite = [
+            not (tile.edges or tile.exits) and (tile.art is None or not tile.art[..., 3].all())
+            for tile in self
+        ]
+        images = self.posed(MIRRORS[axis])
+        return np.where((images < 0) & is_sprite, np.arange(len(self)), images)
+
+    def posed(self, pose: int) -> Ints:
+        """The index of the tile that each one is in a pose; -1 if there is none."""
+        if pose not in self._posed:
+            self._posed[pose] = np.array(
+                [self._image(at, pose) for at in range(len(self))], np.int32
+            )
+        return self._posed[pose]
+
+    def posed_level(self, tiles: Ints, pose: int) -> Ints:
+        """Tile indices, each replaced by its tile in a pose. The cells stay where they are."""
+        return np.append(self.posed(pose), np.int32(-1))[tiles] if pose else tiles
+
+    def _image(self, index: int, pose: int) -> int:
         tile = self[index]
-        pose = compose(mirror, tile.poses[0])
+        if pose in tile.turns:
+            return self._indices.get(tile.turns[pose], -1)
+        if not pose or (tile.is_plain and not (tile.family or tile.edges or tile.exits)):
+            return index
         for variant in self._groups[tile.family] if tile.family else ():
-            if pose in self[variant].poses:
+            if compose(pose, tile.poses[0]) in self[variant].poses:
                 return variant
         # Tiles drawn one by one: go by how they join, and let the art break a tie.
-        image = tile.posed(mirror)
-        if image.joints == tile.joints and image.look == tile.look:
-            return index
-        fitting = [other for other in range(len(self)) if self[other].joints == image.joints]
-        alike = [other for other in fitting if self[other].look == image.look]
-        if len(alike) == 1:
-            return alike[0]
-        if index in fitting:
-            return index
-        return fitting[0] if len(fitting) == 1 else -1
+        image = tile.posed(pose)
+        fitting = self._by_joints.get(image.joints, [])
+        alike = [] if image.art is None else self._finder.find(image.art, index)
+        if isinstance(image, VoxelTile):
+            alike = (other for other in (index, *fitting) if self[other].look == image.look)
+        for other in alike:
+            if other in fitting:
+                return other
+        if tile.edges or tile.exits or tile.art is None or image.art is None:
+            return index if index in fitting else fitting[0] if len(fitting) == 1 else -1
+        return index if same_edges(tile.art, image.art, roughly=True) else -1
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.names)}
+
+    @cached_property
+    def _by_joints(self) -> dict[Hashable, list[int]]:
+        found: dict[Hashable, list[int]] = {}
+        for index, tile in enumerate(self):
+            found.setdefault(tile.joints, []).append(index)
+        return found
+
+    @cached_property
+    def _finder(self) -> ArtFinder:
+        return ArtFinder([tile.art for tile in self])

@@ -21,8 +21,12 @@ Ring = tuple[str, ...]
 COMPASS = ("north", "east", "south", "west")
 POINTED = ("northeast", "east", "southeast", "southwest", "west", "northwest")
 FLAT = ("north", "northeast", "southeast", "south", "southwest", "northwest")
+FACES = ("up", "down")
 _WINDS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
 _READ_CLOCKWISE = ("northwest", "north", "northeast", "east")
+
+Symmetry = int | str | tuple[int, ...]
+"""A number of poses in Gumin's order, a name for some, or the poses themselves."""
 
 Array = TypeVar("Array", bound=NDArray[Any])
 
@@ -44,7 +48,7 @@ _ALL += [
 
 def ring_of(sides: Collection[str]) -> Ring | None:
     """The shape that has these sides, and perhaps up and down."""
-    level = set(sides) - {"up", "down"}
+    level = set(sides) - set(FACES)
     return next((ring for ring in (COMPASS, POINTED, FLAT) if set(ring) == level), None)
 
 
@@ -54,8 +58,10 @@ def ring_poses(ring: Ring) -> list[int]:
     return [_number(degrees, mirrored, ring) for mirrored in (False, True) for degrees in turns]
 
 
-def symmetry_poses(symmetry: int | str, ring: Ring = COMPASS) -> tuple[int, ...]:
-    """The poses in which a sample is learnt, for a number in Gumin's order or a name."""
+def symmetry_poses(symmetry: Symmetry, ring: Ring = COMPASS) -> tuple[int, ...]:
+    """The poses in which a sample is learnt."""
+    if isinstance(symmetry, tuple):
+        return symmetry
     poses = ring_poses(ring)
     turns, mirrors = poses[: len(ring)], poses[len(ring) :]
     order = tuple(pose for pair in zip(turns, mirrors, strict=True) for pose in pair)
@@ -95,10 +101,18 @@ def posed_side(side: str, pose: int) -> str:
     return _WINDS[-_WINDS.index(side)] if mirrored else side
 
 
-def reverses_edge(side: str, pose: int) -> bool:
-    """Whether the pose reverses an edge that is read left to right or top to bottom."""
+def posed_edge(edge: tuple[str, ...], side: str, pose: int) -> tuple[str, ...]:
+    """An edge's labels, as they are read where the pose brings its side.
+
+    Those of a top or bottom face run round it, clockwise from the north-west as seen from above.
+    """
+    degrees, mirrored, _ = _ALL[pose]
+    if side in FACES and len(edge) % 4 == 0:
+        quarter = len(edge) // 4
+        places = (quarter - at if mirrored else at for at in range(len(edge)))
+        return tuple(edge[(at + degrees // 90 * quarter) % len(edge)] for at in places)
     turned_over = (side in _READ_CLOCKWISE) != (posed_side(side, pose) in _READ_CLOCKWISE)
-    return turned_over != _ALL[pose].mirrored
+    return edge[::-1] if turned_over != mirrored else edge
 
 
 def meet_reversed(side: str, other: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from girih.errors import InputError
-from girih.models.tiles.poses import posed_array, posed_side, reverses_edge
+from girih.models.tiles.poses import posed_array, posed_edge, posed_side
 from girih.models.tiles.wang import WangLabel
 from girih.util.arrays import Pixels
 
@@ -52,6 +52,7 @@ class Tile:
     wang: WangLabel | None = None  # if the rules come from a Wang set
     parts: tuple[str, ...] = ()  # of a stack: the name on each layer, bottom first; "" is blank
     members: frozenset[str] = frozenset()  # of a stack: each name that a tile in it goes by
+    turns: Mapping[int, str] = field(default_factory=dict)  # by pose: what it becomes; "" is none
     origin: object = None  # its place in an editor's file; only that file's format reads this
 
     def __post_init__(self) -> None:
@@ -64,7 +65,7 @@ class Tile:
             self,
             art=None if self.art is None else posed_array(self.art, pose, (0, 1)),
             edges={
-                posed_side(side, pose): edge[::-1] if reverses_edge(side, pose) else edge
+                posed_side(side, pose): posed_edge(edge, side, pose)
                 for side, edge in self.edges.items()
             },
             exits=self.exits
@@ -76,6 +77,11 @@ class Tile:
     def joints(self) -> Hashable:
         """Equal for tiles that meet their neighbours in the same way."""
         return frozenset(self.edges.items()), self.exits and frozenset(self.exits)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its art, if it has any, is all one colour."""
+        return self.art is None or self.art.size == 4 or bool((self.art == self.art[0, 0]).all())
 
     @property
     def is_clear(self) -> bool:

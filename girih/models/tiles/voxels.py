@@ -39,5 +39,9 @@ class VoxelTile(Tile):
         return replace(turned, voxels=posed_array(self.voxels, pose, (1, 2)))
 
     @property
+    def is_plain(self) -> bool:
+        return bool((self.voxels == self.voxels[0, 0, 0]).all())
+
+    @property
     def look(self) -> Hashable:
         return self.voxels.shape, self.voxels.tobytes()

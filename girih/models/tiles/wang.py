@@ -1,7 +1,19 @@
 """The colours that an editor paints on the corners and edges of tiles."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
+
+_HEX_PLACES = {
+    "north": (7,),
+    "east": (1,),
+    "south": (3,),
+    "west": (5,),
+    "northeast": (7, 0, 1),
+    "southeast": (3, 2, 1),
+    "southwest": (5, 4, 3),
+    "northwest": (5, 6, 7),
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,10 @@ class WangLabel:
     def edges(self) -> dict[str, tuple[str, ...]]:
         reading = {"north": (7, 0, 1), "east": (1, 2, 3), "south": (5, 4, 3), "west": (7, 6, 5)}
         return {side: tuple(str(self.id[at]) for at in places) for side, places in reading.items()}
+
+    def hex_edges(self, sides: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        """Tiled lays the label on a hexagon as a diamond, with two corners drawn out into sides."""
+        return {side: tuple(str(self.id[at]) for at in _HEX_PLACES[side]) for side in sides}
 
     def posed(self, pose: int) -> "WangLabel":
         sign = -1 if pose >= 4 else 1

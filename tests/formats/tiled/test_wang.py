@@ -1,12 +1,14 @@
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import girih
 from girih.formats.tiled.maps import Map
 from girih.models.tiles.poses import POSES
-from tests.tiled_files import assert_tiled_draws, layer, run_tiled, tileset, tmx, wang_set
+from tests.tiled_files import H, assert_tiled_draws, layer, run_tiled, tileset, tmx, wang_set
 
 GRASS, WATER, CORNER = "01010101", "02020202", "02010101"
 SHORE = {0: GRASS, 1: WATER, 2: CORNER, 3: "02020101", 4: "01020202"}
@@ -120,7 +122,77 @@ def test_refusals(tmp_path):
         girih.load(tileset(tmp_path, wang_set(SHORE)), subset="lend")
     with pytest.raises(girih.InputError, match="tile 0 has a colour that"):
         girih.load(tileset(tmp_path, wang_set({0: "03030303"})))
-    path = tileset(tmp_path, wang_set(SHORE))
+    tileset(tmp_path)
+    squares = tmx(tmp_path / "a.tmx", (1, 1), layer([[1]]))
     hexes = tmx(tmp_path / "hex.tmx", (1, 1), layer([[0]]), orientation="hexagonal")
     with pytest.raises(girih.InputError, match="hex cells are not those that the rules are for"):
-        girih.load(path, complete=hexes)
+        girih.load(squares, complete=hexes)
+
+
+def corner_set(colours):
+    """Every way to colour four corners."""
+    ids = ("0" + "0".join(corners) for corners in product(colours, repeat=4))
+    return wang_set(dict(enumerate(digits for digits in ids if int(digits))))
+
+
+def sixteen_tiles(folder, body, clear=False):
+    path = tileset(folder, body)
+    pixels = np.random.default_rng(0).integers(256, size=(16, 16, 4), dtype=np.uint8)
+    pixels[..., 3] = 255 * (pixels[..., 3] > 128 * clear - 1)
+    Image.fromarray(pixels).save(folder / "set.png")
+    return path
+
+
+def test_terrain_over_nothing_has_blank_cells(tmp_path):
+    path = sixteen_tiles(tmp_path, corner_set("01"), clear=True)
+    assert girih.count(girih.load(path, size=(2, 1))) == 2**6
+    sketch = tmx(tmp_path / "a.tmx", (3, 1), layer([[0, 0, 1]]))
+    assert girih.count(girih.load(path, complete=sketch)) == 2**4
+    assert girih.solve(girih.load(path, repair=sketch)).stats["changed"] == 1
+    girih.solve(girih.load(path, size=(2, 1), constraints=[girih.Pin("empty")])).save(sketch)
+    assert Map.read(sketch).gids(0).tolist() == [[0, 0]]
+    assert girih.verify(girih.load(path), sketch) == []
+
+
+def test_opaque_terrain_leaves_no_holes(tmp_path):
+    assert "empty" not in girih.load(sixteen_tiles(tmp_path, corner_set("01"))).tile_names
+
+
+def test_a_tile_that_was_flipped_by_hand_counts_and_stays(tmp_path):
+    path = sixteen_tiles(tmp_path, corner_set("12"))
+    drawn = 9 | H  # tile 8 has water at the top right
+    sketch = tmx(tmp_path / "a.tmx", (2, 1), layer([[drawn, 0]]))
+    problem = girih.load(path, complete=sketch)
+    assert girih.count(problem) == 2**2
+    girih.solve(problem, seed=1).save(done := tmp_path / "b.tmx")
+    first, second = Map.read(done).gids(0)[0]
+    assert (first, (second - 1) & 3) == (drawn, 0)
+    assert girih.verify(girih.load(path), done) == []
+    assert girih.verify(girih.load(path), tmx(done, (2, 1), layer([[drawn, 16]])))
+
+
+@pytest.mark.parametrize("axis", "xy")
+@pytest.mark.parametrize("side", [0, 2])
+def test_hexagons_take_corners_as_diamonds_do(tmp_path, axis, side):
+    """Two by two cells have ten corners, of which one cell has four."""
+    path = sixteen_tiles(tmp_path, corner_set("12"))
+    grid = {"orientation": "hexagonal", "hexsidelength": side, "staggeraxis": axis}
+    sketch = tmx(tmp_path / "a.tmx", (2, 2), layer([[16, 0], [0, 0]]), **grid)
+    assert girih.count(girih.load(path, complete=sketch)) == 2**6
+
+
+@pytest.mark.parametrize("kind", ["hex", "staggered"])
+def test_a_tileset_fills_the_grid_that_is_asked_for(tmp_path, kind):
+    problem = girih.load(sixteen_tiles(tmp_path, corner_set("12")), kind=kind, size=(5, 6))
+    girih.solve(problem, seed=1).save(path := tmp_path / "a.tmx")
+    assert Map.read(path).kind == kind
+    assert girih.verify(problem, path) == []
+    assert not [found for found in girih.lint(problem).findings if found.severity == "error"]
+
+
+def test_wang_sets_with_one_name_are_told_apart(tmp_path):
+    first, second = wang_set({0: GRASS}), wang_set({1: WATER})
+    path = tileset(tmp_path, (first + second).replace("</wangsets><wangsets>", ""))
+    assert girih.load(path, subset="land (2)").tile_names == ("1",)
+    with pytest.raises(girih.InputError, match=r'choose "land \(1\)", "land \(2\)"'):
+        girih.load(path, subset="land")

@@ -1,0 +1,35 @@
+"""The paths by which an editor's file names other files.
+
+Editors take ".." out of a path by its text, while games leave that to the system, which follows
+symbolic links first. What is written here leads to the same file either way.
+"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from girih.util.files import located
+
+
+def linked(link: str, folder: Path) -> Path:
+    """The absolute path of what a file in a folder names. Symbolic links stay in it."""
+    path: Path = located(link, folder.absolute())
+    return _by_text(path) if _by_text(path).exists() else path
+
+
+def link_from(file: Path, target: Path) -> str:
+    """How a file names another: by a relative path, unless none leads there either way."""
+    folder = file.parent.absolute()
+    if target.is_relative_to(folder):
+        return target.relative_to(folder).as_posix()
+    real = os.path.realpath
+    for end, start in ((target, folder), (real(target), real(folder))):
+        with suppress(ValueError):  # on another drive
+            link = Path(os.path.relpath(end, start))
+            if real(folder / link) == real(_by_text(folder / link)) == real(target):
+                return link.as_posix()
+    return Path(real(target)).as_posix()
+
+
+def _by_text(path: Path) -> Path:
+    return Path(os.path.normpath(path))

@@ -1,0 +1,80 @@
+"""Which tileset or layer of one map is which of another. Tiled keeps no name unique."""
+
+from collections.abc import Callable, Hashable, Sequence
+from itertools import count
+from typing import NamedTuple, TypeVar
+from xml.etree.ElementTree import Element
+
+from girih.formats.tiled.tilesets import Tileset
+
+Item = TypeVar("Item")
+
+
+class Layer(NamedTuple):
+    element: Element
+    groups: tuple[Element, ...]  # those that it lies in
+
+    @property
+    def name(self) -> str:
+        return self.element.get("name", "")
+
+
+def give_keys(tilesets: Sequence[Tileset], known: Sequence[Tileset]) -> None:
+    """Give each tileset of a map a key of its own: that of the known one that it is, if any."""
+    places = _paired(
+        tilesets,
+        known,
+        lambda found: found.path.resolve() if found.path else found,
+        lambda found: (found.art, found.notes, found.name),
+        lambda found: (found.art, found.name),
+        lambda found: (found.art, found.notes),
+    )
+    new = count(max((found.key for found in known), default=-1) + 1)
+    for tileset, place in zip(tilesets, places, strict=True):
+        tileset.key = next(new) if place is None else known[place].key
+
+
+def layer_places(known: Sequence[Layer], layers: Sequence[Layer]) -> list[int | None]:
+    """Where each known layer is among those of another map.
+
+    They match by name, and namesakes by their groups, order or ids. A layer that is in its old
+    place was renamed, if the map has as many layers as before or names them all otherwise.
+    """
+    ours, theirs = (
+        {layer.element: [other for other in side if other.name == layer.name] for layer in side}
+        for side in (known, layers)
+    )
+
+    def rank(layer: Layer) -> Hashable:
+        namesakes = ours.get(layer.element) or theirs[layer.element]
+        groups = tuple(group.get("name") for group in layer.groups)
+        return layer.name, groups, len(namesakes)
+
+    places = _paired(
+        known,
+        layers,
+        rank,
+        lambda layer: (layer.name, layer.element.get("id")),
+        lambda layer: layer.name,
+    )
+    if len(layers) != len(known) and any(place is not None for place in places):
+        return places
+    return [
+        at if place is None and at < len(layers) and at not in places else place
+        for at, place in enumerate(places)
+    ]
+
+
+def _paired(
+    items: Sequence[Item], others: Sequence[Item], *keys: Callable[[Item], object]
+) -> list[int | None]:
+    """For each item, the place of another that is equal by the earliest key. Each serves once."""
+    places: list[int | None] = [None] * len(items)
+    for key in keys:
+        for at, item in enumerate(items):
+            if places[at] is None:
+                free = (place for place in range(len(others)) if place not in places)
+                places[at] = next(
+                    (place for place in free if key(others[place]) == key(item)), None
+                )
+    return places

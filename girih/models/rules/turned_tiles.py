@@ -1,0 +1,121 @@
+"""What each tile of an example becomes when the example is turned or mirrored.
+
+It becomes the tile that has its art in that pose, or else a copy that its editor flips.
+Failing both, it stays if no seam can tell, and otherwise it teaches nothing in that pose.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Protocol, Self, runtime_checkable
+
+import numpy as np
+
+from girih.models.level import Level
+from girih.models.tiles.art import ArtFinder, same_edges
+from girih.models.tiles.palette import Palette
+from girih.models.tiles.poses import compose, posed_array
+from girih.models.tiles.tile import Tile
+from girih.util import limits
+from girih.util.arrays import Pixels
+
+# A diamond's axes are the picture's diagonals, so its art can follow only these poses of the grid.
+_POSE_OF_DIAMOND = {2: 2, 5: 6, 7: 4}
+
+
+@runtime_checkable
+class Flippable(Protocol):
+    """A `Tile.origin` whose editor can lay tiles down turned or flipped."""
+
+    @property
+    def is_diamond(self) -> bool: ...
+
+    def flipped(self, pose: int) -> Self | None: ...
+
+    def tiles(self, origins: Sequence[Self]) -> list[Tile]: ...
+
+
+def with_turned_tiles(
+    examples: list[Level], negatives: list[Level], poses: Sequence[int]
+) -> tuple[list[Level], list[Level]]:
+    """The levels, with `Tile.turns` for these poses and with the flipped tiles that they need."""
+    tiles = list({tile.name: tile for level in examples for tile in level.palette}.values())
+    if len(poses) == 1 or all(tile.origin is None and tile.is_plain for tile in tiles):
+        return examples, negatives
+    turner = _Turner(tiles, examples)
+    turns = [{pose: turner.turn(index, pose) for pose in poses} for index in range(len(tiles))]
+    made = list(tiles)
+    for origin, (index, first) in turner.added.items():
+        made.append(replace(tiles[index], origin=origin))
+        turns.append({pose: turns[index].get(compose(pose, first)) for pose in poses})
+    if turner.added:  # names tell a tile's poses apart, so they change
+        stacks = {
+            at: tile.origin for at, tile in enumerate(made) if isinstance(tile.origin, Flippable)
+        }
+        for at, tile in zip(stacks, origin.tiles(list(stacks.values())), strict=True):
+            made[at] = replace(tile, tags=made[at].tags)
+    made = [
+        replace(
+            tile, turns={pose: "" if at is None else made[at].name for pose, at in found.items()}
+        )
+        for tile, found in zip(made, turns, strict=True)
+    ]
+    new = {old.name: tile for old, tile in zip(tiles, made, strict=False)}
+
+    def renewed(level: Level) -> Level:
+        own = [new.get(tile.name, tile) for tile in level.palette]
+        return replace(level, palette=Palette(own + made[len(tiles) :]))
+
+    return list(map(renewed, examples)), list(map(renewed, negatives))
+
+
+class _Turner:
+    def __init__(self, tiles: list[Tile], examples: list[Level]) -> None:
+        self._tiles, self._kind = tiles, examples[0].kind
+        self._finder = ArtFinder([tile.art for tile in tiles])
+        self._fills = set(chain.from_iterable(map(_fills, examples)))
+        self._known: dict[object, int] = {tile.origin: index for index, tile in enumerate(tiles)}
+        self.added: dict[Flippable, tuple[int, int]] = {}  # and the tile and pose that each is of
+
+    def turn(self, index: int, pose: int) -> int | None:
+        tile = self._tiles[index]
+        origin = tile.origin if isinstance(tile.origin, Flippable) else None
+        if not pose or (tile.is_plain and (tile.art is not None or origin is None)):
+            return index
+        is_diamond = self._kind == "staggered" or (origin is not None and origin.is_diamond)
+        on_screen = _POSE_OF_DIAMOND.get(pose) if is_diamond else pose
+        is_ground = tile.name in self._fills
+        if on_screen is None:
+            return index if is_ground else None
+        art = None if tile.art is None else posed_array(tile.art, on_screen, (0, 1))
+        if tile.art is not None and art is not None:
+            for other in self._finder.find(art, index):
+                if self._tiles[other].tags == tile.tags:
+                    return other
+        if is_ground and (
+            tile.art is None or art is None or same_edges(tile.art, art, roughly=True)
+        ):
+            return index  # it has a texture, but no direction
+        if origin is not None and (flipped := origin.flipped(on_screen)):
+            return self._number(flipped, art, index, pose)
+        if tile.art is None or art is None or is_diamond or self._kind == "hex":
+            return index if is_ground else None
+        return index if same_edges(tile.art, art, roughly=False) else None
+
+    def _number(self, origin: Flippable, art: Pixels | None, index: int, pose: int) -> int:
+        """That of a flipped tile, which is added unless one that looks the same is there."""
+        look = origin if art is None else (art.shape, art.tobytes(), self._tiles[index].tags)
+        if origin not in self._known and look not in self._known:
+            self._known[origin] = self._known[look] = len(self._tiles) + len(self.added)
+            self.added[origin] = index, pose
+            limits.TILES.check(self._known[origin] + 1, "the sample, in all its poses,")
+        return self._known[origin if origin in self._known else look]
+
+
+def _fills(example: Level) -> list[str]:
+    """The tiles that cover a block of two by two cells."""
+    tiles = example.tiles
+    corner = tiles[..., 1:, 1:]
+    others = (tiles[..., :-1, 1:], tiles[..., 1:, :-1], tiles[..., :-1, :-1])
+    filled = corner[np.all([corner == other for other in others], axis=0) & (corner >= 0)]
+    return [example.tile_names[index] for index in np.unique(filled)]
