@@ -13,6 +13,7 @@ from PIL import Image
 import girih
 from girih.formats.levels.registry import read_level, read_mask
 from girih.formats.saved import Notice
+from tests import tiled_files
 
 LABELS = np.random.default_rng(0).integers(0, 3, (6, 8))
 DIGITS = {"tiles": {"0": {}, "1": {}, "2": {}}}
@@ -41,6 +42,7 @@ TEXTS = {
     "comments and commas": savetxt(fmt="%d", delimiter=",", header="my level"),
     "pandas": framed(),
     "pandas with names": framed(columns="abcdefgh"),
+    "pandas in quotes": "".join(f'"{line}"\n' for line in framed(mark='","').splitlines()),
     "pandas with tabs": framed(mark="\t"),
     "semicolons": "\ufeff" + savetxt(fmt="%d", delimiter=";", newline="\r\n"),
     "decimal commas": savetxt(fmt="%.2f", delimiter=";").replace(".", ","),
@@ -81,6 +83,43 @@ def test_a_level_that_looks_like_a_table_with_labels_reads_back(tmp_path, rows):
 def test_a_drawing_that_is_no_table_has_a_cell_for_each_character(tmp_path, text):
     (tmp_path / "a.txt").write_text(text)
     assert read_level(tmp_path / "a.txt").names.tolist() == [[*line] for line in text.splitlines()]
+
+
+def test_names_between_spaces(tmp_path):
+    names = np.array(["sea", "sand", "land"])
+    palette = girih.load({"tiles": {name: {} for name in names.tolist()}}).palette
+    for name, given in [("a.csv", None), ("a.txt", palette)]:
+        np.savetxt(tmp_path / name, names[LABELS], fmt="%s")
+        assert read_level(tmp_path / name, given).names.tolist() == names[LABELS].tolist()
+
+
+def test_tileds_csv_is_read_in_the_tiles_of_its_map(tmp_path):
+    tiled_files.tileset(tmp_path)
+    rows = [[1, 2, 0], [2 | tiled_files.H, 2 | tiled_files.V, 1 | tiled_files.D | tiled_files.H]]
+    path = tiled_files.tmx(tmp_path / "a.tmx", (3, 2), tiled_files.layer(rows))
+    (tmp_path / "a.csv").write_text("0,1,-1\n-2147483647,1073741825,-1610612736\n")
+    problem = girih.load(path, model="adjacent")
+    assert (read_level(tmp_path / "a.csv", problem.palette).names == read_level(path).names).all()
+    assert girih.verify(problem, tmp_path / "a.csv") == []
+
+
+def test_ldtks_csv_is_read_in_the_tiles_of_its_project(tmp_path):
+    result = girih.solve(girih.load({"tiles": {"wall": {}, "door": {}}}, mask=LABELS), seed=1)
+    result.save(path := tmp_path / "a.ldtk")
+    (tmp_path / "a.csv").write_text(
+        savetxt(result.tiles + 1, fmt="%d", delimiter=",", newline=",\n")[:-2]
+    )
+    palette = girih.load(path, n=1).palette
+    assert (read_level(tmp_path / "a.csv", palette).names == read_level(path, palette).names).all()
+
+
+def test_a_merrell_model_with_holes_reads_back(tmp_path):
+    (path := tmp_path / "a.txt").write_text(
+        "Title\n\nx, y, and z extents\n2 2 2\n\n1 1 1 1 0 0 0 0\n"
+    )
+    problem = girih.load(path, size=(2, 2, 2), mask=["##", "#."])
+    girih.solve(problem, seed=1).save(tmp_path / "b.txt")
+    assert girih.verify(problem, tmp_path / "b.txt") == []
 
 
 def test_missing_numbers_are_holes(tmp_path):

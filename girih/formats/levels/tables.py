@@ -14,6 +14,7 @@ from girih.models.tiles.palette import Palette
 _DECIMAL = r"-?[0-9]+(?:\.[0-9]*(?:[eE][+-]?[0-9]+)?|[eE]\+[0-9]+)"
 _NUMBER = rf"(?:{_DECIMAL}|-?[0-9]+|nan|True|False)"
 _SPACED = re.compile(rf" *{_NUMBER}(?: +{_NUMBER})+\s*")
+_WORDS = re.compile(r'[^\s,;"]+(?: [^\s,;"]+)+')
 _NUMBERS = re.compile(rf" *{_NUMBER}(?:[\s,;]+{_NUMBER})+\s*")
 _DECIMAL_COMMAS = re.compile(r"[-+0-9eE,\s]*[;\t][-+0-9eE,;\s]*")
 _QUOTED = re.compile(r'(?!"{5})(?:"(?:[^"]|"")*+"(?:[,\n]+|\Z))++')
@@ -24,7 +25,7 @@ _SURELY_COUNTING = 5  # so many cells that count up from 0 are no chance
 
 
 def is_quoted(lines: list[str]) -> bool:
-    """Whether every cell is in quotes, which says that all are tiles."""
+    """Whether every cell is in quotes, which says that there is no heading."""
     return lines[0].startswith('"') and _QUOTED.fullmatch("\n".join(lines)) is not None
 
 
@@ -47,7 +48,8 @@ def delimiter(line: str) -> str:
 
 
 def split(lines: list[str]) -> list[list[str]]:
-    if is_spaced(lines := without_comments(lines)):
+    lines = without_comments(lines)
+    if is_spaced(lines) or all(map(_WORDS.fullmatch, filter(None, lines))):
         return [line.split() for line in lines]
     if told := re.fullmatch(r"sep=(.)", lines[0]):  # Excel's way to name the delimiter
         lines = lines[1:] or [""]
@@ -70,13 +72,12 @@ def split(lines: list[str]) -> list[list[str]]:
 def parse(lines: list[str], palette: Palette | None) -> Level:
     known = set(() if palette is None else palette.names)
     rows = [[line] for line in lines] if known.issuperset(lines) else split(lines)
+    if _has_pandas_labels(rows):
+        rows = [row[1:] for row in rows[1:]]
     names = _names(set().union(*rows), known, palette or ())
     rows = [[names[cell] for cell in row] for row in rows]
-    if not is_quoted(lines):
-        if _has_pandas_labels(rows):
-            rows = [row[1:] for row in rows[1:]]
-        elif doubt := _heading(rows, known):
-            raise InputError(doubt)
+    if not is_quoted(lines) and (doubt := _heading(rows, known)):
+        raise InputError(doubt)
     return Level.from_rows(rows, layers=True)
 
 
@@ -85,7 +86,9 @@ def encode(level: Level, quoted: bool = False) -> bytes:
     rows = rows_of(level, [*names, ""])
     marks = r"[;\t]|^ | $|^sep=|^# " + "| " * (len(rows[0]) == 1)
     quoted = quoted or any(re.search(marks, name) for name in names)
-    quoted = quoted or _has_pandas_labels(rows) or bool(_heading(rows, set()))
+    quoted = quoted or bool(_heading(rows, set()))
+    if _has_pandas_labels(rows):
+        rows[1][0] = "0.0"  # the same tile, but no index begins so
     file = io.StringIO()
     csv.writer(
         file, lineterminator="\n", quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL

@@ -64,7 +64,9 @@ def _is_table(lines: list[str], palette: Palette | None) -> bool:
         return not _may_be_digits([line for line in lines if line], palette)
     mark = tables.delimiter(lines[0])
     if palette is not None and not _fits_characters(palette):
-        return mark in lines[0].strip() or lines[0] in palette or lines[0].startswith(('"', "'"))
+        first = lines[0].strip()
+        named = first in palette or all(len(word) > 1 and word in palette for word in first.split())
+        return mark in first or first.startswith(('"', "'")) or (named and bool(first))
     if mark not in lines[0].strip() or (palette is not None and mark in palette):
         return False
     rows = [row for row in tables.split(lines) if row]
