@@ -19,7 +19,7 @@ from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.models.topology.grid import size_text
 from girih.render import pictures
-from girih.render.routes import draw_routes
+from girih.render.overlays import draw_routes
 from girih.solvers.backend import Status
 from girih.util.arrays import Ints
 from girih.util.files import AnyPath, write_files

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from girih.encodings import graphs
-from girih.encodings.formula import FALSE, FIRST_OPTION, TRUE, Formula, Total
-from girih.encodings.options import Options, Rows
+from girih.encodings.candidates import Candidates, Ragged
+from girih.encodings.formula import FALSE, FIRST_OPTION, TRUE, EncodedSum, Formula
 from girih.models.constraints.changes import Changes
 from girih.models.constraints.primitives import Clausal, Primitive, Sum
 from girih.models.constraints.routes import Acyclic, Connected, Route
@@ -22,27 +22,27 @@ class Builder:
     """Starts with the rules between neighbours; `add` brings the primitives."""
 
     def __init__(
-        self, slots: Slots, options: Options, on_growth: Callable[[int], None] | None = None
+        self, slots: Slots, candidates: Candidates, on_growth: Callable[[int], None] | None = None
     ) -> None:
-        self.slots, self.options = slots, options
-        places = options.open_places
+        self.slots, self.candidates = slots, candidates
+        places = candidates.open_places
         variables = np.arange(len(places.values)) + FIRST_OPTION
-        self.formula = Formula(Rows(places.lengths, variables), on_growth)
-        self._literals = np.full(len(options.patterns.values), TRUE)
+        self.formula = Formula(Ragged(places.lengths, variables), on_growth)
+        self._literals = np.full(len(candidates.patterns.values), TRUE)
         self._literals[places.values] = self.formula.fresh(len(variables))
         self._holds: dict[bytes, Ints] = {}
-        for link, near, far in open_edges(slots, options):
+        for link, near, far in open_edges(slots, candidates):
             self._relate(slots.relations[link], near, far)
 
     def add(self, primitive: Primitive) -> None:
         match primitive:
             case Sum():
-                self._add_total(
+                self._add_sum(
                     self.holds(primitive.cells, primitive.tiles), primitive.low, primitive.high
                 )
             case Changes():
                 parts = primitive.by_tile(len(self.slots.rules.palette))
-                self._add_total(
+                self._add_sum(
                     np.concatenate([self.holds(*part) for part in parts]), 0, primitive.most
                 )
             case Clausal():
@@ -67,17 +67,17 @@ class Builder:
         wanted[cells] = True
         new = np.flatnonzero(wanted & (known == 0))
         if len(new):
-            places = self.options.patterns.places(self.slots.owner[new])
-            rows, patterns = places.owners, self.options.patterns.values[places.values]
+            places = self.candidates.patterns.places(self.slots.owner[new])
+            rows, patterns = places.owners, self.candidates.patterns.values[places.values]
             kept = tiles[self.slots.rules.blocks[patterns, self.slots.owner_offset[new][rows]]]
             sizes = np.bincount(rows[kept], minlength=len(new))
-            members = Rows(sizes, self._literals[places.values[kept]])
+            members = Ragged(sizes, self._literals[places.values[kept]])
             known[new] = self._unite(members, sizes == places.lengths)
         return known[cells]
 
     def option_names(self) -> Iterator[tuple[int, str]]:
         """Variables, each with the cells that it settles as a JSON list of `[x, y, tile]`."""
-        slots, patterns = self.slots, self.options.patterns
+        slots, patterns = self.slots, self.candidates.patterns
         existing, names = slots.grid.existing, slots.rules.palette.names
         settled: dict[int, list[list[int | str]]] = {TRUE: []}
         places = patterns.places(slots.owner[existing])
@@ -89,7 +89,7 @@ class Builder:
         for variable, entries in settled.items():
             yield variable, json.dumps(entries)
 
-    def _add_total(self, literals: Ints, low: int, high: int) -> None:
+    def _add_sum(self, literals: Ints, low: int, high: int) -> None:
         certain = int(np.count_nonzero(literals == TRUE))
         variables, weights = np.unique(literals[literals > TRUE], return_counts=True)
         most = int(weights.sum())
@@ -98,7 +98,7 @@ class Builder:
             self.formula.refute()
         elif (low, high) != (0, most):
             self.formula.grow(len(variables))
-            self.formula.totals.append(Total(variables, weights, low, high))
+            self.formula.sums.append(EncodedSum(variables, weights, low, high))
 
     def _relate(self, relation: Relation, near: Ints, far: Ints) -> None:
         """Each side of an edge shows one label, and it needs a partner on the other side."""
@@ -123,16 +123,16 @@ class Builder:
                 if supports.shape[1] < other.shape[1]:
                     self.formula.require(np.column_stack([-literals, supports]))
 
-    def _by_label(self, slots: Ints, labels: Ints) -> tuple[Rows, Bools]:
+    def _by_label(self, slots: Ints, labels: Ints) -> tuple[Ragged, Bools]:
         """For each slot and label, the patterns that show it, and whether that is all of them."""
         count = int(labels.max()) + 1
-        places = self.options.patterns.places(slots)
-        keys = places.owners * count + labels[self.options.patterns.values[places.values]]
+        places = self.candidates.patterns.places(slots)
+        keys = places.owners * count + labels[self.candidates.patterns.values[places.values]]
         sizes = np.bincount(keys, minlength=len(slots) * count)
         members = self._literals[places.values[np.argsort(keys, kind="stable")]]
-        return Rows(sizes, members), sizes == np.repeat(places.lengths, count)
+        return Ragged(sizes, members), sizes == np.repeat(places.lengths, count)
 
-    def _unite(self, members: Rows, whole: Bools) -> Ints:
+    def _unite(self, members: Ragged, whole: Bools) -> Ints:
         """A literal for each row of patterns of one slot, that holds if one of them is chosen."""
         heads = np.where(whole, TRUE, FALSE)
         single, several = (members.lengths == 1) & ~whole, (members.lengths > 1) & ~whole
@@ -141,18 +141,18 @@ class Builder:
         self.formula.define(self.formula.unions, heads[several], _some(members, several))
         return heads
 
-    def _tie(self, heads: Ints, members: Rows, whole: Bools) -> None:
+    def _tie(self, heads: Ints, members: Ragged, whole: Bools) -> None:
         empty = members.lengths == 0
         self.formula.require(np.concatenate([heads[whole], -heads[empty]])[:, None])
         rest = ~whole & ~empty
         self.formula.define(self.formula.ties, heads[rest], _some(members, rest))
 
 
-def open_edges(slots: Slots, options: Options) -> Iterator[tuple[int, Ints, Ints]]:
+def open_edges(slots: Slots, candidates: Candidates) -> Iterator[tuple[int, Ints, Ints]]:
     """By link, the pairs of neighbours that a relation binds and that are not both decided."""
-    is_open = options.patterns.lengths > 1
-    rank, port = np.nonzero(slots.neighbours[options.order] >= 0)
-    near = options.order[rank]
+    is_open = candidates.patterns.lengths > 1
+    rank, port = np.nonzero(slots.neighbours[candidates.order] >= 0)
+    near = candidates.order[rank]
     far, links = slots.neighbours[near, port], slots.links[near, port]
     once = (port % 2 == 0) | ~is_open[far]
     for link in np.unique(links[once]).tolist():
@@ -160,5 +160,5 @@ def open_edges(slots: Slots, options: Options) -> Iterator[tuple[int, Ints, Ints
             yield link, near[once & (links == link)], far[once & (links == link)]
 
 
-def _some(rows: Rows, kept: Bools) -> Rows:
-    return Rows(rows.lengths[kept], rows.values[np.repeat(kept, rows.lengths)])
+def _some(rows: Ragged, kept: Bools) -> Ragged:
+    return Ragged(rows.lengths[kept], rows.values[np.repeat(kept, rows.lengths)])

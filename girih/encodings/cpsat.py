@@ -6,8 +6,8 @@ import numpy as np
 from ortools.sat.python.cp_model_helper import CpModelProto, DecisionStrategyProto
 
 from girih.encodings.builder import Builder
-from girih.encodings.formula import TRUE, Formula, Graph, Journey, Marks
-from girih.encodings.options import Rows
+from girih.encodings.candidates import Ragged
+from girih.encodings.formula import TRUE, EncodedRoute, Formula, LiteralGraph, Marks
 from girih.util.arrays import Ints, group
 
 
@@ -28,17 +28,17 @@ class Model:
             self._add_rows("exactly_one", _led_by(-heads, members))
         for heads, members in formula.conjunctions:
             self._imply(heads[members.owners], members.values)
-            self.add_clauses(_led_by(heads, Rows(members.lengths, -members.values)))
+            self.add_clauses(_led_by(heads, Ragged(members.lengths, -members.values)))
         for clauses in formula.clauses:
             self.add_clauses(clauses)
-        for variables, weights, low, high in formula.totals:
+        for variables, weights, low, high in formula.sums:
             self._add_linear([], references(variables).tolist(), weights.tolist(), (low, high))
         for graph, roots in formula.spannings:
             self._support(graph, roots, graph.nodes, None)
         for graph in formula.forests:
             self._add_forest(graph)
-        for journey in formula.journeys:
-            self._add_journey(journey)
+        for route in formula.routes:
+            self._add_route(route)
         if formula.costs is not None:
             self.proto.objective.vars.extend(references(formula.costs.variables).tolist())
             self.proto.objective.coeffs.extend(formula.costs.amounts.tolist())
@@ -46,10 +46,12 @@ class Model:
         strategy.variables.extend(references(formula.choices.values).tolist())
         strategy.domain_reduction_strategy = DecisionStrategyProto.SELECT_MAX_VALUE
 
-    def add_clauses(self, clauses: Rows) -> None:
+    def add_clauses(self, clauses: Ragged) -> None:
         self._add_rows("bool_or", clauses)
 
-    def _support(self, graph: Graph, roots: Marks, reached: Ints, farthest: int | None) -> None:
+    def _support(
+        self, graph: LiteralGraph, roots: Marks, reached: Ints, farthest: int | None
+    ) -> None:
         """Each reached node is a root, or has an arc from one that is reached at a lesser depth."""
         count = len(graph.nodes)
         lengths = graph.lengths if farthest is not None else np.ones_like(graph.lengths)
@@ -61,7 +63,7 @@ class Model:
         nodes, reasons = np.append(roots.nodes, graph.heads), np.append(roots.literals, used)
         self.add_clauses(_led_by(-reached, _by_node(nodes, reasons, count)))
 
-    def _add_forest(self, graph: Graph) -> None:
+    def _add_forest(self, graph: LiteralGraph) -> None:
         """Each arc joins a child to its one parent, which has a lesser depth."""
         count = len(graph.nodes)
         depths = self._variables(count, 0, count)
@@ -71,8 +73,8 @@ class Model:
         self._add_rows("at_most_one", _by_node(children, used, count))
         self._add_gaps(used, depths[parents], depths[children], np.ones_like(used))
 
-    def _add_journey(self, journey: Journey) -> None:
-        graph, starts, goals, low, high, reachable = journey
+    def _add_route(self, route: EncodedRoute) -> None:
+        graph, starts, goals, low, high, reachable = route
         if not reachable:
             near = self._variables(len(graph.nodes))
             self._imply(starts.literals, near[starts.nodes])
@@ -83,7 +85,7 @@ class Model:
         self._support(graph, starts, reached, high)
         self._imply(arrived, goals.literals)
         self._imply(arrived, reached[goals.nodes])
-        self.add_clauses(Rows(np.array([len(arrived) + 1]), np.append(arrived, -TRUE)))
+        self.add_clauses(Ragged(np.array([len(arrived) + 1]), np.append(arrived, -TRUE)))
         if low:
             # No route is short if heights can rise from 0 to `low` by at most one in each step.
             heights = self._variables(len(graph.nodes), 0, low)
@@ -102,11 +104,11 @@ class Model:
 
     def _add_table(self, kind: str, *columns: Ints) -> None:
         table = np.stack(columns, axis=1)
-        self._add_rows(kind, Rows(np.full(len(table), len(columns)), table.ravel()))
+        self._add_rows(kind, Ragged(np.full(len(table), len(columns)), table.ravel()))
 
-    def _add_rows(self, kind: str, rows: Rows) -> None:
+    def _add_rows(self, kind: str, rows: Ragged) -> None:
         add = self.proto.constraints.add
-        for literals in Rows(rows.lengths, references(rows.values)).lists():
+        for literals in Ragged(rows.lengths, references(rows.values)).lists():
             getattr(add(), kind).literals.extend(literals)
 
     def _add_gaps(self, conditions: Ints, lower: Ints, upper: Ints, gaps: Ints) -> None:
@@ -138,10 +140,10 @@ def standalone(builder: Builder) -> str:
     return str(proto)
 
 
-def _led_by(firsts: Ints, rows: Rows) -> Rows:
-    return Rows(rows.lengths + 1, np.insert(rows.values, rows.starts, firsts))
+def _led_by(firsts: Ints, rows: Ragged) -> Ragged:
+    return Ragged(rows.lengths + 1, np.insert(rows.values, rows.starts, firsts))
 
 
-def _by_node(nodes: Ints, literals: Ints, count: int) -> Rows:
+def _by_node(nodes: Ints, literals: Ints, count: int) -> Ragged:
     starts, members = group(nodes, count)
-    return Rows(np.diff(starts), literals[members])
+    return Ragged(np.diff(starts), literals[members])

@@ -7,26 +7,28 @@ import constraint
 import numpy as np
 
 from girih.encodings.builder import open_edges
-from girih.encodings.options import Options
+from girih.encodings.candidates import Candidates
 from girih.models.constraints.primitives import Clausal, Primitive, Sum
 from girih.models.slots import Slots
 from girih.util.arrays import Ints
 
 
 class Variables:
-    """Variable i is the slot `options.order[i]`, and its values are patterns.
+    """Variable i is the slot `candidates.order[i]`, and its values are patterns.
 
     Counts and clauses are checked as the search goes. The rest is left for whole levels.
     """
 
-    def __init__(self, slots: Slots, options: Options, primitives: Iterable[Primitive]) -> None:
-        self._slots, self._rows = slots, options.patterns.lists()
-        self._numbers = {slot: number for number, slot in enumerate(options.order.tolist())}
+    def __init__(
+        self, slots: Slots, candidates: Candidates, primitives: Iterable[Primitive]
+    ) -> None:
+        self._slots, self._rows = slots, candidates.patterns.lists()
+        self._numbers = {slot: number for number, slot in enumerate(candidates.order.tolist())}
         self.problem = constraint.Problem(constraint.BacktrackingSolver())
         self.refuted = False
         for slot, number in self._numbers.items():
             self.problem.addVariable(number, self._rows[slot][::-1])  # it tries the last first
-        for link, near, far in open_edges(slots, options):
+        for link, near, far in open_edges(slots, candidates):
             relation = slots.relations[link]
             labels = relation.near.tolist(), relation.far.tolist()
             pairs = set(map(tuple, relation.pairs.tolist()))

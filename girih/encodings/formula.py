@@ -10,7 +10,7 @@ from typing import NamedTuple, SupportsInt
 
 import numpy as np
 
-from girih.encodings.options import Rows
+from girih.encodings.candidates import Ragged
 from girih.util.arrays import Ints
 
 TRUE, FALSE = 1, -1
@@ -21,10 +21,10 @@ class Definitions(NamedTuple):
     """A literal for each row of members."""
 
     heads: Ints
-    members: Rows
+    members: Ragged
 
 
-class Total(NamedTuple):
+class EncodedSum(NamedTuple):
     """The weights of the variables that are true add up to between `low` and `high`."""
 
     variables: Ints
@@ -40,7 +40,7 @@ class Costs(NamedTuple):
     amounts: Ints
 
 
-class Graph(NamedTuple):
+class LiteralGraph(NamedTuple):
     """Nodes and directed arcs that each exist if a literal holds. An arc implies its ends."""
 
     nodes: Ints  # a literal for each
@@ -60,14 +60,14 @@ class Marks(NamedTuple):
 class Spanning(NamedTuple):
     """Every node that exists can be reached from a marked root."""
 
-    graph: Graph
+    graph: LiteralGraph
     roots: Marks
 
 
-class Journey(NamedTuple):
+class EncodedRoute(NamedTuple):
     """The shortest route from a start to a goal has a length in the range, or there is none."""
 
-    graph: Graph
+    graph: LiteralGraph
     starts: Marks
     goals: Marks
     low: int
@@ -79,7 +79,7 @@ class Journey(NamedTuple):
 class Formula:
     """The variables from `FIRST_OPTION` on are the open slots' patterns, in the order of search."""
 
-    choices: Rows  # exactly one of each row is true
+    choices: Ragged  # exactly one of each row is true
     on_growth: Callable[[int], None] | None  # hears the size before it is reached; it may raise
     variables: int = TRUE
     size: int = 0  # about how many literals a solver will hold
@@ -87,11 +87,11 @@ class Formula:
     unions: list[Definitions] = field(default_factory=list)  # a new variable: a member is true
     ties: list[Definitions] = field(default_factory=list)  # the same, for an existing literal
     conjunctions: list[Definitions] = field(default_factory=list)  # a new variable: all are true
-    clauses: list[Rows] = field(default_factory=list)
-    totals: list[Total] = field(default_factory=list)
+    clauses: list[Ragged] = field(default_factory=list)
+    sums: list[EncodedSum] = field(default_factory=list)
     spannings: list[Spanning] = field(default_factory=list)
-    forests: list[Graph] = field(default_factory=list)  # no cycle, whichever way arcs are walked
-    journeys: list[Journey] = field(default_factory=list)
+    forests: list[LiteralGraph] = field(default_factory=list)  # no cycle, whichever way arcs go
+    routes: list[EncodedRoute] = field(default_factory=list)
     costs: Costs | None = None  # if given, the solution that costs least is sought
 
     def __getstate__(self) -> dict[str, object]:
@@ -115,7 +115,7 @@ class Formula:
         kept[:, 0] |= ~kept.any(axis=1)
         self.grow(np.count_nonzero(kept))
         if len(clauses):
-            self.clauses.append(Rows.of(clauses, kept))
+            self.clauses.append(Ragged.of(clauses, kept))
 
     def require_any(self, literals: Ints) -> None:
         self.require(np.append(literals, FALSE)[None])
@@ -134,17 +134,19 @@ class Formula:
         new = possible & (unknown.sum(axis=1) > 1)
         if new.any():
             heads[new] = self.fresh(np.count_nonzero(new))
-            self.define(self.conjunctions, heads[new], Rows.of(table[new], unknown[new]))
+            self.define(self.conjunctions, heads[new], Ragged.of(table[new], unknown[new]))
         return heads
 
     def first_of(self, literals: Ints) -> Ints:
         """For each literal, one that holds if it is the first to hold."""
         none_before = np.append(TRUE, self.fresh(len(literals) - 1))
         steps = np.stack([none_before[:-1], -literals[:-1]], axis=1)
-        self.define(self.conjunctions, none_before[1:], Rows.of(steps, np.ones(steps.shape, bool)))
+        self.define(
+            self.conjunctions, none_before[1:], Ragged.of(steps, np.ones(steps.shape, bool))
+        )
         return self.all_of(none_before, literals)
 
-    def define(self, kind: list[Definitions], heads: Ints, members: Rows) -> None:
+    def define(self, kind: list[Definitions], heads: Ints, members: Ragged) -> None:
         if len(heads):
             self.grow(len(members.values))
             kind.append(Definitions(heads, members))

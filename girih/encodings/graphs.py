@@ -4,7 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from girih.encodings.formula import FALSE, TRUE, Formula, Graph, Journey, Marks, Spanning
+from girih.encodings.formula import (
+    FALSE,
+    TRUE,
+    EncodedRoute,
+    Formula,
+    LiteralGraph,
+    Marks,
+    Spanning,
+)
 from girih.models.constraints.network import Network
 from girih.models.constraints.routes import (
     Acyclic,
@@ -78,10 +86,10 @@ def add_route(formula: Formula, holds: Holds, route: Route) -> None:
     graph, numbers = _with_shortcuts(graph, ends)
     starts, goals = (_renumbered(end, numbers) for end in ends)
     formula.grow(_ARC_SIZE * len(graph.arcs))
-    formula.journeys.append(Journey(graph, starts, goals, low, high, route.reachable))
+    formula.routes.append(EncodedRoute(graph, starts, goals, low, high, route.reachable))
 
 
-def _graph(formula: Formula, holds: Holds, network: Network) -> Graph:
+def _graph(formula: Formula, holds: Holds, network: Network) -> LiteralGraph:
     """The arcs that may hold; one way round if the network is two-way."""
     existing, states = network.grid.existing, network.states
     nodes = np.full((network.grid.cells, states), FALSE)
@@ -105,7 +113,7 @@ def _graph(formula: Formula, holds: Holds, network: Network) -> Graph:
         parts.append(np.stack([tails, heads, literals]))
         formula.grow(np.count_nonzero(literals != TRUE))
     tails, heads, arcs = np.concatenate(parts, axis=1)
-    return Graph(nodes.ravel(), tails, heads, arcs, np.ones_like(arcs))
+    return LiteralGraph(nodes.ravel(), tails, heads, arcs, np.ones_like(arcs))
 
 
 def _end(holds: Holds, network: Network, end: End) -> Marks:
@@ -115,14 +123,14 @@ def _end(holds: Holds, network: Network, end: End) -> Marks:
     return Marks(nodes[literals != FALSE], literals[literals != FALSE])
 
 
-def _both_ways(graph: Graph) -> Graph:
+def _both_ways(graph: LiteralGraph) -> LiteralGraph:
     nodes, tails, heads, arcs, lengths = graph
     ends = np.append(tails, heads), np.append(heads, tails)
-    return Graph(nodes, *ends, np.tile(arcs, 2), np.tile(lengths, 2))
+    return LiteralGraph(nodes, *ends, np.tile(arcs, 2), np.tile(lengths, 2))
 
 
-def _arcs(graph: Graph, kept: Bools) -> Graph:
-    return Graph(graph.nodes, *(column[kept] for column in graph[1:]))
+def _arcs(graph: LiteralGraph, kept: Bools) -> LiteralGraph:
+    return LiteralGraph(graph.nodes, *(column[kept] for column in graph[1:]))
 
 
 def _marked(count: int, *nodes: Ints) -> Bools:
@@ -134,14 +142,14 @@ def _renumbered(marks: Marks, numbers: Ints) -> Marks:
     return Marks(numbers[marks.nodes[kept]], marks.literals[kept])
 
 
-def _restricted(graph: Graph, kept: Bools) -> tuple[Graph, Ints]:
+def _restricted(graph: LiteralGraph, kept: Bools) -> tuple[LiteralGraph, Ints]:
     """The graph on some of its nodes, and each node's new number or -1."""
     numbers = np.where(kept, np.cumsum(kept) - 1, -1)
     nodes, tails, heads, *rest = _arcs(graph, kept[graph.tails] & kept[graph.heads])
-    return Graph(nodes[kept], numbers[tails], numbers[heads], *rest), numbers
+    return LiteralGraph(nodes[kept], numbers[tails], numbers[heads], *rest), numbers
 
 
-def _certain_parts(graph: Graph) -> tuple[int, Ints]:
+def _certain_parts(graph: LiteralGraph) -> tuple[int, Ints]:
     """The sets of nodes that reach each other over certain arcs, in order of their first nodes."""
     from scipy.sparse.csgraph import connected_components
 
@@ -154,25 +162,25 @@ def _certain_parts(graph: Graph) -> tuple[int, Ints]:
     return count, np.argsort(np.argsort(firsts))[labels]
 
 
-def _relabelled(graph: Graph, labels: Ints, count: int) -> Graph:
+def _relabelled(graph: LiteralGraph, labels: Ints, count: int) -> LiteralGraph:
     nodes = np.empty(count, np.int64)
     nodes[labels] = graph.nodes  # those that share a label are all certain
     return graph._replace(nodes=nodes, tails=labels[graph.tails], heads=labels[graph.heads])
 
 
-def _merged(graph: Graph) -> tuple[Graph, Ints]:
+def _merged(graph: LiteralGraph) -> tuple[LiteralGraph, Ints]:
     """The graph with one node for each certain part, and each node's part."""
     count, labels = _certain_parts(graph)
     graph = _relabelled(graph, labels, count)
     return _arcs(graph, graph.tails != graph.heads), labels
 
 
-def _reached(graph: Graph, sources: Marks) -> Bools:
+def _reached(graph: LiteralGraph, sources: Marks) -> Bools:
     nodes = len(graph.nodes)
     return _marked(nodes, breadth_first(graph.tails, graph.heads, nodes, sources.nodes)[0])
 
 
-def _with_shortcuts(graph: Graph, ends: list[Marks]) -> tuple[Graph, Ints]:
+def _with_shortcuts(graph: LiteralGraph, ends: list[Marks]) -> tuple[LiteralGraph, Ints]:
     """Where that is smaller, swap the nodes that have only certain arcs for the ways past them."""
     from scipy.sparse.csgraph import dijkstra
 
@@ -192,4 +200,4 @@ def _with_shortcuts(graph: Graph, ends: list[Marks]) -> tuple[Graph, Ints]:
     )
     tails, heads = np.nonzero(np.isfinite(steps))
     added = entries[tails], exits[heads], np.full(len(tails), TRUE), steps[tails, heads].astype(int)
-    return _restricted(Graph(graph.nodes, *map(np.append, graph[1:], added)), ports)
+    return _restricted(LiteralGraph(graph.nodes, *map(np.append, graph[1:], added)), ports)

@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 
 from girih.encodings.builder import Builder
+from girih.encodings.candidates import Ragged
 from girih.encodings.formula import TRUE, Costs
-from girih.encodings.options import Rows
 from girih.models.fields.field import ENERGY_STEP, Field
 from girih.util.arrays import Floats, Ints
 
@@ -38,7 +38,7 @@ def add_objective(builder: Builder, field: Field) -> None:
         for heads, table in zip(ends, (both, both.swapaxes(1, 2)), strict=True):
             members = table.reshape(-1, tiles)
             unknown = (members > TRUE).any(axis=1) & (members != heads.reshape(-1, 1)).all(axis=1)
-            rows = Rows.of(members[unknown], members[unknown] > TRUE)
+            rows = Ragged.of(members[unknown], members[unknown] > TRUE)
             formula.define(formula.ties, heads.ravel()[unknown], rows)
     literals, amounts = (np.concatenate([term[n].ravel() for term in terms]) for n in (0, 1))
     kept = (literals > TRUE) & (amounts > 0)

@@ -11,7 +11,6 @@ from girih.models.level import Level
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.voxels import VoxelTile
 from girih.render.overlays import draw_framed
-from girih.render.overlays import lettered as lettered
 from girih.reports import html
 from girih.util.files import AnyPath, by_ending, write_files
 

@@ -20,7 +20,7 @@ from girih.formats.levels import text
 from girih.formats.levels.registry import require_outputs
 from girih.models.level import Level
 from girih.models.problem import Problem
-from girih.render.pictures import draw, require_drawable, tile_art
+from girih.render.pictures import cell_pixels, draw, require_drawable, tile_art
 from girih.util import limits
 from girih.util.files import drafting, naming
 
@@ -104,7 +104,7 @@ def write_rectangle(
     require_drawable(problem.palette, 1, scale)
     width, height = size
     row_cells = width * math.prod(problem.grid.size[2:])
-    pixels = tile_art(problem.palette)[0, ..., 0].size * scale**2
+    pixels = cell_pixels(problem.palette) * scale**2
     is_drawn = any(path.suffix.lower() == ".png" for path in paths)
     cells = row_cells * height
     is_small = cells <= _WHOLE_CELLS and (not is_drawn or cells * pixels <= _WHOLE_PIXELS)

@@ -13,7 +13,7 @@ from girih.analysis.explain.rule_faults import rule_faults
 from girih.errors import Unsupported
 from girih.models.problem import Problem
 from girih.models.verifier import Violation
-from girih.render.marks import marked_grid
+from girih.render.overlays import marked_grid
 from girih.render.pictures import png_bytes
 from girih.solvers import backend_named
 from girih.solvers.backend import Backend, OutOfTime, Run

@@ -16,8 +16,9 @@ from girih.models.tiles.palette import Palette
 from girih.models.tiles.poses import COMPASS
 from girih.models.tiles.tile import Tile
 from girih.models.tiles.wang import WangLabel, WangSet
+from girih.render.overlays import lettered
 from girih.render.pictures import mean_colours
-from girih.reports.lint import Figure, lettered
+from girih.reports.lint import Figure
 from girih.util.arrays import Bools
 
 _NEARLY_WHOLE = 0.75  # a set that has this share of its combinations is meant to have all
@@ -66,7 +67,7 @@ class _Wang:
             present[self.colours(wang_id)].append(wang_id)
         # A blob set draws only some edges, so a combination counts only if its edges are drawn.
         drawn = {_rim(wang_id, at) for wang_id in self.tiles for at in range(0, 8, 2)}
-        drawn |= {rim[::-1] for rim in drawn}
+        drawn |= {edge[::-1] for edge in drawn}
         mixes = {
             frozenset(part)
             for colours in present

@@ -29,7 +29,7 @@ class Subject:
         self.report = LintReport(problem)
         self.budget = Budget(run)
         self.whole: Bools = np.asarray(drawn_cells(self.rules).all(axis=1))
-        """The patterns that are drawn in full; the others are meant for the rim."""
+        """The patterns that are drawn in full; the others are meant for the border."""
         self.live: Bools = self.whole.copy()
         """The patterns that are not known to be dead."""
         self.dead_margin = 1
@@ -40,7 +40,7 @@ class Subject:
 
     @property
     def is_learnt(self) -> bool:
-        """An example has a rim, so what fits only there is no mistake."""
+        """An example has a border, so what fits only there is no mistake."""
         rules = self.problem.rules
         return bool(rules.overlapping or rules.heights is not None or (rules.counts != 1).any())
 

@@ -13,8 +13,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from girih.encodings.candidates import Ragged
 from girih.encodings.formula import TRUE, Formula
-from girih.encodings.options import Rows
 from girih.util.arrays import Ints
 
 
@@ -31,12 +31,12 @@ def ground_core(formula: Formula) -> Iterator[bytes]:
     yield b"0\n"
 
 
-def _statements(formula: Formula) -> Iterator[Rows]:
+def _statements(formula: Formula) -> Iterator[Ragged]:
     choices = formula.choices
     weighted = np.stack([choices.values, np.ones_like(choices.values)], axis=1).ravel()
     yield _table(1, 0, 1, np.array([TRUE]), 0, 0)
     yield _lines((1, 1, choices.lengths), choices, (0, 0))
-    yield _lines((1, 0, 0, 1, 2, choices.lengths), Rows(2 * choices.lengths, weighted))
+    yield _lines((1, 0, 0, 1, 2, choices.lengths), Ragged(2 * choices.lengths, weighted))
     yield _clauses(choices)
     # One rule for "no member is true" loads much faster than one rule for each member.
     atoms = formula.variables
@@ -45,29 +45,29 @@ def _statements(formula: Formula) -> Iterator[Rows]:
             none = np.arange(len(heads)) + atoms + 1
             atoms += len(none)
             lengths = members.lengths
-            yield _lines((1, 0, 1, none, 0, lengths), Rows(lengths, -members.values))
+            yield _lines((1, 0, 1, none, 0, lengths), Ragged(lengths, -members.values))
             if kind is formula.unions:
                 yield _table(1, 0, 1, heads, 0, 1, -none)
             else:
                 yield from (_table(1, 0, 0, 0, 2, sign * heads, sign * none) for sign in (1, -1))
     for heads, members in formula.conjunctions:
         yield _lines((1, 0, 1, heads, 0, members.lengths), members)
-    yield _clauses(Rows.joined(formula.clauses))
-    yield _lines((3, len(choices.values)), Rows(np.array([len(choices.values)]), choices.values))
+    yield _clauses(Ragged.joined(formula.clauses))
+    yield _lines((3, len(choices.values)), Ragged(np.array([len(choices.values)]), choices.values))
 
 
-def _clauses(clauses: Rows) -> Rows:
-    return _lines((1, 0, 0, 0, clauses.lengths), Rows(clauses.lengths, -clauses.values))
+def _clauses(clauses: Ragged) -> Ragged:
+    return _lines((1, 0, 0, 0, clauses.lengths), Ragged(clauses.lengths, -clauses.values))
 
 
-def _table(*columns: Ints | int) -> Rows:
+def _table(*columns: Ints | int) -> Ragged:
     table = np.stack(np.broadcast_arrays(*columns), axis=1)
-    return Rows(np.full(len(table), len(columns)), table.ravel())
+    return Ragged(np.full(len(table), len(columns)), table.ravel())
 
 
-def _lines(before: tuple[Ints | int, ...], rows: Rows, after: tuple[int, ...] = ()) -> Rows:
+def _lines(before: tuple[Ints | int, ...], rows: Ragged, after: tuple[int, ...] = ()) -> Ragged:
     lengths = rows.lengths + len(before) + len(after)
-    lines = Rows(lengths, np.empty(lengths.sum(), np.int64))
+    lines = Ragged(lengths, np.empty(lengths.sum(), np.int64))
     for place, column in enumerate(before):
         lines.values[lines.starts + place] = column
     for place, column in enumerate(after, -len(after)):

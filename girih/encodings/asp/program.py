@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girih.encodings.builder import Builder
-from girih.encodings.formula import FALSE, Formula, Journey
-from girih.encodings.options import Rows
+from girih.encodings.candidates import Ragged
+from girih.encodings.formula import FALSE, EncodedRoute, Formula
 from girih.models.constraints.asp_rules import (
     LEVEL_RULES,
     AspProgram,
@@ -25,9 +25,9 @@ def core(formula: Formula) -> str:
     parts = [_rules("core"), _facts("_option", formula.choices.owners, formula.choices.values)]
     for name, kind in (("_union", formula.unions), ("_conjunct", formula.conjunctions)):
         parts += [_facts(name, heads[members.owners], members.values) for heads, members in kind]
-    tied = Rows.joined([members for _, members in formula.ties])
+    tied = Ragged.joined([members for _, members in formula.ties])
     heads = np.concatenate([tied.values[:0], *(heads for heads, _ in formula.ties)])
-    clauses = Rows.joined(formula.clauses)
+    clauses = Ragged.joined(formula.clauses)
     parts.append(_facts("_tie", np.arange(len(heads)), heads))
     parts.append(_facts("_tied", tied.owners, tied.values))
     parts.append(_facts("_literal", clauses.owners, clauses.values))
@@ -52,18 +52,18 @@ def objective(formula: Formula) -> list[str]:
 
 def variables_read(formula: Formula) -> Ints:
     """The variables that `constraints` speaks of."""
-    read = [total.variables for total in formula.totals]
+    read = [total.variables for total in formula.sums]
     read += [graph.arcs for graph in formula.forests]
     for graph, roots in formula.spannings:
         read += [graph.nodes, graph.arcs, roots.literals]
-    for journey in formula.journeys:
-        read += [journey.graph.arcs, journey.starts.literals, journey.goals.literals]
+    for route in formula.routes:
+        read += [route.graph.arcs, route.starts.literals, route.goals.literals]
     return np.concatenate([np.ones(1, np.int64), *read])
 
 
-def horizon(journey: Journey) -> int:
-    """The most steps that a journey's bounds need to tell apart; -1 if it has none."""
-    return journey.low - 1 if journey.high is None else journey.high
+def horizon(route: EncodedRoute) -> int:
+    """The most steps that a route's bounds need to tell apart; -1 if it has none."""
+    return route.low - 1 if route.high is None else route.high
 
 
 def level(builder: Builder, sides: bool = True) -> tuple[str, Ints]:
@@ -102,7 +102,7 @@ def standalone(builder: Builder, programs: Sequence[AspProgram]) -> str:
 
 
 def _count_facts(formula: Formula) -> Iterator[str]:
-    for number, (variables, weights, low, high) in enumerate(formula.totals):
+    for number, (variables, weights, low, high) in enumerate(formula.sums):
         yield f"_total({number},{low},{high}).\n"
         yield _facts("_term", number, variables, weights)
 
@@ -120,17 +120,17 @@ def _acyclic_facts(formula: Formula) -> Iterator[str]:
 
 
 def _path_facts(formula: Formula) -> Iterator[str]:
-    for number, journey in enumerate(formula.journeys):
-        graph = journey.graph
-        yield f"{'_open' if journey.reachable else '_closed'}({number}).\n"
-        if journey.low:
-            yield f"_least({number},{journey.low}).\n"
-        if journey.high is not None:
-            yield f"_most({number},{journey.high}).\n"
-        if horizon(journey) >= 0:
-            yield f"_horizon({number},{horizon(journey)}).\n"
-        yield _facts("_start", number, *journey.starts)
-        yield _facts("_goal", number, *journey.goals)
+    for number, route in enumerate(formula.routes):
+        graph = route.graph
+        yield f"{'_open' if route.reachable else '_closed'}({number}).\n"
+        if route.low:
+            yield f"_least({number},{route.low}).\n"
+        if route.high is not None:
+            yield f"_most({number},{route.high}).\n"
+        if horizon(route) >= 0:
+            yield f"_horizon({number},{horizon(route)}).\n"
+        yield _facts("_start", number, *route.starts)
+        yield _facts("_goal", number, *route.goals)
         yield _facts("_arc", number, graph.tails, graph.heads, graph.lengths, graph.arcs)
 
 

@@ -11,9 +11,9 @@ import numpy as np
 import psutil
 
 from girih.encodings.builder import ENCODED, Builder
+from girih.encodings.candidates import Candidates, Ragged
 from girih.encodings.formula import Formula
 from girih.encodings.objective import add_objective
-from girih.encodings.options import Options, Rows
 from girih.errors import Unsupported
 from girih.models.constraints.primitives import Predicate, Primitive, SolverProgram
 from girih.models.fields.field import field_of
@@ -72,7 +72,7 @@ class ExactBackend(Backend):
         return isinstance(primitive, (*ENCODED, Predicate))
 
     @abstractmethod
-    def search(self, problem: Problem, options: Options, run: Run, wanted: Wanted) -> Picks:
+    def search(self, problem: Problem, candidates: Candidates, run: Run, wanted: Wanted) -> Picks:
         """Solutions, each once, of all primitives but those that are tried on whole levels."""
 
     def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
@@ -97,11 +97,11 @@ class ExactBackend(Backend):
             if len(problem.slots) >= ROOMY and all(map(anneal.takes, problem.global_primitives)):
                 annealed = anneal.solve(problem, run.child(), start=level)
                 level = level if annealed is None else annealed
-            options = ranked(problem, domains, np.random.default_rng(run.seed), run)
-            found = self.search(problem, options, run, Wanted(best=True))
+            candidates = ranked(problem, domains, np.random.default_rng(run.seed), run)
+            found = self.search(problem, candidates, run, Wanted(best=True))
             with closing(found):
                 for picks in found:
-                    offered = problem.slots.tiles(options.chosen(picks))
+                    offered = problem.slots.tiles(candidates.chosen(picks))
                     level = max(level, offered, key=field.log_odds)
             run.stats["optimal"] = True
         return level
@@ -172,10 +172,10 @@ class ExactBackend(Backend):
             # One search's solutions are alike, so a check that rejects them gets a new shuffle.
             # The searches grow, so that one of them comes to an end if there is no level.
             run.charge(_WORK_TO_CALL + domains.size + 50 * len(domains))
-            options = ranked(problem, domains, random, run, first)
-            with closing(self.search(problem, options, run, wanted)) as found:
+            candidates = ranked(problem, domains, random, run, first)
+            with closing(self.search(problem, candidates, run, wanted)) as found:
                 for tried, picks in enumerate(found, 1):
-                    patterns = options.chosen(picks)
+                    patterns = candidates.chosen(picks)
                     if not checks or holds(checks, problem.slots.tiles(patterns)):
                         return patterns
                     run.charge(work := _WORK_PER_PICK * (len(picks) + 100))
@@ -214,7 +214,7 @@ class ExactBackend(Backend):
             self.require_room(int(sizes[sizes > 1].sum()) * (1 + len(problem.grid.sides)))
         return domains
 
-    def build(self, problem: Problem, options: Options, run: Run, optimize: bool) -> Builder:
+    def build(self, problem: Problem, candidates: Candidates, run: Run, optimize: bool) -> Builder:
         """The formula of all that a solver can know."""
         run.report("encoding")
         allowance, charged = memory_allowance(), 0
@@ -225,7 +225,7 @@ class ExactBackend(Backend):
             run.charge(_WORK_PER_LITERAL * (literals - charged))
             charged = literals
 
-        builder = Builder(problem.slots, options, on_growth)
+        builder = Builder(problem.slots, candidates, on_growth)
         for primitive in encodable(problem):
             builder.add(primitive)
         if optimize:
@@ -239,11 +239,13 @@ class ExactBackend(Backend):
             raise Unsupported("a check written in Python cannot be exported; `solve` takes it")
         domains = self.domains(problem, run)
         if domains is not None:
-            options = ranked(problem, domains, np.random.default_rng(run.seed), run)
-            return self.build(problem, options, run, optimize)
+            candidates = ranked(problem, domains, np.random.default_rng(run.seed), run)
+            return self.build(problem, candidates, run, optimize)
         # Any one level will do for the predicates, since it is ruled out.
         slots = np.arange(len(problem.slots))
-        builder = Builder(problem.slots, Options(Rows(np.ones_like(slots), 0 * slots), slots[:0]))
+        builder = Builder(
+            problem.slots, Candidates(Ragged(np.ones_like(slots), 0 * slots), slots[:0])
+        )
         builder.formula.refute()
         return builder
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from girih.encodings.candidates import Candidates
 from girih.encodings.csp import Variables
-from girih.encodings.options import Options
 from girih.models.constraints.primitives import Clausal, Primitive, SolverProgram, Sum
 from girih.models.problem import Problem
 from girih.models.slots import Slots
@@ -20,18 +20,22 @@ class Csp(ExactBackend):
     def takes(self, primitive: Primitive) -> bool:
         return not isinstance(primitive, SolverProgram)
 
-    def search(self, problem: Problem, options: Options, run: Run, wanted: Wanted) -> Picks:
-        return self.in_worker(_search, run, problem.slots, options, encodable(problem))
+    def search(self, problem: Problem, candidates: Candidates, run: Run, wanted: Wanted) -> Picks:
+        return self.in_worker(_search, run, problem.slots, candidates, encodable(problem))
 
 
-def _search(offer: Offer, slots: Slots, options: Options, primitives: list[Primitive]) -> None:
-    variables = Variables(slots, options, primitives)
+def _search(
+    offer: Offer, slots: Slots, candidates: Candidates, primitives: list[Primitive]
+) -> None:
+    variables = Variables(slots, candidates, primitives)
     if variables.refuted:
         return
     whole = [part for part in primitives if not isinstance(part, Sum | Clausal)]
-    rows = options.patterns.lists()
-    ranks = [{pattern: rank for rank, pattern in enumerate(rows[slot])} for slot in options.order]
+    rows = candidates.patterns.lists()
+    ranks = [
+        {pattern: rank for rank, pattern in enumerate(rows[slot])} for slot in candidates.order
+    ]
     for solution in variables.problem.getSolutionIter() if ranks else [{}]:
         picks = np.array([rank[solution[number]] for number, rank in enumerate(ranks)], np.intp)
-        if holds(whole, slots.tiles(options.chosen(picks))) and not offer(picks):
+        if holds(whole, slots.tiles(candidates.chosen(picks))) and not offer(picks):
             return

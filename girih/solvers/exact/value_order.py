@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from girih.encodings.options import Options, Rows
+from girih.encodings.candidates import Candidates, Ragged
 from girih.models.constraints.primitives import Sum
 from girih.models.constraints.routes import Connected
 from girih.models.problem import Problem
@@ -28,7 +28,7 @@ def ranked(
     random: np.random.Generator,
     run: Run,
     first: Ints | None = None,
-) -> Options:
+) -> Candidates:
     """The patterns of `domains[slot, pattern]`, shuffled by weight, after any in `first`."""
     slots = problem.slots
     owners, patterns = np.nonzero(domains)
@@ -65,7 +65,7 @@ def ranked(
         kept = slots.first_of_each_look(owners, patterns)
         patterns, lengths = patterns[kept], np.bincount(owners[kept], minlength=len(slots))
     order = np.flatnonzero(lengths > 1)
-    return Options(Rows(lengths, patterns), order[np.argsort(~planted[order], kind="stable")])
+    return Candidates(Ragged(lengths, patterns), order[np.argsort(~planted[order], kind="stable")])
 
 
 def _planted(

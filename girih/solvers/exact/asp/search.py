@@ -24,7 +24,7 @@ _IN_ORDER = ["--heuristic=None", "--sign-def=pos", "--eq=0", "--save-progress=0"
 _FIRST_TURN, _NO_LIMIT = 50, 2**32 - 1  # conflicts
 
 
-class Task(NamedTuple):
+class Program(NamedTuple):
     formula: Formula
     level: str  # the predicates for the user's rules
     level_variables: Ints
@@ -32,7 +32,7 @@ class Task(NamedTuple):
     user_name: str  # for messages about those
 
 
-def search(offer: Offer, task: Task, seed: int, wanted: Wanted, paced: bool) -> None:
+def search(offer: Offer, task: Program, seed: int, wanted: Wanted, paced: bool) -> None:
     """If `paced`, it searches in turns, and offers the work of each before it takes it."""
     control = _grounded(task, [*_IN_ORDER, f"--seed={seed % 2**31}"])
     configuration: Any = control.configuration
@@ -77,7 +77,7 @@ def search(offer: Offer, task: Task, seed: int, wanted: Wanted, paced: bool) -> 
                 return
 
 
-def improve(offer: Offer, task: Task, seed: int) -> None:
+def improve(offer: Offer, task: Program, seed: int) -> None:
     """Offer cheap solutions until one is proved to be the cheapest.
 
     Cores suit fields that mostly agree, and branch and bound frustrated ones, so they take turns.
@@ -109,7 +109,7 @@ def _conflict_work(formula: Formula) -> float:
     return 200 + formula.size / 15
 
 
-def _grounded(task: Task, arguments: list[str]) -> clingo.Control:
+def _grounded(task: Program, arguments: list[str]) -> clingo.Control:
     def load(control: clingo.Control) -> None:
         # clingo reads aspif only from a file, and on Windows cannot open a path that is not ASCII.
         with TemporaryDirectory() as folder, chdir(folder):

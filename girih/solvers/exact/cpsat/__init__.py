@@ -3,7 +3,7 @@
 from typing import Any
 
 from girih.encodings import cpsat
-from girih.encodings.options import Options as Choices
+from girih.encodings.candidates import Candidates
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
 from girih.solvers.exact.base import ExactBackend, Picks, Wanted
@@ -30,8 +30,8 @@ class CpSat(ExactBackend):
             return super().fill(problem, domains, run, conflicts, first)
         return fill_by_windows(self, super().fill, problem, domains, run)
 
-    def search(self, problem: Problem, options: Choices, run: Run, wanted: Wanted) -> Picks:
-        formula = self.build(problem, options, run, wanted.best).formula
+    def search(self, problem: Problem, candidates: Candidates, run: Run, wanted: Wanted) -> Picks:
+        formula = self.build(problem, candidates, run, wanted.best).formula
         if formula.costs is not None:
             return self.in_worker(improve, run, formula, run.seed)
         return self.in_worker(search, run, formula, run.seed, wanted.many, wanted.conflicts)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from ortools.sat.python import cp_model_helper as sat
 
+from girih.encodings.candidates import Ragged
 from girih.encodings.cpsat import Model
 from girih.encodings.formula import FALSE, Formula
-from girih.encodings.options import Rows
 from girih.solvers.exact.base import GaveUp, patience
 from girih.solvers.worker import Offer
 from girih.util.arrays import Ints
@@ -69,7 +69,7 @@ class _Teller(sat.SolutionCallback):
 class _Lister(sat.SolutionCallback):
     """CP-SAT lists a level once for each value of the depths, so a repeat starts it afresh."""
 
-    def __init__(self, offer: Offer, choices: Rows, first: Ints) -> None:
+    def __init__(self, offer: Offer, choices: Ragged, first: Ints) -> None:
         super().__init__()
         self._offer, self._choices = offer, choices
         self._unblocked = {first.tobytes(): first}
@@ -79,7 +79,7 @@ class _Lister(sat.SolutionCallback):
         while self._wanted and self._unblocked:
             chosen = np.stack(list(self._unblocked.values())) + self._choices.starts
             clauses = np.column_stack([-self._choices.values[chosen], np.full(len(chosen), FALSE)])
-            model.add_clauses(Rows.of(clauses, np.ones(clauses.shape, bool)))
+            model.add_clauses(Ragged.of(clauses, np.ones(clauses.shape, bool)))
             self._unblocked.clear()
             self._stopped = False
             _solve(model, f"{settings} enumerate_all_solutions: true", self)
@@ -113,7 +113,7 @@ def _solve(model: Model, settings: str, callback: sat.SolutionCallback | None = 
     return response
 
 
-def _picks(choices: Rows, response: Any) -> Ints:
+def _picks(choices: Ragged, response: Any) -> Ints:
     solution = response.solution
     picks = []
     for variables in choices.lists():

@@ -11,18 +11,18 @@ from girih.util.arrays import Bools, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Ragged:
     """Rows of differing lengths, laid end to end."""
 
     lengths: Ints
     values: Ints
 
     @classmethod
-    def of(cls, table: Ints, kept: Bools) -> "Rows":
+    def of(cls, table: Ints, kept: Bools) -> "Ragged":
         return cls(kept.sum(axis=1), table[kept])
 
     @classmethod
-    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+    def joined(cls, parts: Sequence["Ragged"]) -> "Ragged":
         none = np.zeros(0, np.int64)
         lengths = np.concatenate([none, *(part.lengths for part in parts)])
         return cls(lengths, np.concatenate([none, *(part.values for part in parts)]))
@@ -39,11 +39,11 @@ class Rows:
         """The row of each value."""
         return np.repeat(np.arange(len(self)), self.lengths)
 
-    def places(self, rows: Ints) -> "Rows":
+    def places(self, rows: Ints) -> "Ragged":
         """Where the values of some rows lie in `values`."""
         lengths = self.lengths[rows]
         shifts = self.starts[rows] - (np.cumsum(lengths) - lengths)
-        return Rows(lengths, np.repeat(shifts, lengths) + np.arange(lengths.sum()))
+        return Ragged(lengths, np.repeat(shifts, lengths) + np.arange(lengths.sum()))
 
     def lists(self) -> list[list[int]]:
         values = self.values.tolist()
@@ -51,17 +51,17 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Options:
+class Candidates:
     """Each slot has at least one pattern, and neighbours that have just one agree.
 
     No two patterns of a slot give it the same tiles, so each solution is another level.
     """
 
-    patterns: Rows  # a row for each slot
+    patterns: Ragged  # a row for each slot
     order: Ints  # the open slots: those with more than one pattern
 
     @cached_property
-    def open_places(self) -> Rows:
+    def open_places(self) -> Ragged:
         """Where the open slots' patterns lie in `patterns.values`, in the order of search."""
         return self.patterns.places(self.order)
 
