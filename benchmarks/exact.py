@@ -13,7 +13,7 @@ import girih
 from benchmarks.common import corpus
 from benchmarks.exact_baselines import karth_and_smith, table_encoding
 from girih.analysis.measures import frequency_distance
-from girih.solvers.exact.base import memory_allowance
+from girih.solvers.isolation import memory_allowance
 from girih.solvers.worker import Worker
 
 BASELINES = {"cpsat": table_encoding, "asp": karth_and_smith}

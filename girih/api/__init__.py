@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,9 @@ from girih.analysis.explain import Refutation, explaining_time
 from girih.api.loading import LevelLike, RulesLike, level_of, load
 from girih.api.result import Result
 from girih.api.settings import Settings, is_integers, merge_settings, readings, with_asp_rules
+from girih.errors import InputError
 from girih.formats.levels.registry import read_level
+from girih.models.constraints.kinds import AspRules
 from girih.models.fields.field import log_score
 from girih.models.problem import Problem
 from girih.models.verifier import Violation, level_violations, violations
@@ -33,12 +36,30 @@ def verify(problem: Problem, level: LevelLike) -> list[Violation]:
     """
     problem = with_asp_rules(problem)
     if is_integers(level):
-        return violations(
-            problem, readings(problem, np.asarray(level))[0].astype(np.intp, copy=False)
-        )
+        tiles = readings(problem, np.asarray(level))[0].astype(np.intp, copy=False)
+        return _judged(violations, problem, tiles)
     source = located(level_of(level))
     with naming(source if isinstance(source, Path) else None):
-        return level_violations(problem, read_level(source, problem.palette))
+        drawn = read_level(source, problem.palette)
+        return _judged(level_violations, problem, drawn)
+
+
+def _judged(judge: Callable[..., list[Violation]], problem: Problem, level: Any) -> list[Violation]:
+    """ASP rules may ground for ever, so they run in a process that Ctrl-C or its size can end."""
+    programs = [one for one in problem.constraints if isinstance(one, AspRules)]
+    if not programs:
+        return judge(problem, level)
+    from girih.solvers.isolation import called_in_worker
+
+    others = [one for one in problem.constraints if not isinstance(one, AspRules)]
+    found = judge(problem.with_constraints(others), level)
+    try:
+        alone = called_in_worker(
+            Run(0), judge, replace(problem.with_only(programs), settings={}), level
+        )
+    except MemoryError:
+        raise InputError("the ASP rules take over half of the free memory") from None
+    return found + [one for one in alone if one.kind == programs[0].kind]
 
 
 def solve(

@@ -4,9 +4,11 @@ import time
 from typing import Any, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from girih.analysis.marginals import Method, tile_odds
 from girih.api import Result, answer
+from girih.api.loading import LevelLike
 from girih.api.settings import merge_settings
 from girih.errors import InputError, unknown
 from girih.models.domains import BySlot
@@ -19,7 +21,6 @@ from girih.solvers.mcmc.chain import begin, moves_by_cells
 from girih.solvers.options import SamplerOptions
 from girih.util.arrays import Floats
 
-_CHAIN_SETTINGS = ("seed", "time_limit", "start", "temperature", "threads")
 _BLOCK_SWEEPS = 5  # in a tick with a transition: one sweep of blocks misses some cells
 
 
@@ -51,23 +52,31 @@ class Chain:
     """A Gibbs sampler that goes on from where it stopped. It can be pickled between steps.
 
     `transition[a][b]` is a further factor for a cell that has tile a to have tile b one tick
-    later. Other keywords are `start`, `temperature`, `threads` and `time_limit`, for each step.
+    later. `start`, `temperature` and `threads` are as in `solve`; `time_limit` is for each step.
     """
 
     def __init__(
-        self, problem: Problem, seed: int | None = None, *, transition: Any = None, **options: Any
+        self,
+        problem: Problem,
+        seed: int | None = None,
+        *,
+        transition: ArrayLike | None = None,
+        start: LevelLike | None = None,
+        temperature: float | None = None,
+        threads: int | None = None,
+        time_limit: float | None = None,
+        **misspelt: Any,
     ) -> None:
-        for key in options:
-            if key not in _CHAIN_SETTINGS:
-                raise unknown("option of a chain", key, _CHAIN_SETTINGS)
-        self._settings = merge_settings(
-            problem, {"backend": "gibbs", "seed": seed, **options}, False
-        )
+        given: dict[str, Any] = {"start": start, "temperature": temperature, "threads": threads}
+        given |= {"time_limit": time_limit, "seed": seed}
+        for key in misspelt:
+            raise unknown("option of a chain", key, given)
+        self._settings = merge_settings(problem, given | {"backend": "gibbs"}, solving=False)
         self.problem, self.seed, self.ticks = problem, self._settings.seed, 0
         self._transition = None if transition is None else _checked(transition, problem)
-        given = SamplerOptions(**self._settings.options)
-        self._beta = beta_at(given.temperature)
-        self._sampler = begin(problem, self._settings.new_run(), given.start, given.threads)
+        options = SamplerOptions(**self._settings.options)
+        self._beta = beta_at(options.temperature)
+        self._sampler = begin(problem, self._settings.new_run(), options.start, options.threads)
 
     def __repr__(self) -> str:
         return f"<Chain at tick {self.ticks:,}, seed {self.seed}>"

@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 
 import girih
 from girih.cli import app
+from girih.solvers import isolation
 from girih.solvers.exact import base
 from tests.analysis.faulty import never_done
 from tests.tiny import KINDS, all_levels, as_array, tiny
@@ -86,7 +87,7 @@ def test_a_large_export_is_written_where_the_time_limit_can_end_it(name, tmp_pat
     girih.export(problem, path, seed=1)
     assert path.read_bytes() == direct
 
-    monkeypatch.setattr(base, "_offer_text", never_done)
+    monkeypatch.setattr(isolation, "_offer_value", never_done)
     with pytest.raises(girih.OutOfTime, match="nothing was written"):
         girih.export(problem, path, seed=2, time_limit=0.5)
     assert path.read_bytes() == direct

@@ -216,3 +216,10 @@ def test_a_level_too_large_for_a_proof_is_repaired_only_where_it_must_be(seed, m
     dry = girih.AspRules(':- at(X,10,"W").')
     result = girih.solve(problem, seed=2, repair=level, rules=dry)
     assert result.stats["changed"] == level.level.holds("W")[10].sum()
+
+
+def test_rules_that_ground_for_ever_are_refused_by_verify(monkeypatch):
+    monkeypatch.setattr("girih.solvers.isolation.memory_allowance", lambda: 200 * 2**20)
+    endless = girih.AspRules("p(0). p(X+1) :- p(X).")
+    with pytest.raises(girih.InputError, match="memory"):
+        girih.verify(girih.load({"tiles": TILES}, constraints=[endless]), ["AB"])

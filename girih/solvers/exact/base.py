@@ -1,14 +1,12 @@
 """What the backends that hand a problem to another solver have in common."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from itertools import count
-from typing import Any, ClassVar, NamedTuple, cast
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-import psutil
 
 from girih.encodings.builder import ENCODED, Builder
 from girih.encodings.candidates import Candidates, Ragged
@@ -21,9 +19,9 @@ from girih.models.problem import Problem
 from girih.solvers import backend_named, worker
 from girih.solvers.backend import Backend, OutOfTime, Run
 from girih.solvers.exact.value_order import ROOMY, ranked
+from girih.solvers.isolation import called_in_worker, memory_allowance, offers_of
 from girih.solvers.lns import PlainLns, holds
 from girih.solvers.options import ExactOptions
-from girih.util import limits
 from girih.util.arrays import Bools, Ints
 
 _REDRAWN_RADIUS, _REDRAWN_CONFLICTS = 6, 200
@@ -53,11 +51,6 @@ class GaveUp(Exception):
 def patience(formula: Formula, conflicts: int | None) -> int:
     """The conflicts after which a search leaves the shuffled order for the solver's own."""
     return 1000 + len(formula.choices) if conflicts is None else conflicts // 4 + 1
-
-
-def memory_allowance() -> int:
-    """The bytes that one search may take."""
-    return min(psutil.virtual_memory().available, limits.machine_memory()) // 2
 
 
 class ExactBackend(Backend):
@@ -257,17 +250,16 @@ class ExactBackend(Backend):
         """`write(builder, *more)`; in a worker if it may take long, for the limit to end it."""
         if builder.formula.size + builder.slots.grid.cells < _QUICKLY_WRITTEN:
             return write(builder, *more)
-        (text,) = self.in_worker(_offer_text, run, write, builder, *more)
-        return cast(str, text)
+        try:
+            return called_in_worker(run, write, builder, *more)
+        except MemoryError:
+            raise self._too_large() from None
 
     def in_worker(self, task: worker.Task, run: Run, *arguments: Any) -> Generator[Any, None, None]:
         """What a task offers, except for a dict of counts, and a float: work to charge."""
         run.report("solving")
-        offers = worker.offered(
-            task, *arguments, deadline=math.inf, most_bytes=memory_allowance(), check=run.check_time
-        )
         try:
-            with closing(offers):
+            with closing(offers_of(run, task, *arguments)) as offers:
                 for offer in offers:
                     if isinstance(offer, dict):
                         for name, more in offer.items():
@@ -284,10 +276,6 @@ class ExactBackend(Backend):
             f'the problem is too large for the backend "{self.name}": it would take over half of '
             'the free memory; "auto" and "wfc" suit large grids'
         )
-
-
-def _offer_text(offer: worker.Offer, write: Callable[..., str], *arguments: Any) -> None:
-    offer(write(*arguments))
 
 
 def encodable(problem: Problem) -> list[Primitive]:
