@@ -54,6 +54,8 @@ def sized(like: Grid, size: Sequence[int], wrap: bool | list[bool], mask: Bools 
 
 def laid_on(grid: Grid, example: Level) -> Level:
     """An example whose file does not say how its cells lie takes the grid's stagger."""
+    if grid.kind == "cube" and example.tiles.ndim == 2:  # files keep one layer as flat
+        return replace(example, tiles=example.tiles[None])
     if example.stagger is not None or grid.stagger is None:
         return example
     return replace(example, kind=grid.kind, stagger=grid.stagger)

@@ -19,6 +19,7 @@ from girih.formats.tilesets.legends import with_legend
 from girih.formats.tilesets.sheets import with_matched_edges
 from girih.formats.vox_file import read_volume
 from girih.formats.xml_files import read_xml
+from girih.models.level import Level
 from girih.models.rules import authored
 from girih.models.rules.learned import Sample, without_pairs
 from girih.models.rules.rules import Rules
@@ -61,7 +62,7 @@ def build_rules(
     if tables.sample is not None and not only_negative:
         if tables.tileset is not None:
             raise InputError("rules come from [sample] or from [tileset], not from both")
-        rules, grid = _from_sample(sample, folder, shape, mirrors)
+        rules, grid = _from_sample(sample, tables, folder, shape, mirrors)
     elif tables.tileset is not None:
         with naming("[tileset]"):
             tileset = convert(tables.tileset, TilesetTable)
@@ -72,11 +73,7 @@ def build_rules(
         raise InputError("there are no rules: give [sample], [tileset] or [tiles]")
     if rules is not None and grid.graph is not None:
         rules = authored.fitted_to_graph(rules, grid.axes)
-    axes, sides = grid.axes, authored.sides_of(grid.axes)
-    definitions = []
-    for name, table in tables.tiles.items():
-        with naming(f"[tiles.{name}]"):
-            definitions.append(_definition(str(name), convert(table, TileTable), sides, folder))
+    axes, definitions = grid.axes, _definitions(tables, grid, folder)
     if rules is None:
         rules = authored.rules_from_definitions(definitions, axes, len(grid.size))
     elif definitions:
@@ -105,7 +102,7 @@ def _amended(rules: Rules, table: AdjacencyTable, grid: Grid) -> Rules:
 
 
 def _from_sample(
-    table: SampleTable, folder: Path, shape: GridTable, mirrors: set[str]
+    table: SampleTable, tables: ProblemTables, folder: Path, shape: GridTable, mirrors: set[str]
 ) -> tuple[Rules, Grid]:
     cubic = shape.kind == "cube" or len(shape.size or ()) == 3
     examples, negatives = read_examples(table, folder, cubic)
@@ -117,6 +114,8 @@ def _from_sample(
     )
     if table.symmetry is not None:
         poses = symmetry_poses(table.symmetry, ring_of(grid.sides) or COMPASS)
+        definitions = _definitions(tables, grid, folder)
+        examples = [_with_directions(example, definitions) for example in examples]
         examples, negatives = with_turned_tiles(examples, negatives, poses)
     elif mirrors:  # flipped tiles can stand only where the mirrored example has them
         poses = (0, *(MIRRORS[axis] for axis in sorted(mirrors)), *[2] * (len(mirrors) > 1))
@@ -128,6 +127,19 @@ def _from_sample(
         legend = _file(table.legend, folder, "[sample] legend")
         rules = replace(rules, palette=with_legend(rules.palette, legend))
     return rules, grid
+
+
+def _with_directions(example: Level, definitions: list[authored.Definition]) -> Level:
+    """An example whose tiles have the art, edges and exits that `[tiles]` gives them."""
+    if any(tile.origin for tile in example.palette):  # an editor turns its tiles by their own art
+        return example
+    known = [
+        authored.Definition(name, {key: given[key] for key in given.keys() - {"weight", "tags"}})
+        for name, given in ((found.name, found.given) for found in definitions)
+        if name in example.palette
+    ]
+    with naming("[tiles]"):
+        return replace(example, palette=authored.amended_palette(example.palette, known))
 
 
 def _without_negatives(rules: Rules, grid: Grid, table: SampleTable, folder: Path) -> Rules:
@@ -168,6 +180,14 @@ def _from_tileset(
     if grid.kind == "hex" != own.kind:
         raise InputError("the tileset's tiles have four sides, so they cannot fill a hex grid")
     return rules, grid
+
+
+def _definitions(tables: ProblemTables, grid: Grid, folder: Path) -> list[authored.Definition]:
+    sides, definitions = authored.sides_of(grid.axes), []
+    for name, table in tables.tiles.items():
+        with naming(f"[tiles.{name}]"):
+            definitions.append(_definition(str(name), convert(table, TileTable), sides, folder))
+    return definitions
 
 
 def _definition(

@@ -89,6 +89,31 @@ def test_a_mirrored_level_has_mirrored_roads(tmp_path, source):
     assert (road == road[:, ::-1]).all()
 
 
+@pytest.mark.parametrize("key", ["image", "exits"])
+def test_a_text_example_turns_by_what_its_tiles_are_given(key):
+    given = {
+        "image": [roads()[2], roads()[2].swapaxes(0, 1)],
+        "exits": [["east", "west"], ["north", "south"]],
+    }
+    tiles = {name: {key: value} for name, value in zip("-|", given[key], strict=True)}
+    sample = {"rows": ["---...", "....|.", "....|."], "model": "adjacent", "symmetry": "rotate"}
+    problem = girih.load({"sample": sample, "tiles": tiles})
+    assert girih.verify(problem, ["|", "|", "|"]) == girih.verify(problem, ["--."]) == []
+    assert girih.verify(problem, ["-", "-"])
+    assert girih.verify(problem, ["||"])
+
+
+def test_a_sprite_that_cannot_be_flipped_still_appears_in_a_mirrored_level():
+    sprite = np.zeros((8, 8, 4), np.uint8)
+    sprite[:, :3] = 255
+    tiles = {
+        "sprite": {"image": sprite},
+        "end": {"image": roads()[1]},
+        "grass": {"image": roads()[0]},
+    }
+    assert girih.load({"tiles": tiles}).palette.mirrored("x").tolist() == [0, -1, 2]
+
+
 def test_tall_tiles_are_mirrored_but_not_tipped_over(tmp_path):
     path = road_map(tmp_path, [[0, 1, 0], [0, 0, 0], [0, 0, 0]])
     path.write_text(path.read_text().replace('tileheight="8"', 'tileheight="4"'))
@@ -185,3 +210,9 @@ def test_the_halves_of_a_stair_face_the_same_way():
     foot["edges"][4] = ["high", "low"]
     with pytest.raises(girih.InputError, match="its up edge cannot turn"):
         girih.load({"tiles": {"foot": foot}}, size=(1, 1, 2))
+
+
+def test_art_of_two_sizes_is_not_matched():
+    tiles = {"small": {"image": roads()[0]}, "big": {"image": np.hstack(roads()[:2])}}
+    with pytest.raises(girih.InputError, match="16x8"):
+        girih.load({"tiles": tiles}, match_edges=True)

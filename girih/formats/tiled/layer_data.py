@@ -6,9 +6,11 @@ import math
 import zlib
 from collections.abc import Sequence
 from itertools import product
+from typing import TypeVar
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
+from numpy.typing import NDArray
 
 from girih.errors import InputError, unknown
 from girih.formats.xml_files import number, whole
@@ -17,6 +19,8 @@ from girih.util.arrays import Ints
 
 Bounds = tuple[int, int, int, int]
 """Left, top, width and height, in cells."""
+
+Scalar = TypeVar("Scalar", bound=np.generic)
 
 CHUNK_SIDE = 16
 
@@ -34,6 +38,12 @@ def checked(bounds: Bounds) -> Bounds:
     return bounds
 
 
+def cut(cells: NDArray[Scalar], box: Bounds) -> NDArray[Scalar]:
+    """A view of a rectangle in `[..., y, x]`."""
+    left, top, width, height = box
+    return cells[..., top : top + height, left : left + width]
+
+
 def read_layer(layer: Element, bounds: Bounds) -> Ints:
     """`[y, x]`: the layer's gids within bounds that hold all its chunks."""
     left, top, width, height = bounds
@@ -44,7 +54,7 @@ def read_layer(layer: Element, bounds: Bounds) -> Ints:
             blocks = [(data, layer)]
         for block, frame in blocks:
             x, y, columns, rows = bounds_of(frame)
-            target = gids[y - top :, x - left :][:rows, :columns]
+            target = cut(gids, (x - left, y - top, columns, rows))
             target[:] = decode(data, block, frame)[: len(target), : target.shape[1]]
     return gids
 

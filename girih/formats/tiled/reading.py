@@ -11,7 +11,7 @@ import numpy as np
 from girih.errors import InputError
 from girih.formats.stacks import EMPTY, chosen, distinct_stacks, editor_palette, origins, stack_name
 from girih.formats.tiled import flips
-from girih.formats.tiled.layer_data import Bounds
+from girih.formats.tiled.layer_data import Bounds, cut
 from girih.formats.tiled.maps import Cell, Map
 from girih.formats.tiled.matching import layer_places
 from girih.formats.tiled.objects import covered_cells
@@ -19,7 +19,6 @@ from girih.formats.tiled.tiles import HEIGHT_LAYER, Home, Names, Origin, Stack, 
 from girih.formats.tiled.tilesets import Tileset
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette, Selector
-from girih.models.tiles.poses import Array
 from girih.util.arrays import Bools, Ints
 from girih.util.files import naming
 
@@ -47,23 +46,24 @@ def read_examples(paths: Sequence[Path], layers: Sequence[str] | None = None) ->
         places = range(len(names)) if layers is None else chosen("layer", names, layers)
         if not places:
             raise InputError("the map has no tile layer to learn from")
-    home = Home(model, tuple(places))
+    is_3d = layers is None and all(map(_is_3d, maps))
+    home = Home(model, (0,) if is_3d else tuple(places))
     numbers: dict[Stack, int] = {}
     covered: dict[str, Counter[int]] = {}
     levels = []
     for path, map_ in zip(paths, maps, strict=True):
         with naming(path):
-            stacks, tiles = _stacks(map_, _matching_layers(map_, home))
+            stacks, tiles = _heights(map_) if is_3d else _stacks(map_, _matching_layers(map_, home))
             if not any(map(any, stacks)):
                 raise InputError("the map has no tiles to learn from")
-            shapes = covered_cells(map_)
+            shapes = {} if is_3d else covered_cells(map_)
         box = _without_padding(map_, stacks, tiles)
-        tiles, indices = _cut(tiles, box), np.full(len(stacks), -1, np.int32)
+        tiles, indices = cut(tiles, box), np.full(len(stacks), -1, np.int32)
         for index in np.unique(tiles):
             indices[index] = numbers.setdefault(stacks[index], len(numbers))
         levels.append((indices[tiles], map_.kind, map_.stagger(*box[:2])))
         for tag, cells in shapes.items():
-            covered.setdefault(tag, Counter()).update(indices[tiles[_cut(cells, box)]].tolist())
+            covered.setdefault(tag, Counter()).update(indices[tiles[cut(cells, box)]].tolist())
     totals = np.bincount(np.concatenate([tiles.ravel() for tiles, _, _ in levels]))
     palette = editor_palette(
         [
@@ -86,15 +86,9 @@ def read(path: Path, palette: Palette | None) -> Level:
     if palette is None:
         return read_examples([path])[0]
     map_ = _read_for(path, palette)
-    heights = range(len(map_.layers))
-    if heights and _layer_names(map_) == [HEIGHT_LAYER.format(z) for z in heights]:
-        floors = [_stacks(map_, [z]) for z in heights]
-        starts = np.cumsum([0, *(len(stacks) for stacks, _ in floors)])
-        names = _names(map_, [stack for stacks, _ in floors for stack in stacks], palette)
-        return _level(map_, names, np.stack([floors[z][1] + starts[z] for z in heights]), None)
-    stacks, tiles = _stacks(map_, _places(map_, palette))
+    _, stacks, tiles = _contents(map_, palette)
     box = _without_padding(map_, stacks, tiles)
-    return _level(map_, _names(map_, stacks, palette), _cut(tiles, box), map_.stagger(*box[:2]))
+    return _level(map_, _names(map_, stacks, palette), cut(tiles, box), map_.stagger(*box[:2]))
 
 
 def read_drawing(path: Path, palette: Palette, task: str) -> tuple[Level, Palette, Bools]:
@@ -105,13 +99,12 @@ def read_drawing(path: Path, palette: Palette, task: str) -> tuple[Level, Palett
     It is named by a tag for them, which the new palette has.
     """
     map_ = _read_for(path, palette)
-    places = _places(map_, palette)
-    stacks, tiles = _stacks(map_, places)
+    places, stacks, tiles = _contents(map_, palette)
     names = _names(map_, stacks, palette)
     painted = _without_padding(map_, stacks, tiles)
     padding = np.array([map_.infinite and not any(stack) for stack in stacks])[tiles]
     if EMPTY in palette.names:
-        _cut(padding, painted)[:] = False
+        cut(padding, painted)[:] = False
     box = painted if task == "repair" else (0, 0, *map_.bounds[2:])  # repair counts as verify does
     palette = _moved_into(map_, places, box, stacks, palette)
     tags = {}
@@ -120,8 +113,8 @@ def read_drawing(path: Path, palette: Palette, task: str) -> tuple[Level, Palett
         if is_new and (fitting := _completions(map_, stack, palette)):
             names[index] = f"{name}+?"
             tags[names[index]] = fitting
-    level = _level(map_, names, _cut(tiles, box), map_.stagger(*box[:2]))
-    return level, palette.tagged(tags), _cut(padding, box)
+    level = _level(map_, names, cut(tiles, box), map_.stagger(*box[:2]))
+    return level, palette.tagged(tags), cut(padding, box)
 
 
 def _read_for(path: Path, palette: Palette) -> Map:
@@ -146,21 +139,35 @@ def _stacks(map_: Map, places: _Places) -> tuple[list[Stack], Ints]:
     return [tuple(map(map_.cell, column)) for column in columns], tiles
 
 
+def _contents(map_: Map, palette: Palette) -> tuple[_Places, list[Stack], Ints]:
+    """The layers that the rules are about, their stacks, and which of those each cell has."""
+    if _is_3d(map_):
+        return range(len(map_.layers)), *_heights(map_)
+    places = _places(map_, palette)
+    return places, *_stacks(map_, places)
+
+
+def _is_3d(map_: Map) -> bool:
+    names = _layer_names(map_)
+    return bool(names) and names == [HEIGHT_LAYER.format(z) for z in range(len(names))]
+
+
+def _heights(map_: Map) -> tuple[list[Stack], Ints]:
+    gids = np.stack([map_.gids(z) for z in range(len(map_.layers))])
+    columns, tiles = distinct_stacks(flips.canonical(gids[None], map_.is_hexagonal))
+    return [(map_.cell(gid),) for (gid,) in columns], tiles
+
+
 def _without_padding(map_: Map, stacks: list[Stack], tiles: Ints) -> Bounds:
     """The rectangle that is painted on an infinite map, if it is one; else all the cells."""
     drawn = np.array([any(stack) for stack in stacks])[tiles]
-    if map_.infinite and drawn.any():
+    if map_.infinite and drawn.any() and drawn.ndim == 2:
         (top, left), (bottom, right) = (
             end(np.argwhere(drawn), axis=0).tolist() for end in (np.min, np.max)
         )
-        if _cut(drawn, box := (left, top, right + 1 - left, bottom + 1 - top)).all():
+        if cut(drawn, box := (left, top, right + 1 - left, bottom + 1 - top)).all():
             return box
     return 0, 0, *map_.bounds[2:]
-
-
-def _cut(cells: Array, box: Bounds) -> Array:
-    part: Array = cells[box[1] :, box[0] :][: box[3], : box[2]]  # type: ignore[assignment]
-    return part
 
 
 def _matching_layers(map_: Map, home: Home) -> _Places:
@@ -225,7 +232,7 @@ def _moved_into(
             [],
             [Element("layer", name="Level")],
         )
-    missing = [layer for layer, place in zip(layers, places, strict=True) if place is None]
+    missing = [layer for layer, place in zip(layers, places, strict=False) if place is None]
     below = len(layers) == 1
     new = iter(range(0 if below else len(map_.layers), len(map_.layers) + len(missing)))
     filled = tuple(next(new) if place is None else place for place in places)

@@ -89,6 +89,8 @@ class Origin:
         """Whether all tiles have art from a map, and it does not simply fill square cells."""
         if not origins(palette, Origin) or any(tile.art is None for tile in palette):
             return False
+        if len(self.home.places) > len(self.stack):  # its layers are heights
+            return False
         shapes = {tile.art.shape[1::-1] for tile in palette if tile.art is not None}
         return self.home.map.orientation != "orthogonal" or shapes != {self.home.map.cell_size}
 

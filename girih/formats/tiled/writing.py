@@ -1,6 +1,5 @@
 """Levels as Tiled maps."""
 
-import math
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
@@ -18,7 +17,7 @@ from girih.formats.stacks import origins
 from girih.formats.tiled import flips
 from girih.formats.tiled.documents import document_bytes
 from girih.formats.tiled.json_form import LAYER_TAGS
-from girih.formats.tiled.layer_data import Bounds, write_layer
+from girih.formats.tiled.layer_data import Bounds, cut, write_layer
 from girih.formats.tiled.maps import Cell, Map, tileset_entry
 from girih.formats.tiled.tiles import HEIGHT_LAYER, Home, Origin
 from girih.formats.tiled.tilesets import NAME_PROPERTY, Tileset
@@ -28,7 +27,8 @@ from girih.models.tiles.palette import Palette
 from girih.models.topology.staggered import Staggering
 from girih.render.pictures import enlarged, png_bytes, require_drawable, tile_art
 from girih.render.shapes import cut_to_cells
-from girih.util.arrays import Bools, Ints
+from girih.render.sheets import laid_out
+from girih.util.arrays import Ints
 
 COLOUR_SIDE = 16  # pixels, for tiles that are one colour; the editor needs some to work with
 _VERSIONS = {"version": "1.8", "tiledversion": "1.8.0"}  # the oldest that has all that we write
@@ -46,8 +46,9 @@ def write(saved: Saved, path: Path) -> dict[Path, bytes]:
     home = found[0].home
     table = np.array([[home.map.gid(cell) for cell in origin.stack] for origin in found])
     gids = np.moveaxis(np.pad(table, [(0, 1), (0, 0)])[level.tiles], -1, 0)
-    if home.box is not None and level.size == home.box[2:]:
-        root = _completed(home, home.box, gids, level.tiles < 0)
+    planes = gids.reshape(-1, *gids.shape[-2:])  # a stack's layers, or a 3D level's heights
+    if home.box is not None and planes.shape == (len(home.places), *home.box[:1:-1]):
+        root = _completed(home, home.box, np.where(level.tiles < 0, -1, planes))
     else:
         stagger = level.stagger or home.stagger
         root = _new_map(replace(home, map=home.map.on(level.kind, stagger)), gids, stagger)
@@ -56,14 +57,14 @@ def write(saved: Saved, path: Path) -> dict[Path, bytes]:
     return {path: document_bytes(root, path), **files}
 
 
-def _completed(home: Home, box: Bounds, gids: Ints, holes: Bools) -> Element:
-    """The drawing with its blanks filled. All else, down to unused flags, stays as it is."""
+def _completed(home: Home, box: Bounds, gids: Ints) -> Element:
+    """The drawing with its blanks filled. All else stays, down to holes (-1) and unused flags."""
     copy = home.map.including([])
     corner = copy.bounds[:2] if copy.infinite else None
     for place, new in zip(home.places, gids, strict=True):
         cells = home.map.gids(place)
-        old = cells[box[1] :, box[0] :][: box[3], : box[2]]
-        changed = (flips.canonical(old, copy.is_hexagonal) != new) & ~holes
+        old = cut(cells, box)
+        changed = (flips.canonical(old, copy.is_hexagonal) != new) & (new >= 0)
         old[changed] = new[changed]
         write_layer(copy.layers[place].element, cells, corner)
     return copy.root
@@ -133,17 +134,15 @@ def _made_tileset(level: Level, scale: int, path: Path) -> tuple[list[Origin], d
     pictures = _pictures(level.palette, scale)
     width, height = pictures[0].size
     if level.stagger is not None:
-        cut = cut_to_cells(np.array(pictures), Staggering(level.stagger, level.kind == "hex"))
-        pictures = [Image.fromarray(pixels) for pixels in cut]
-    columns = math.ceil(math.sqrt(len(pictures)))
-    image = Image.new("RGBA", (columns * width, math.ceil(len(pictures) / columns) * height))
+        shaped = cut_to_cells(np.array(pictures), Staggering(level.stagger, level.kind == "hex"))
+        pictures = [Image.fromarray(pixels) for pixels in shaped]
+    image = laid_out(pictures, gap=0)
     element = Element(
         "tileset", name=f"{path.stem}.tiles", tilewidth=str(width), tileheight=str(height)
     )
     # The picture is not there yet, and an older one must not be measured in its place.
     entry = SubElement(element, "image", width=str(image.width), height=str(image.height))
-    for index, (picture, name) in enumerate(zip(pictures, level.tile_names, strict=True)):
-        image.paste(picture, (index % columns * width, index // columns * height))
+    for index, name in enumerate(level.tile_names):
         properties = SubElement(SubElement(element, "tile", id=str(index)), "properties")
         SubElement(properties, "property", name=NAME_PROPERTY, value=name)
     tileset = Tileset(element)

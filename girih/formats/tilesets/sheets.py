@@ -11,7 +11,7 @@ from girih.models.rules.relation import Relation
 from girih.models.rules.rules import Rules
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.tile import Tile
-from girih.render.pictures import tile_art
+from girih.render.pictures import require_one_size, tile_art
 from girih.util import limits
 from girih.util.arrays import Ints, Pixels
 
@@ -55,6 +55,7 @@ def with_matched_edges(rules: Rules, tolerance: float) -> Rules:
     for tile in rules.palette:
         if tile.art is None:
             raise InputError(f'match_edges needs art, and the tile "{tile.name}" has none')
+    require_one_size(rules.palette)
     art = tile_art(rules.palette)[:-1]
     adjacency = {
         "x": _matching(art[:, :, -1], art[:, :, 0], tolerance),

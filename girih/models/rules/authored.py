@@ -124,16 +124,24 @@ def fitted_to_graph(rules: Rules, axes: Sequence[Axis]) -> Rules:
     return _with_tables(rules, tables)
 
 
-def amend_tiles(rules: Rules, definitions: Iterable[Definition], axes: Sequence[Axis]) -> Rules:
+def amend_tiles(rules: Rules, definitions: Sequence[Definition], axes: Sequence[Axis]) -> Rules:
     """Add to the tiles that a sample or tileset brought. Edges narrow the rules that there are."""
-    tiles = list(rules.palette)
-    edges_given = False
+    rules = replace(rules, palette=amended_palette(rules.palette, definitions))
+    if not any("edges" in definition.given for definition in definitions):
+        return rules
+    matching = matching_edges(rules.palette, axes)
+    return _with_tables(
+        rules, {axis: _table(rules, axis) & matching[axis.name].table() for axis in axes}
+    )
+
+
+def amended_palette(palette: Palette, definitions: Iterable[Definition]) -> Palette:
+    tiles = list(palette)
     for definition in definitions:
         name = canonical_name(definition.name)
         if definition.rotate or definition.mirror:
             raise InputError(f'tile "{name}": only inline tiles can take rotate or mirror')
-        edges_given |= "edges" in definition.given
-        chosen = np.flatnonzero(rules.palette.select(name))
+        chosen = np.flatnonzero(palette.select(name))
         variants = [tiles[index].poses for index in chosen if tiles[index].family == name]
         if len(set(variants)) < len(variants) and definition.given.keys() & {"edges", "exits"}:
             raise InputError(
@@ -144,15 +152,10 @@ def amend_tiles(rules: Rules, definitions: Iterable[Definition], axes: Sequence[
             said = _tile(name, definition.given).posed(tile.poses[0] * (name == tile.family))
             changes = {key: getattr(said, key) for key in definition.given}
             tiles[index] = _changed(tile, changes | {"tags": tile.tags})
-        for index in np.flatnonzero(rules.palette.select(name, in_stacks=True)):
+        for index in np.flatnonzero(palette.select(name, in_stacks=True)):
             tags = tiles[index].tags.union(definition.given.get("tags", ()))
             tiles[index] = replace(tiles[index], tags=tags)
-    rules = replace(rules, palette=Palette(tiles))
-    if edges_given:
-        matching = matching_edges(rules.palette, axes)
-        tables = {axis: _table(rules, axis) & matching[axis.name].table() for axis in axes}
-        rules = _with_tables(rules, tables)
-    return rules
+    return Palette(tiles)
 
 
 def amend_adjacency(

@@ -71,7 +71,7 @@ def with_turned_tiles(
 
 class _Turner:
     def __init__(self, tiles: list[Tile], examples: list[Level]) -> None:
-        self._tiles, self._kind = tiles, examples[0].kind
+        self._tiles, self._kind = Palette(tiles), examples[0].kind
         self._finder = ArtFinder([tile.art for tile in tiles])
         self._fills = set(chain.from_iterable(map(_fills, examples)))
         self._known: dict[object, int] = {tile.origin: index for index, tile in enumerate(tiles)}
@@ -80,6 +80,8 @@ class _Turner:
     def turn(self, index: int, pose: int) -> int | None:
         tile = self._tiles[index]
         origin = tile.origin if isinstance(tile.origin, Flippable) else None
+        if tile.edges or tile.exits:
+            return None if (other := int(self._tiles.posed(pose)[index])) < 0 else other
         if not pose or (tile.is_plain and (tile.art is not None or origin is None)):
             return index
         is_diamond = self._kind == "staggered" or (origin is not None and origin.is_diamond)

@@ -107,6 +107,24 @@ def test_a_question_mark_that_is_a_tile_stays_in_a_redo():
     assert girih.solve(problem).level.names.tolist() == [[*row] for row in rows]
 
 
+def test_a_3d_level_is_redone_in_place_and_serves_as_an_example(tmp_path):
+    rules = {"tiles": {"a": {}, "b": {}}}
+    result = girih.solve(girih.load(rules, size=(4, 3, 3)), seed=2)
+    result.save(path := tmp_path / "a.tmx")
+    problem = girih.load(rules, kind="cube", complete=path, redo=(0, 0, 1, 2, 1, 1))
+    assert girih.count(problem) == 4
+    (redone := girih.solve(problem, seed=1)).save(path, tmp_path / "a.png")
+    assert np.array_equal(gids(path) - 1, redone.tiles)
+    again = girih.solve(girih.load(path, n=(4, 3, 3), size=(4, 3, 3)))
+    again.save(out := tmp_path / "b.tmx", tmp_path / "b.png")
+    assert np.array_equal(gids(out), gids(path))
+
+
+def test_a_real_map_with_blanks_is_repaired_by_its_own_rules(corpus, tmp_path):
+    path = corpus / "tiled/examples/perspective_walls.tmx"
+    assert np.array_equal(gids(saved(path, tmp_path / "a.tmx", **PAIRS, repair=path)), gids(path))
+
+
 def test_a_sheet_that_is_embedded_twice_is_two_tilesets(tmp_path):
     body = embedded(1) + embedded(9, DEADLY) + layer([[1, 2, 10, 10, 2, 1]])
     path = tmx(tmp_path / "a.tmx", (6, 1), body, sets=())
