@@ -11,8 +11,6 @@ from girih.models.tiles.palette import Selector, tiles_text
 from girih.models.topology.grid import Grid, size_text
 from girih.util.arrays import Bools, Ints
 
-__all__ = ["Region", "Within", "as_level", "as_mask", "block", "tiles_text"]
-
 _PLANE_SIDES = {"left": (-1, 0), "right": (-1, -1), "top": (-2, 0), "bottom": (-2, -1)}
 _COMPASS_SIDES = {"west": (-1, 0), "east": (-1, -1), "north": (-2, 0), "south": (-2, -1)}
 _SPACE_SIDES = {"top": (-3, -1), "bottom": (-3, 0)}
