@@ -85,9 +85,8 @@ def test_every_role(tmp_path, tiles, grid, ending):
     )
     assert np.array_equal(by_file.rows[by_file.kinds], by_level.rows[by_level.kinds])
 
-    if grid != "one layer":
-        by_file, by_level = (girih.load(tables, negative=source) for source in (path, level))
-        assert pairs(by_file) == pairs(by_level)
+    by_file, by_level = (girih.load(tables, negative=source) for source in (path, level))
+    assert pairs(by_file) == pairs(by_level)
 
     if ending != ".npy" or problem.palette.values is not None or not exists.all():
         mask = girih.load(tables, mask=path, size=level.size).grid.mask
