@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import cycle
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -12,7 +13,15 @@ from girih.models.problem import Problem
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.tile import Tile, colour_art, is_colour
 from girih.models.tiles.voxels import VoxelTile
-from girih.render.pictures import draw, editor_of, fitted, palette_of, require_drawable, tile_art
+from girih.render.pictures import (
+    draw,
+    editor_of,
+    fitted,
+    own_art,
+    palette_of,
+    require_drawable,
+    tile_art,
+)
 from girih.render.sheets import font
 from girih.util.arrays import Ints, Pixels
 
@@ -31,9 +40,17 @@ Pen = Callable[[Image.Image], object]
 def draw_routes(level: Level, routes: Sequence[Ints], scale: int = 1) -> Image.Image:
     """A dot in each cell of each route, which is a list of cell numbers. The first is on top."""
     require_drawable(level.palette, level.tiles.size, scale)
-    for number, cells in reversed(list(enumerate(routes))):
-        level = _marked(level, cells, partial(_dot, colour=_ROUTES[number % len(_ROUTES)]))
-    return draw(level, scale)
+    coloured = list(zip(routes, cycle(_ROUTES)))[::-1]
+    if level.graph is not None or (editor := editor_of(level.palette)) is None:
+        for cells, colour in coloured:
+            level = _marked(level, cells, partial(_dot, colour=colour))
+        return draw(level, scale)
+    picture, centres = draw(level, scale), editor.centres(level) * scale
+    radius = scale * min(min(art.shape[:2]) for art in own_art(level.palette)) / 5
+    for cells, colour in coloured:
+        for centre in centres[cells].tolist():
+            ImageDraw.Draw(picture).circle(centre, radius, colour, "black", scale)
+    return picture
 
 
 def draw_framed(level: Level, cells: Sequence[int]) -> Image.Image:

@@ -19,7 +19,7 @@ from girih.render.isometric import draw_volume
 from girih.render.shapes import draw_graph, draw_staggered, plain_cell
 from girih.render.volumes import assembled, require_alike, stacked
 from girih.util import limits
-from girih.util.arrays import Pixels
+from girih.util.arrays import Floats, Pixels
 
 _GOLDEN_TURN = 0.381966  # steps round the colour wheel that keep any number of hues apart
 _BYTES_PER_PIXEL = 12  # a picture is held about three times on its way to a file
@@ -32,6 +32,9 @@ class EditorOrigin(Protocol):
     def must_draw(self, palette: Palette) -> bool: ...
 
     def draw(self, level: Level) -> Image.Image: ...
+
+    def centres(self, level: Level) -> Floats:
+        """`[cell, (x, y)]`, in that picture."""
 
 
 @lru_cache(maxsize=8)
@@ -75,12 +78,6 @@ def mean_colours(palette: Palette) -> Pixels:
 @lru_cache(maxsize=8)
 def tile_voxels(palette: Palette) -> Volume:
     return stacked(palette, mean_colours(palette))
-
-
-def resized(pixels: Pixels, height: int, width: int) -> Pixels:
-    rows = np.arange(height) * pixels.shape[0] // height
-    columns = np.arange(width) * pixels.shape[1] // width
-    return np.asarray(pixels[rows[:, None], columns])
 
 
 @lru_cache(maxsize=8)

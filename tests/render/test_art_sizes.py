@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.ndimage import label
 from typer.testing import CliRunner
 
 import girih
@@ -73,3 +74,13 @@ def test_voxels_of_another_size_are_refused_but_a_colour_fills_its_cell(tmp_path
     del tiles["tower"]
     girih.solve(girih.load({"tiles": tiles}, size=(2, 2, 2)), seed=1).save(tmp_path / "level.vox")
     assert girih.load(tmp_path / "level.vox", n=1).rules.example_cells.sum() == 4**3
+
+
+@pytest.mark.parametrize("name", ["isometric_grass_and_water.tmx", "perspective_walls.tmx"])
+def test_a_route_is_dotted_on_the_editors_own_picture(corpus, name):
+    route = {"kind": "path", "tiles": {"not": []}, "from": [0, 0], "to": [5, 0]}
+    problem = girih.load(corpus / "tiled/examples" / name, n=1, size=6, constraints=[route])
+    result = girih.solve(problem, seed=1)
+    plain, dotted = np.asarray(result.image()), np.asarray(result.image(routes=True))
+    assert plain.shape == dotted.shape
+    assert label((plain != dotted).any(axis=2))[1] == 6
