@@ -10,7 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from girih.models.fields.field import field_of, logs
+from girih.models.fields.couplings import logs
+from girih.models.fields.field import field_of
 from girih.models.fields.potentials import Potentials
 from girih.models.problem import Problem
 from girih.models.tiles.palette import Palette

@@ -11,7 +11,7 @@ from girih.errors import InputError
 from girih.models.constraints.kinds import Constraint
 from girih.models.constraints.primitives import Allowed, Primitive
 from girih.models.domains import BySlot, allowed_patterns, cell_factors, pattern_weights
-from girih.models.fields.couplings import Couplings
+from girih.models.fields.couplings import Couplings, Pairs
 from girih.models.fields.potentials import Potentials
 from girih.models.rules.rules import Rules
 from girih.models.slots import Slots
@@ -79,7 +79,7 @@ class Problem:
     def with_constraints(self, constraints: Iterable[Constraint]) -> "Problem":
         """The same rules, grid and potentials under other constraints."""
         problem = replace(self, constraints=tuple(constraints))
-        for shared in ("slots", "weights", "cell_factors", "_score_bans", "_shared"):
+        for shared in ("slots", "weights", "cell_factors", "pairs", "_score_bans", "_shared"):
             vars(problem)[shared] = getattr(self, shared)
         return problem
 
@@ -146,11 +146,12 @@ class Problem:
         return cell_factors(self.potentials.scores, self.palette, self.grid)
 
     @cached_property
+    def pairs(self) -> Pairs:
+        return self.potentials.on(self.grid, self.rules)
+
+    @property
     def soft_couplings(self) -> Couplings:
-        """The pair potentials alone. If there are none, it has no ports."""
-        if not self.potentials.pairs:
-            return Couplings.of([], len(self.palette))
-        return self.potentials.couplings(self.grid, len(self.palette), {})
+        return self.pairs.soft
 
     @cached_property
     def weights(self) -> BySlot[np.float64]:

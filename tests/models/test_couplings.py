@@ -8,7 +8,6 @@ import pytest
 
 import girih
 from girih.models.fields.couplings import FEW_TILES
-from girih.models.fields.field import field_of
 from girih.models.rules.relation import Relation
 from girih.models.slots import pattern_relation
 
@@ -40,7 +39,7 @@ def many_tiles(seed, size, **more):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_field_and_the_score_have_every_pairs_factor(seed):
     problem, weights, tables = many_tiles(seed, (9, 7))
-    couplings, tiles = field_of(problem).couplings, np.arange(TILES)
+    couplings, tiles = problem.pairs.couplings, np.arange(TILES)
     assert couplings.table.shape[1] <= 16
     for port, table in enumerate([tables["x"], tables["x"].T, tables["y"], tables["y"].T]):
         assert np.allclose(couplings.at(port, tiles[:, None], tiles), table / table.max())

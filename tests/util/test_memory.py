@@ -43,6 +43,17 @@ def test_8000_tiles_need_no_table_of_all_pairs(work):
     assert peak_of(lambda: WORK[work](girih.load(spec, size=8))) < 8000**2
 
 
+@pytest.mark.parametrize("backend", ["gibbs", "anneal"])
+def test_a_score_on_a_map_of_4000_tiles_needs_no_table_of_all_pairs(backend):
+    def work(side):
+        sample = {"path": np.arange(side**2).reshape(side, side), "model": "adjacent"}
+        problem = girih.load({"sample": sample, "score": [{"tiles": 5, "value": 2}]}, size=4)
+        assert girih.solve(problem, backend, 1, sweeps=1).status == "solved"
+
+    work(17)  # compiles
+    assert peak_of(lambda: work(64)) < 2 * 4096**2
+
+
 @pytest.fixture
 def small_machine(monkeypatch):
     monkeypatch.setattr(limits, "machine_memory", lambda: 200 * MB)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from girih.models.rules.relation import Relation
 from girih.util import limits
 from girih.util.arrays import Floats, Ints, number_rows
 
+ENERGY_STEP = 2.0**-20
 FEW_TILES = 256  # for so few, a table of all pairs is small and quickest
 _BYTES_PER_PAIR = 200  # of labels: on all sides, with the tables that a sampler makes of them
 
@@ -24,18 +26,15 @@ class PairFactors:
     equal: Floats  # [tile]: with itself next; 0 just where the table has 0 for it
 
     @classmethod
-    def by_labels(cls, near: Ints, far: Ints, table: Floats) -> "PairFactors":
-        return cls(near, far, table, table[near, far])
-
-    @classmethod
     def by_tiles(cls, table: Floats) -> "PairFactors":
-        return cls.by_labels(np.arange(len(table)), np.arange(len(table)), table)
+        return cls(np.arange(len(table)), np.arange(len(table)), table, table.diagonal())
 
     @classmethod
     def of_relation(cls, relation: Relation) -> "PairFactors":
         """1 for what is legal, and 0 for the rest."""
         require_pairs(max(relation.label_counts))
-        return cls.by_labels(relation.near, relation.far, relation.label_table().astype(float))
+        table = relation.label_table().astype(float)
+        return cls(relation.near, relation.far, table, table[relation.near, relation.far])
 
     def times(self, other: "PairFactors") -> "PairFactors":
         rows, near = number_rows([self.near, other.near], len(self.near))
@@ -104,6 +103,43 @@ class Couplings(NamedTuple):
         largest = self.values.max(axis=1, keepdims=True)
         largest[largest == 0] = 1
         return Couplings(self.labels, self.table / largest[..., None], self.equal / largest)
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """A problem's potentials and adjacency. Their product may be large, so it waits to be used."""
+
+    factors: Sequence[PairFactors]  # for each axis of the grid; none without potentials
+    relations: Sequence[Relation]  # for each axis
+    tiles: int
+
+    @cached_property
+    def soft(self) -> Couplings:
+        """The potentials alone. If there are none, it has no ports."""
+        return Couplings.of(self.factors, self.tiles)
+
+    @cached_property
+    def couplings(self) -> Couplings:
+        """With 0 for what is forbidden, and 1 as each port's largest."""
+        axes = list(map(PairFactors.of_relation, self.relations))
+        axes = list(map(PairFactors.times, self.factors, axes)) or axes
+        return Couplings.of(axes, self.tiles).scaled()
+
+    @cached_property
+    def logs(self) -> Couplings:
+        return self.couplings.mapped(logs)
+
+    @cached_property
+    def legal_logs(self) -> Couplings:
+        """They rank legal levels as `logs` does, but need not know what is forbidden."""
+        return self.logs if self.factors and self.soft.is_dense else self.soft.scaled().mapped(logs)
+
+
+def logs(factors: Floats) -> Floats:
+    """In bits, rounded so that sums are exact and a CPU's last digit does not show."""
+    with np.errstate(divide="ignore"):
+        rounded: Floats = np.round(np.log2(factors) / ENERGY_STEP) * ENERGY_STEP
+    return rounded
 
 
 def require_pairs(labels: int) -> None:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from girih.models.domains import BySlot, require_rows
-from girih.models.fields.couplings import Couplings
+from girih.models.fields.couplings import ENERGY_STEP as ENERGY_STEP
+from girih.models.fields.couplings import Couplings, Pairs, logs
 from girih.models.problem import Derived, Problem
 from girih.models.rules.rules import LAST_RESORT
 from girih.util.arrays import Floats, Ints, number_rows
 
-ENERGY_STEP = 2.0**-20
 _MOST_DISMANTLED = 1024  # kinds of tiles; the work grows with the cube of it
 
 
@@ -27,20 +27,20 @@ class Field:
 
     existing: Ints
     neighbours: Ints  # [cell, port]; -1 where there is none, or only the cell itself
-    couplings: Couplings  # each port's largest is 1
+    pairs: Pairs
     cells: BySlot[np.float64]  # [cell, tile]; each row's largest is 1
 
     @property
     def tiles(self) -> int:
-        return int(self.cells.rows.shape[1])
+        return self.pairs.tiles
 
     @property
     def ports(self) -> int:
         return int(self.neighbours.shape[1])
 
-    @cached_property
+    @property
     def coupling_logs(self) -> Couplings:
-        return self.couplings.mapped(logs)
+        return self.pairs.logs
 
     @cached_property
     def cell_logs(self) -> BySlot[np.float64]:
@@ -48,7 +48,7 @@ class Field:
 
     @cached_property
     def forbids_pairs(self) -> bool:
-        return not self.couplings.table.all()
+        return not all(relation.is_free for relation in self.pairs.relations)
 
     @cached_property
     def leaves_each_cell_a_tile(self) -> bool:
@@ -69,7 +69,8 @@ class Field:
         pinned, rows = rows[is_pin].any(axis=0), rows[~is_pin]
         rows = np.unique((rows > 0) * 1 + (rows > 2 * LAST_RESORT), axis=0)
         # Tiles that are alike in all of this fold into any one of them.
-        tiles = number_rows([*self.couplings.labels, pinned, *rows], self.tiles + 2)[0]
+        sides = [side for relation in self.pairs.relations for side in (relation, relation.reverse)]
+        tiles = number_rows([*(side.near for side in sides), pinned, *rows], self.tiles + 2)[0]
         if len(tiles) > _MOST_DISMANTLED:
             return False
         rows, pinned = rows[:, tiles], pinned[tiles]
@@ -77,8 +78,7 @@ class Field:
         left = np.asarray(rows.any(axis=0))
         while np.count_nonzero(left) > 1:
             ends = tiles[:, None], tiles[left | pinned]
-            sides = [self.couplings.at(port, *ends) > 0 for port in range(self.ports)]
-            legal = np.hstack(sides, dtype=np.float32)
+            legal = np.hstack([side.allows(*ends) for side in sides], dtype=np.float32)
             gives_way = (legal @ (1 - legal).T == 0) & takes_over & left
             gives_way &= ~np.tril(gives_way.T)  # of two that could, just the first does
             if not (folding := gives_way.any(axis=1) & left).any():
@@ -109,13 +109,12 @@ class Field:
 
     def log_odds(self, level: Ints) -> float:
         """In bits, and exact, so that every CPU ranks levels alike."""
-        return _total(level, self.existing, self.neighbours, self.cell_logs, self.coupling_logs)
+        return _total(level, self.existing, self.neighbours, self.cell_logs, self.pairs.legal_logs)
 
 
 def field_of(problem: Problem) -> Field:
     """Ask for it through `problem.derived`."""
     grid, rules, tiles = problem.grid, problem.rules, len(problem.palette)
-    couplings = problem.potentials.couplings(grid, tiles, rules.adjacency).scaled()
     weights = _tile_factors(problem)
     weights[weights == 0] = weights[weights > 0].min(initial=1) * LAST_RESORT
     scores = problem.cell_factors
@@ -129,11 +128,11 @@ def field_of(problem: Problem) -> Field:
     neighbours = grid.neighbours
     for port in range(0, neighbours.shape[1], 2):
         if (looped := neighbours[:, port] == grid.numbers.ravel().clip(0)).any():
-            own = np.stack([np.ones(tiles), couplings.equal[port]])
+            own = np.stack([np.ones(tiles), problem.pairs.couplings.equal[port]])
             cells = _product(cells, BySlot(looped.astype(np.int32), own))
             neighbours = neighbours.copy()
             neighbours[looped, port : port + 2] = -1
-    return Field(grid.existing, neighbours, couplings, cells)
+    return Field(grid.existing, neighbours, problem.pairs, cells)
 
 
 def log_score(problem: Problem, level: Ints) -> float:
@@ -143,13 +142,6 @@ def log_score(problem: Problem, level: Ints) -> float:
         return 0.0
     grid = problem.grid
     return _total(level, grid.existing, grid.neighbours, *problem.derived(_score_tables))
-
-
-def logs(factors: Floats) -> Floats:
-    """In bits, rounded so that sums are exact and a CPU's last digit does not show."""
-    with np.errstate(divide="ignore"):
-        rounded: Floats = np.round(np.log2(factors) / ENERGY_STEP) * ENERGY_STEP
-    return rounded
 
 
 def _tile_factors(problem: Problem) -> Floats:
@@ -167,7 +159,7 @@ def _weighted(rows: Floats, weights: Floats) -> Floats:
 def _score_tables(problem: Problem) -> tuple[BySlot[np.float64], Couplings]:
     weights, scores = _tile_factors(problem), problem.cell_factors
     rows = np.log(_weighted(scores.rows, np.where(weights > 0, weights, 1)))
-    return BySlot(scores.kinds, rows), problem.soft_couplings.mapped(np.log)
+    return BySlot(scores.kinds, rows), problem.pairs.soft.mapped(np.log)
 
 
 def _total(

@@ -9,7 +9,7 @@ import numpy as np
 
 from girih.errors import InputError
 from girih.models.constraints.kinds import Ban
-from girih.models.fields.couplings import Couplings, PairFactors, require_pairs
+from girih.models.fields.couplings import PairFactors, Pairs, require_pairs
 from girih.models.rules.authored import Entry, amend_adjacency, listed_pairs
 from girih.models.rules.learned import Sample, learn_adjacent, seen_pairs, without_pairs
 from girih.models.rules.relation import Relation
@@ -101,16 +101,12 @@ class Potentials:
     scores: tuple[Score, ...] = ()
     seeks_patches: bool = False  # `same` is the default coupling
 
-    def couplings(self, grid: Grid, tiles: int, adjacency: Mapping[str, Relation]) -> Couplings:
-        """The pair factors at each port of a grid, with 0 for what some adjacency forbids."""
-        parts = []
-        for axis in grid.axes:
-            pairs, relation = self.pairs.get(axis.name), adjacency.get(axis.name)
-            if pairs is None or relation is not None:
-                legal = PairFactors.of_relation(relation or Relation.free(tiles))
-                pairs = legal if pairs is None else pairs.times(legal)
-            parts.append(pairs)
-        return Couplings.of(parts, tiles)
+    def on(self, grid: Grid, rules: Rules) -> Pairs:
+        """The pair factors and the adjacency along each axis of a grid."""
+        free, names = Relation.free(len(rules.palette)), [axis.name for axis in grid.axes]
+        factors = [self.pairs.get(name) or PairFactors.of_relation(free) for name in names]
+        relations = [rules.adjacency.get(name, free) for name in names]
+        return Pairs(factors if self.pairs else [], relations, len(rules.palette))
 
     def times(self, tables: Mapping[str, Floats]) -> "Potentials":
         """These potentials with further `[tile, next tile]` factors multiplied in."""

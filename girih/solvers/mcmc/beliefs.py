@@ -19,12 +19,12 @@ _TURN_WORK = 2**24
 def beliefs(field: Field, run: Run) -> Floats:
     """`[cell, tile]` odds, exact where the cells hold no loop. A row of 0 shows a contradiction."""
     (cells, ports), tiles = field.neighbours.shape, field.tiles
-    labels, is_dense = field.couplings.table.shape[1], field.couplings.is_dense
+    labels, is_dense = field.pairs.couplings.table.shape[1], field.pairs.couplings.is_dense
     subject = f"the odds of {tiles:,} tiles in {cells:,} cells"
     limits.require_memory(8 * cells * (ports + 1) * tiles, f"working out {subject}")
     inbox = np.ones((cells, ports, tiles))
     found = np.zeros((cells, tiles))
-    tables = field.neighbours, field.couplings, field.cells.kinds, field.cells.rows
+    tables = field.neighbours, field.pairs.couplings, field.cells.kinds, field.cells.rows
     memory = inbox, found, np.empty((4, tiles))
     there_and_back = np.concatenate([field.existing, field.existing[::-1]])
     turns = np.array_split(there_and_back, 1 + inbox.size * labels // _TURN_WORK)

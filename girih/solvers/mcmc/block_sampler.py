@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from girih.models.constraints.primitives import Clausal, Nogoods, Paired, Primitive, Sum
-from girih.models.fields.couplings import Couplings
 from girih.models.fields.field import Field
 from girih.models.matching import patterns_in
 from girih.models.problem import Problem
@@ -41,10 +40,6 @@ class BlockSampler:
         self._tables = problem.derived(_build_tables)
         self._state = _new_state(problem, self._tables, level.ravel(), seed)
         self._usual_size = usual_size
-        # Propagation keeps adjacency, so without potentials no pair need be looked at.
-        self._pairs = (
-            field.coupling_logs if problem.potentials.pairs else Couplings.of([], field.tiles)
-        )
         self._moves = max(2 * len(problem.slots) // usual_size, 4)
         self._batch = 1  # moves between whole-level checks
         self._sweeps = 0
@@ -89,7 +84,7 @@ class BlockSampler:
     def _move(self, moves: int, beta: float, run: Run) -> int:
         field, (wiring, limits, _) = self.field, self._tables
         cells = field.cell_logs
-        energies = Energies(field.neighbours, self._pairs, cells.kinds, cells.rows)
+        energies = Energies(field.neighbours, field.pairs.legal_logs, cells.kinds, cells.rows)
         arguments = wiring, energies, limits, self._state
         changes = 0
         for done in range(0, moves, _MOVES_PER_TURN):

@@ -25,14 +25,12 @@ def fused(field: Field, first: Ints, second: Ints) -> Ints:
     _, patches = connected_components(touching, directed=False)
 
     def energies(level: Ints) -> Floats:
-        tiles, others = level[cells], level[neighbours].T
-        pairs = np.array(
-            [field.coupling_logs.at(at, tiles, end) for at, end in enumerate(others)]
-        ).T
-        shares = np.where(neighbours >= 0, pairs, 0) / (1 + inside)  # both ends count an inner pair
-        return np.asarray(
-            field.cell_logs.rows[field.cells.kinds[cells], tiles] + shares.sum(axis=1)
-        )
+        tiles, pairs = level[cells], field.pairs.legal_logs
+        total: Floats = field.cell_logs.rows[field.cells.kinds[cells], tiles]
+        for port, others in enumerate(neighbours.T[: len(pairs.table)]):
+            energy = np.where(others >= 0, pairs.at(port, tiles, level[others]), 0)
+            total += energy / (1 + inside[:, port])  # both ends count an inner pair
+        return total
 
     better = cells[(np.bincount(patches, energies(second) - energies(first)) > 0)[patches]]
     level = first.copy()

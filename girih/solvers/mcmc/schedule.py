@@ -13,7 +13,7 @@ _DECISIVE_BITS = 50  # a larger gap is a last resort, or as good as a rule
 
 def cooling(field: Field, sweeps: int, is_hard: bool, temperature: float | None) -> Floats:
     """Each sweep's beta. It starts where patches melt, unless a temperature is given."""
-    pairs, cells = _gaps(field.coupling_logs.values), _gaps(field.cell_logs.rows)
+    pairs, cells = _gaps(field.pairs.legal_logs.values), _gaps(field.cell_logs.rows)
     usual = [float(np.median(gaps)) for gaps in (pairs, cells) if len(gaps)] or [1]
     if temperature is None:
         neighbours = np.count_nonzero(field.neighbours >= 0) / len(field.existing)

@@ -102,18 +102,20 @@ class SiteSampler:
 def _fits_single_precision(field: Field) -> bool:
     pair, cell = (
         float(factors.min(initial=1) or factors.min(initial=1, where=factors > 0))
-        for factors in (field.couplings.values, field.cells.rows)
+        for factors in (field.pairs.couplings.values, field.cells.rows)
     )
     return cell * pair**field.ports >= _SMALLEST_PRODUCT
 
 
 def _factor_tables(field: Field, layout: Layout) -> Tables:
-    return Tables(*_pair_tables(field.couplings, False), *_cell_tables(field.cells, layout), False)
+    return Tables(
+        *_pair_tables(field.pairs.couplings, False), *_cell_tables(field.cells, layout), False
+    )
 
 
 def _log_tables(field: Field, layout: Layout) -> Tables:
     cells = _cell_tables(field.cell_logs, layout)
-    return Tables(*_pair_tables(field.coupling_logs, True), *cells, True)
+    return Tables(*_pair_tables(field.pairs.logs, True), *cells, True)
 
 
 def _cell_tables(cells: BySlot[np.float64], layout: Layout) -> tuple[Singles, Ints]:

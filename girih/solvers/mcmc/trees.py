@@ -14,7 +14,7 @@ def best_of_forest(field: Field, run: Run) -> Ints | None:
         return None
     if (order := _parents_first(field)) is None:
         return None
-    pairs, tiles = field.coupling_logs, np.arange(field.tiles)
+    pairs, tiles = field.pairs.logs, np.arange(field.tiles)
     best = field.cell_logs.dense()  # [cell, tile]: of the subtree under each cell
     for cell, parent, port in reversed(order):
         if parent >= 0:
