@@ -59,6 +59,9 @@ def test_positions_have_three_numbers_in_3d(count):
         (':- at(0,0,"wet").', 'unknown tile "wet"'),
         (":- at(0,0,9).", "goes in quotes"),
         (":- at(0,0,“A”).", "only in strings and comments"),
+        ("#program base(t). :- cell(0,0).", "never be used"),
+        pytest.param("a(" * 10**5 + "1" + ")" * 10**5 + ".", "levels of nesting", id="deep"),
+        pytest.param("a(" + "1+" * 10**5 + "1).", "operators", id="long"),
         ("#program later. :- cell(0,0).", "never be used"),
         (':~ at(X,Y,"A"). [1,X,Y]', "optimisation"),
         ('note("C:\\élan").', "line 1: a string must end"),
@@ -223,3 +226,8 @@ def test_rules_that_ground_for_ever_are_refused_by_verify(monkeypatch):
     endless = girih.AspRules("p(0). p(X+1) :- p(X).")
     with pytest.raises(girih.InputError, match="memory"):
         girih.verify(girih.load({"tiles": TILES}, constraints=[endless]), ["AB"])
+
+
+def test_rules_may_stand_in_a_problem_file():
+    table = {"kind": "asp_rules", "text": ':- at(_,_,"B").'}
+    assert girih.count(girih.load({"tiles": TILES, "constraint": [table]}, size=2)) == 1

@@ -65,10 +65,11 @@ class Refutation:
     backend: Backend
     seconds: float
 
-    def explain(self) -> Conflict:
+    def explain(self, run: Run | None = None) -> Conflict:
+        """As part of a run or, since that may be long over, on a clock of its own."""
         assumptions = Assumptions(self.problem)
         core = Core(assumptions.source)
-        judge = _Judge(self)
+        judge = _Judge(self.backend, (run or Run(0)).child(0, seconds=self.seconds))
         minimal = False
         with contextlib.suppress(OutOfTime):
             # Propagation is quick and finds most clashes, but only search shows one needed.
@@ -97,9 +98,8 @@ def explaining_time(proof: Run) -> float:
 class _Judge:
     """Answers questions about problems, within one allowance of time for them all."""
 
-    def __init__(self, refutation: Refutation) -> None:
-        self._backend = refutation.backend
-        self._run = Run(0, refutation.seconds)
+    def __init__(self, backend: Backend, run: Run) -> None:
+        self._backend, self._run = backend, run
 
     def pruned_away(self, problem: Problem) -> bool:
         """Whether propagation alone shows that there is no level."""

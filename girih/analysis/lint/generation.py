@@ -58,8 +58,8 @@ def own_problem(subject: Subject) -> Iterator[Finding]:
 
 
 def _refuted(subject: Subject, problem: Problem) -> Finding:
-    seconds = subject.budget.run.seconds_left
-    conflict = Refutation(problem, backend_named("auto"), seconds).explain()
+    run = subject.budget.run
+    conflict = Refutation(problem, backend_named("auto"), run.seconds_left).explain(run)
     if not problem.all_constraints:
         wrapping = " wrapping" * any(problem.grid.wrap)
         verdict = f"no level fills the problem's own {size_text(problem.grid.size)}{wrapping} grid"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import clingo
@@ -15,6 +16,7 @@ from girih.errors import InputError, unknown
 from girih.models.constraints.primitives import Fault, SolverProgram
 from girih.models.tiles.palette import Palette
 from girih.models.topology.grid import Grid
+from girih.util import limits
 from girih.util.arrays import Ints
 from girih.util.files import naming
 
@@ -46,6 +48,7 @@ _REFUSED = {
     ast.ASTType.TheoryDefinition: "#theory",
 }
 _ERRORS = (clingo.MessageCode.RuntimeError, clingo.MessageCode.AtomUndefined)
+_OPERATORS = limits.Limit(2000, "operators")
 _DIRECTIVE = re.compile("#(?=include|script)")
 _PLACE = re.compile(r"<(?:string|block)>:(\d+):(\d+)[\d:-]* (?:error|info|warning|note): ")
 _TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*"|(?s:%\*.*?\*%)|%.*|#?[\w\']+')
@@ -154,8 +157,8 @@ def _parsed(text: str) -> _Parsed:
         with naming(f"line {line}"):
             if statement.ast_type in _REFUSED:
                 raise InputError(f"girih does not take {_REFUSED[statement.ast_type]} in rules")
-            if statement.ast_type == ast.ASTType.Program and statement.name != "base":
-                raise InputError(f"the rules after #program {statement.name} would never be used")
+            if statement.ast_type == ast.ASTType.Program and str(statement) != "#program base.":
+                raise InputError(f"the rules after {str(statement)[:-1]} would never be used")
             if statement.ast_type == ast.ASTType.Definition:
                 found.names.add(statement.name)
             for function, is_predicate in _functions(statement):
@@ -196,6 +199,11 @@ def _functions(statement: ast.AST) -> Iterator[tuple[ast.AST, bool]]:
 def _statements(text: str) -> list[ast.AST]:
     if "\0" in text:
         raise InputError("this is not UTF-8 text; save it as that")
+    # clingo walks a term by recursion, and crashes on one that is deep enough.
+    marks = "".join(_TOKEN.sub("", text.replace("..", "+")).split())
+    depths = accumulate(1 if mark == "(" else -1 for mark in re.findall("[()]", marks))
+    limits.NESTING.check(max(depths, default=0), "a term")
+    _OPERATORS.check(max(map(len, re.split("[,;.]", marks))), "a term")
     # clingo opens an included file while it parses, and crashes when it quotes half a character
     # in a message. Defaced, the text parses only if all those stand in comments and strings.
     defaced = _DIRECTIVE.sub("#_", text)
