@@ -48,6 +48,8 @@ def document_bytes(root: Element, path: Path) -> bytes:
         return json.dumps(table_of(root), ensure_ascii=False).encode() + b"\n"
     indent(root, " ")
     content: bytes = tostring(root, "UTF-8", xml_declaration=True)
+    if control := re.search(rb"[\0-\x08\x0b\x0c\x0e-\x1f]", content):
+        raise InputError(f"XML cannot hold the character {control[0].decode()!r}; save as .tmj")
     return content + b"\n"
 
 

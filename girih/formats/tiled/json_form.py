@@ -1,9 +1,11 @@
 """Tiled's JSON as its XML, and back. All else in this package sees only the XML."""
 
 import json
+import re
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
+from girih.errors import unknown
 from girih.formats.tiled.layer_data import csv_text, decode
 
 Json = dict[str, Any]
@@ -89,6 +91,8 @@ def element_of(table: Json, tag: str) -> Element:
         else:
             element.set(key, str(int(value)) if key in _TRUTHS else _text(value))
     for layer in layers:  # they must follow the tilesets
+        if layer["type"] not in (kinds := ("tilelayer", *LAYER_TAGS[1:])):
+            raise unknown("type of layer", layer["type"], kinds)
         element.append(element_of(layer, layer["type"].removeprefix("tile")))
     return element
 
@@ -214,7 +218,9 @@ def _data_element(layer: Json) -> Element:
         place = {key: str(chunk[key]) for key in ("x", "y", "width", "height")}
         blocks.append((SubElement(data, "chunk", place), chunk["data"], chunk["width"]))
     for block, cells, width in blocks:
-        block.text = cells if isinstance(cells, str) else csv_text(cells, int(width))
+        if not isinstance(cells, str):  # scripts in languages that have no integers write 1.0
+            cells = re.sub(r"\.0\b", "", csv_text(cells, int(width)))
+        block.text = cells
     return data
 
 

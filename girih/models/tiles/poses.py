@@ -136,7 +136,11 @@ def _turned_hexagon(art: Array, degrees: int, ring: Ring) -> Array:
     source = (x * scale_x + 1j * y * scale_y) * np.exp(1j * np.radians(degrees))
     turned = art.copy()
     missing = art[..., -1] > 0
-    for inward in (1, 1 - 1.5 / max(height, 2), 1 - 3 / max(height, 3)):  # rims round to outside
+    for inward in (
+        1,
+        1 - 1.5 / max(height, 2),
+        1 - 3 / max(height, 3),
+    ):  # edge pixels round to outside
         rows = np.rint(source.imag * inward / scale_y + (height - 1) / 2).clip(0, height - 1)
         columns = np.rint(source.real * inward / scale_x + (width - 1) / 2).clip(0, width - 1)
         taken = art[rows.astype(int), columns.astype(int)]

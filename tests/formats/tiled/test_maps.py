@@ -250,6 +250,23 @@ def test_the_user_says_what_a_blank_means(tmp_path):
     assert undrawn.tile_names == ("0",)
 
 
+def test_json_from_a_script_is_read_or_refused_with_the_cause(tmp_path):
+    path = save(read_level(tmx(tmp_path / "a.tmx", (3, 2), layer(ROWS))), tmp_path / "a.tmj")
+    path.write_text(json.dumps(json.loads(path.read_text(), parse_int=float)))
+    assert read_level(path).names.tolist() == NAMES
+    path.write_text(path.read_text().replace("tilelayer", "TileLayer"))
+    with pytest.raises(girih.InputError, match='unknown type of layer "TileLayer"'):
+        read_level(path)
+
+
+def test_a_name_that_xml_cannot_hold_is_refused(tmp_path):
+    result = girih.solve(girih.load({"tiles": {"a\x1b": {}}}, size=(1, 1)))
+    with pytest.raises(girih.InputError, match="XML cannot hold the character"):
+        result.save(tmp_path / "a.tmx")
+    result.save(tmp_path / "a.tmj")
+    assert girih.verify(result.problem, tmp_path / "a.tmj") == []
+
+
 def test_a_map_is_a_mask(tmp_path):
     mask = tmx(tmp_path / "a.tmx", (3, 1), layer([[1, 0, 2]]))
     assert girih.load({"tiles": {"a": {}}}, mask=mask).grid.mask.tolist() == [[True, False, True]]
