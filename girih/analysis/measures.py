@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from girih.models.problem import Problem
-from girih.util.arrays import Floats, Ints, RowFinder
+from girih.models.rules.shares import wanted_frequencies
+from girih.util.arrays import Ints, RowFinder
 
 
 def distinct(levels: Iterable[Ints]) -> int:
@@ -27,20 +28,12 @@ def variety(levels: Sequence[Ints]) -> float | None:
 
 
 def frequency_distance(problem: Problem, levels: Iterable[Ints]) -> float | None:
-    """The total variation between the patterns of the levels, pooled, and `wanted_shares`.
+    """The total variation between the patterns of the levels, pooled, and those that are wanted.
 
     It runs from 0, for the same shares, to 1. It is None if there is nothing to count.
     """
-    found, wanted = pattern_counts(problem, levels), wanted_shares(problem)
+    found, wanted = pattern_counts(problem, levels), wanted_frequencies(problem.rules)
     return float(np.abs(found / found.sum() - wanted).sum() / 2) if found.any() else None
-
-
-def wanted_shares(problem: Problem) -> Floats:
-    """Each pattern's share of the sample or, for single tiles, of their counts times weights."""
-    rules = problem.rules
-    weights = rules.counts if rules.overlapping else rules.weights
-    shares: Floats = weights / weights.sum()
-    return shares
 
 
 def pattern_counts(problem: Problem, levels: Iterable[Ints]) -> Ints:

@@ -19,7 +19,7 @@ class WfcOptions(NoOptions, frozen=True):
     propagator: Consistency | None = None
     order: Order | None = None
     local_repair: bool = True
-    match_frequencies: bool = False
+    match_frequencies: bool | None = None
 
 
 class ExactOptions(NoOptions, frozen=True):

@@ -1,70 +1,87 @@
-"""Weights that lean toward a problem's counts.
+"""The shares of cells that a search is to aim for.
 
-A bound alone is met in the last rows that a search fills. Weights spread it over the level.
+A count's bound alone would be met in the last rows that a search fills. Aiming a little inside
+it spreads the tiles over the level.
 """
 
-from bisect import bisect_left
-from collections.abc import Iterable
-from functools import partial
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from girih.models.constraints.primitives import Sum
-from girih.models.domains import BySlot
+from girih.models.problem import Problem
 from girih.models.slots import Slots
-from girih.util.arrays import Floats
+from girih.util.arrays import Bools, Floats, Ints
 
-# Factors come from a fixed ladder of steps, so rounding never changes a level.
-STEPS_PER_DOUBLING = 16
-_MOST_DOUBLINGS = 800  # over all cells of a pattern; more would overflow
+_SCALINGS = 30
 
 
-def steered(slots: Slots, weights: BySlot[np.float64], sums: Iterable[Sum]) -> BySlot[np.float64]:
-    """The weights, tilted as little as puts each count's expected value well inside its range.
+class ShareRange(NamedTuple):
+    """The least and the greatest share of some cells that some tiles are to aim for."""
 
-    The expectation ignores what neighbours do to each other, so it is up to about a tenth off.
+    cells: Ints
+    tiles: Bools
+    low: float
+    high: float
+
+    def share(self, level: Ints) -> float:
+        return np.count_nonzero(self.tiles.take(level.take(self.cells))) / len(self.cells)
+
+    def miss(self, share: float) -> float:
+        return max(self.low - share, share - self.high, 0.0)
+
+    def is_near(self, level: Ints) -> bool:
+        """Whether a flat level is off by no more than chance would leave it."""
+        share, cells = self.share(level), len(self.cells)
+        return self.miss(share) * cells <= math.sqrt(cells * share * (1 - share) + 1)
+
+
+def has_aims(problem: Problem) -> bool:
+    """Whether its weights alone would not give the look that is wanted."""
+    counts = any(isinstance(part, Sum) for part in problem.global_primitives)
+    return counts or bool(problem.rules.shares)
+
+
+def share_ranges(slots: Slots, sums: Iterable[Sum] = ()) -> list[ShareRange]:
+    """The shares that the rules ask for, and for each count a range a little inside its own.
+
+    That is by two standard deviations of a chance count, if the range has room.
     """
-    steps = range(-50 * STEPS_PER_DOUBLING, 50 * STEPS_PER_DOUBLING)
-    for total in sums:
-        expected = partial(_expected, slots, weights, total)
-        natural = expected(0)
-        target = aim_within(total, natural, leeway=0.1)
-        if target != natural and total.tiles.any() and not total.tiles.all():
-            step = steps[min(bisect_left(steps, target, key=expected), len(steps) - 1)]
-            weights = tilted(slots, weights, total, step)
-    return weights
+    rules = slots.rules
+    ranges = [
+        ShareRange(slots.grid.existing, rules.palette.select(tiles), fraction, fraction)
+        for tiles, fraction in rules.shares
+    ]
+    for total in (total for total in sums if len(total.cells)):
+        cells = len(total.cells)
+        low, high = (min(max(bound, 0), cells) for bound in (total.low, total.high))
+        above, below = (
+            min(2 * math.sqrt(bound * (1 - bound / cells)), (high - low) / 4)
+            for bound in (low, high)
+        )
+        ranges.append(
+            ShareRange(total.cells, total.tiles, (low + above) / cells, (high - below) / cells)
+        )
+    return ranges
 
 
-def aim_within(total: Sum, natural: float, leeway: float = 0) -> float:
-    """The count nearest to the natural one that is well inside the range.
+def nearest_within(frequencies: Floats, ranges: Sequence[tuple[ShareRange, Floats]]) -> Floats:
+    """The frequencies, changed as little as meets some ranges (generalised iterative scaling).
 
-    That is a quarter of the range inside, or `leeway` of the cells if the range has room for it.
+    Each range comes with the share of each pattern's cells that it counts.
     """
-    cells = len(total.cells)
-    low, high = min(total.low, cells), min(total.high, cells)
-    margin = min((high - low) / 2, max(cells * leeway, min((high - low) / 4, cells / 25)))
-    return min(max(natural, low + margin if low else 0), high - margin if high < cells else cells)
+    frequencies = frequencies / math.fsum(frequencies)
+    for part, counted in [*ranges] * _SCALINGS:
+        found = math.fsum(frequencies * counted)
+        if part.miss(found):
+            ratio = odds(min(max(found, part.low), part.high)) / odds(found)
+            # Rounded, so that a CPU's last digit does not show.
+            frequencies *= (ratio**counted).astype(np.float32)
+            frequencies /= math.fsum(frequencies)
+    return frequencies
 
 
-def tilted(slots: Slots, weights: BySlot[np.float64], total: Sum, step: int) -> BySlot[np.float64]:
-    """The weights with a count's tiles so many steps heavier in its region."""
-    kinds = weights.kinds.copy()
-    kinds[slots.owner[total.cells]] += len(weights.rows)
-    used, kinds = np.unique(kinds, return_inverse=True)
-    rows = np.vstack([weights.rows, _tilted_rows(slots, weights, total, step)])
-    return BySlot(kinds.astype(np.int32), rows[used])
-
-
-def _tilted_rows(slots: Slots, weights: BySlot[np.float64], total: Sum, step: int) -> Floats:
-    most = _MOST_DOUBLINGS / slots.rules.blocks.shape[1]
-    factor = 2 ** min(max(step / STEPS_PER_DOUBLING, -most), most)
-    rows: Floats = weights.rows * slots.rules.product(np.where(total.tiles, factor, 1.0))
-    rows /= rows.max(axis=1, keepdims=True).clip(2.0**-1000)
-    return rows.clip(2.0**-900)
-
-
-def _expected(slots: Slots, weights: BySlot[np.float64], total: Sum, step: int) -> float:
-    usage = np.bincount(weights.kinds[slots.owner[total.cells]], minlength=len(weights.rows))
-    counted = total.tiles[slots.rules.blocks].mean(axis=1)
-    rows = _tilted_rows(slots, weights, total, step)
-    return round(float(((rows * counted).sum(axis=1) / rows.sum(axis=1) * usage).sum()), 6)
+def odds(share: float) -> float:
+    return (share + 1e-6) / (1 - share + 1e-6)

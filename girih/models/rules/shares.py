@@ -1,10 +1,15 @@
-"""The share of cells that some tiles are to aim for."""
+"""The share of cells that some tiles are to aim for, and how common each pattern is to be."""
 
+import math
 import re
 from fractions import Fraction
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from girih.models.tiles.palette import Selector
+from girih.util.arrays import Floats
+
+if TYPE_CHECKING:
+    from girih.models.rules.rules import Rules
 
 
 class Share(NamedTuple):
@@ -12,6 +17,13 @@ class Share(NamedTuple):
 
     tiles: Selector
     fraction: float
+
+
+def wanted_frequencies(rules: "Rules") -> Floats:
+    """Each pattern's share of the examples, times the mean weight of its tiles. They sum to 1."""
+    weights = rules.counts * rules.palette.weights[rules.blocks].mean(axis=1)
+    frequencies: Floats = weights / (math.fsum(weights) or 1)
+    return frequencies
 
 
 def percentage(text: str) -> Fraction | None:

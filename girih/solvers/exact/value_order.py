@@ -2,6 +2,7 @@
 
 Left alone, such solvers make blank or striped levels. Taking each slot in turn, and the first of
 its patterns that still fits from a weighted shuffle, draws as Wave Function Collapse does.
+Shares and counts need feedback, so under those a native draft gives the first choices.
 """
 
 from dataclasses import replace
@@ -15,7 +16,8 @@ from girih.models.constraints.routes import Connected
 from girih.models.problem import Problem
 from girih.models.slots import Slots
 from girih.solvers.backend import Run
-from girih.solvers.weights import steered
+from girih.solvers.weights import has_aims
+from girih.solvers.wfc.calibration import warm_start
 from girih.util.arrays import Bools, Ints
 
 ROOMY = 64  # the open slots from which a level has a look to lose
@@ -36,14 +38,17 @@ def ranked(
     places = np.flatnonzero(lengths[owners] > 1)
     open_owners, open_patterns = owners[places], patterns[places]
     planted, wished = np.zeros(len(slots), bool), np.zeros(len(places), bool)
-    sums = []
+    weights, draft = problem.weights, None
+    if has_aims(problem):
+        weights, draft = warm_start(problem, run, int(random.integers(2**63)))
     for total in (part for part in problem.global_primitives if isinstance(part, Sum)):
         if 0 < total.low <= max(2, len(total.cells) // 50):
             # Chance would leave a rare tile to the last cell, so its places are drawn first.
+            if draft is not None:
+                drafted = total.tiles[slots.tiles(draft).take(total.cells)].sum()
+                total = replace(total, low=total.low - drafted)
             wishes = _planted(slots, total, domains, lengths, planted, random)
             wished |= wishes[open_owners, open_patterns]
-            total = replace(total, low=0, high=total.high - total.low)
-        sums.append(total)
     for part in problem.global_primitives:
         if isinstance(part, Connected) and np.count_nonzero(lengths > 1) >= ROOMY:
             # Else a part that closes in the first rows would leave the rest of the level blank.
@@ -53,7 +58,8 @@ def ranked(
             wished |= wishes[open_owners, open_patterns]
     if first is not None:
         planted[:], wished = False, open_patterns == first[open_owners]
-    weights = steered(slots, problem.weights, sums)
+    elif draft is not None:
+        wished |= (open_patterns == draft[open_owners]) & ~planted[open_owners]
     cuts = np.searchsorted(open_owners, open_owners[::_BATCH]).tolist()
     for start, stop in pairwise([*cuts, len(places)]):
         run.check_time()

@@ -48,7 +48,7 @@ class BlockRefill:
         start = start_domains(prepared, run)
         assert start is not None, "a refill is given a valid level"
         pruning = Search(prepared, run, start, PRUNE, order="scanline")
-        weights = calibrated(prepared, run, start, options.match_frequencies).weights
+        weights = calibrated(prepared, run, start, options).weights
         search = Search(
             prepared,
             run,

@@ -1,11 +1,11 @@
-"""Weights and domains tuned on trial drafts: what a search makes of them depends on the rules.
+"""The weights and domains to draft from, tuned on a few trial drafts.
 
 The trials have seeds of their own, so the result belongs to the problem and is worked out once.
 """
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,21 +13,26 @@ from girih.models.constraints.primitives import Sum
 from girih.models.constraints.routes import Connected, Route
 from girih.models.domains import BySlot
 from girih.models.problem import Problem
+from girih.models.rules.shares import wanted_frequencies
 from girih.solvers.backend import Run
-from girih.solvers.jit.bits import Words
-from girih.solvers.weights import STEPS_PER_DOUBLING, aim_within, tilted
-from girih.solvers.wfc.engine import Search, arc_consistent
+from girih.solvers.jit.bits import Words, unpack
+from girih.solvers.options import Order, WfcOptions
+from girih.solvers.weights import ShareRange, nearest_within, share_ranges
+from girih.solvers.wfc.engine import Search, arc_consistent, start_domains
+from girih.solvers.wfc.kernels.order import UNDIVIDED
 from girih.solvers.wfc.kernels.search import DONE, RESTART
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.streamliners import closed, is_strands, needs_maze, with_mazes, without
+from girih.solvers.wfc.targets import Records, with_targets
 from girih.util.arrays import Bools, Floats, Ints
 
 Weights = BySlot[np.float64]
+Result = TypeVar("Result")
 
-_COUNT_ROUNDS = 10
-_COUNT_SLOTS = 4096  # a round pools drafts until it has seen so many slots
-_FREQUENCY_ROUNDS, _FREQUENCY_SLOTS = 30, 16_000
-_SMALLEST_DRAFT = 400  # a smaller one costs as much as this many slots
+_DECISIONS = 4000  # feedback acts through them, and has found its biases after about so many
+_BOLD_TRIALS, _MOST_TRIALS = 4, 12  # the later ones mostly average out chance
+_NATURAL_SHARE = 0.88  # of the floor in a plain draft, for a draft with a maze
+_SLIGHT = 0.01  # a share that is this near to the sample's leaves its frequencies within reach
 
 
 class Calibration(NamedTuple):
@@ -35,21 +40,38 @@ class Calibration(NamedTuple):
 
     weights: BySlot[np.float64]
     start: Words  # arc consistent, but perhaps narrower than the rules demand
-    draft: Words  # narrower still, for the draft but not for its mending
+    draft: Words  # narrower still, for the draft but not for the search that improves it
     mazes: list[Route]  # the routes that are too long to come about by themselves
     guessed: bool  # whether any of those three narrows the domains
 
 
-def calibrated(prepared: Prepared, run: Run, start: Words, match_frequencies: bool) -> Calibration:
-    known = prepared.problem.derived(_calibrations)
-    if match_frequencies not in known:
-        trials = _Trials(prepared, run.child(stats=run.stats), start)
-        known[match_frequencies] = _calibrate(trials, match_frequencies)
-    return known[match_frequencies]
+def calibrated(prepared: Prepared, run: Run, start: Words, options: WfcOptions) -> Calibration:
+    """After a time-out, the next call goes on from the last step that was finished."""
+    order = options.order or "fewest"
+    known, key = prepared.problem.derived(_calibrations), (options.match_frequencies, order)
+    if not isinstance(found := known.setdefault(key, {}), Calibration):
+        trials = _Trials(prepared, run.child(stats=run.stats), start, order, found)
+        found = known[key] = _calibrate(trials, options.match_frequencies)
+    return found
 
 
-def _calibrations(_: Problem) -> dict[bool, Calibration]:
+def _calibrations(_: Problem) -> dict[object, Calibration | dict[int, Any]]:
+    """For each set of options: the calibration, or the results of its steps so far."""
     return {}
+
+
+def warm_start(problem: Problem, run: Run, seed: int) -> tuple[Weights, Ints | None]:
+    """For a solver with no feedback of its own: tuned weights, and a draft's patterns to try first.
+
+    The draft keeps the local rules, and comes near the shares and counts.
+    """
+    prepared = problem.derived(Prepared)
+    if (start := start_domains(prepared, run)) is None:
+        return problem.weights, None
+    tuned = calibrated(prepared, run, start, WfcOptions())
+    search = Search(prepared, run.child(), tuned.draft, RESTART, seed=seed, weights=tuned.weights)
+    is_done = search.advance(draft_work(prepared)) == DONE
+    return tuned.weights, search.wave.patterns if is_done else None
 
 
 def draft_work(prepared: Prepared) -> int:
@@ -59,139 +81,129 @@ def draft_work(prepared: Prepared) -> int:
     return work // 4 if len(problem.grid.size) == 3 else work
 
 
+class _Trial(NamedTuple):
+    level: Ints  # flat
+    targets: Records  # as its feedback has left them
+    decisions: int
+
+
 class _Trials:
-    def __init__(self, prepared: Prepared, run: Run, start: Words) -> None:
-        self.prepared, self.run, self.start = prepared, run, start
+    def __init__(
+        self, prepared: Prepared, run: Run, start: Words, order: Order, finished: dict[int, Any]
+    ) -> None:
+        self.prepared, self.run, self.start, self.order = prepared, run, start, order
         self.slots = prepared.problem.slots
-        self._seed = 0
+        self._finished, self._steps = finished, 0
 
-    def drafts(self, weights: Weights, slots: int) -> list[Ints]:
-        """The patterns of a few drafts; none if one of them is too hard to be worth it."""
-        drafts: list[Ints] = []
-        for _ in range(-(-slots // max(len(self.start), _SMALLEST_DRAFT))):
-            self._seed += 1
-            search = Search(
-                self.prepared, self.run, self.start, RESTART, seed=self._seed, weights=weights
-            )
-            if search.advance(draft_work(self.prepared)) != DONE:
-                return []
-            drafts.append(search.wave.patterns)
+    def step(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        """`work(*arguments)`, unless a calibration that ran out of time has done it."""
+        self._steps += 1
+        if self._steps not in self._finished:
+            self._finished[self._steps] = work(*arguments)
             self.run.check_time()
-        return drafts
+        result: Result = self._finished[self._steps]
+        return result
 
-    def levels(self, weights: Weights, slots: int = 1) -> list[Ints]:
-        return [self.slots.tiles(draft).ravel() for draft in self.drafts(weights, slots)]
+    def draft(self, weights: Weights, work: int | None = None) -> _Trial | None:
+        """None if it is too hard to be worth it."""
+        return self.step(self._draft, weights, work or draft_work(self.prepared))
 
-    def narrow(self, domains: Words) -> None:
-        """Draft from these domains from now on, unless propagation finds that none can."""
-        if (start := arc_consistent(self.prepared, self.run, domains)) is not None:
+    def _draft(self, weights: Weights, work: int) -> _Trial | None:
+        prepared, run, seed = self.prepared, self.run, self._steps
+        search = Search(
+            prepared, run, self.start, RESTART, seed=seed, order=self.order, weights=weights
+        )
+        if search.advance(work) != DONE:
+            return None
+        return _Trial(search.level().ravel(), search.wave.targets, search.registers["decisions"])
+
+    def narrow(self, streamliner: Callable[..., Words], constraint: object) -> None:
+        """Draft from a streamliner's domains from now on, unless propagation refutes them."""
+        domains = self.step(streamliner, self.slots, self.start, constraint)
+        if (start := self.step(arc_consistent, self.prepared, self.run, domains)) is not None:
             self.start = start
 
 
-def _calibrate(trials: _Trials, match_frequencies: bool) -> Calibration:
-    prepared, slots = trials.prepared, trials.slots
-    weights, widest = prepared.weights, trials.start
-    if match_frequencies:
-        weights = _toward_frequencies(trials, weights)
+def _calibrate(trials: _Trials, match_frequencies: bool | None) -> Calibration:
+    prepared, slots, widest = trials.prepared, trials.slots, trials.start
     for network in (part.network for part in prepared.unpropagated if isinstance(part, Connected)):
-        if any(is_strands(network, level) for level in trials.levels(weights)):
-            trials.narrow(closed(slots, trials.start, network))
+        trial = trials.draft(prepared.weights)
+        if trial is not None and trials.step(is_strands, network, trial.level):
+            trials.narrow(closed, network)
     start = trials.start
     sums = [part for part in prepared.unpropagated if isinstance(part, Sum)]
     routes = [part for part in prepared.unpropagated if isinstance(part, Route)]
-    if mazes := [route for route in routes if needs_maze(slots, start, route)]:
+    if mazes := [route for route in routes if trials.step(needs_maze, slots, start, route)]:
         # Their walls would leave less floor than the level has by nature.
-        sums += _natural_shares(trials, weights, mazes[0].network.present[0], sums)
-        trials.start = with_mazes(prepared, trials.run, start, mazes, seed=0)
-    weights, levels = _toward_counts(trials, weights, sums) if sums else (weights, [])
+        sums += _natural_share(trials, mazes[0].network.present[0], sums)
+        trials.start = trials.step(with_mazes, prepared, trials.run, start, mazes, 0)
+    ranges = share_ranges(slots, sums)
+    wanted = trials.step(_frequencies_to_follow, trials, ranges, match_frequencies)
+    weights, level = _tuned(trials, ranges, wanted)
     trials.start = start
-    for total in sums if levels else ():
-        if _mean_count(total, levels) > 2 * total.high + 16:
-            trials.narrow(without(slots, trials.start, total))
+    for total in sums:
+        if level is not None and total.tiles[level[total.cells]].sum() > 2 * total.high + 16:
+            trials.narrow(without, total)
     return Calibration(
         weights, start, trials.start, mazes, trials.start is not widest or bool(mazes)
     )
 
 
-def _toward_frequencies(trials: _Trials, weights: Weights) -> Weights:
-    """Scale each pattern's weight until drafts use it as often as the examples and weights say.
-
-    Neighbours force most slots, so the patterns that fit in most places come out too often.
-    """
-    rules = trials.slots.rules
-    wanted = rules.counts * rules.palette.weights[rules.blocks].mean(axis=1)
-    wanted = wanted / wanted.sum() if wanted.any() else wanted
-
-    def try_out(factors: Floats, slots: int) -> tuple[float, Floats]:
-        """How far off the drafts are, and how many times too rare each pattern is."""
-        drafts = trials.drafts(BySlot(weights.kinds, weights.rows * factors), slots)
-        if not drafts:
-            return math.inf, np.ones(len(wanted))
-        seen = np.bincount(np.concatenate(drafts), minlength=len(wanted))
-        return math.fsum(np.abs(seen / seen.sum() - wanted)), (wanted * seen.sum() + 2) / (seen + 2)
-
-    factors, rounds = np.ones(len(wanted)), []
-    for number in range(_FREQUENCY_ROUNDS):
-        miss, shortfall = try_out(factors, _FREQUENCY_SLOTS)
-        rounds.append((miss, number, factors))
-        if miss == math.inf:
-            break
-        change = np.sqrt(shortfall if 2 * number < _FREQUENCY_ROUNDS else np.sqrt(shortfall))
-        factors = (factors * change).clip(2.0**-20, 2.0**20)
-    # A round may have been lucky, so the best few and the plain weights get a longer trial.
-    finalists = [factors for *_, factors in [rounds[0], *sorted(rounds[1:])[:4]]]
-    best = min(finalists, key=lambda factors: try_out(factors, 4 * _FREQUENCY_SLOTS)[0])
-    return BySlot(weights.kinds, weights.rows * best)
-
-
-def _natural_shares(trials: _Trials, weights: Weights, tiles: Bools, sums: list[Sum]) -> list[Sum]:
+def _natural_share(trials: _Trials, tiles: Bools, sums: list[Sum]) -> list[Sum]:
     """A count that keeps some tiles nearly as common as in a draft, unless the user counts them."""
     cells = trials.slots.grid.existing
     if any(len(total.cells) == len(cells) and np.array_equal(total.tiles, tiles) for total in sums):
         return []
-    levels = [level[cells] for level in trials.levels(weights)]
-    return [Sum(cells, tiles, int(0.8 * tiles[level].sum()), len(cells)) for level in levels]
+    if (trial := trials.draft(trials.prepared.weights)) is None:
+        return []
+    return [Sum(cells, tiles, int(_NATURAL_SHARE * tiles[trial.level[cells]].sum()), len(cells))]
 
 
-def _toward_counts(
-    trials: _Trials, weights: Weights, sums: Sequence[Sum]
-) -> tuple[Weights, list[Ints]]:
-    """Tilt the weights until drafts come near each count by themselves; and some drafts.
+def _frequencies_to_follow(
+    trials: _Trials, ranges: Sequence[ShareRange], match_frequencies: bool | None
+) -> Floats:
+    """Each pattern's; all are 0 if patterns are left to their weights.
 
-    Mending could meet a count alone, but the level would then be patched all over.
+    By default they are followed under the overlapping model, unless the user has asked for a
+    level that differs from the sample in other ways, or for the textbook algorithm by its order.
     """
-    steps, gains, last_errors = [0] * len(sums), [1.0] * len(sums), [0.0] * len(sums)
-    best: tuple[Weights, list[Ints]] = weights, []
-    least_miss = math.inf
-    for _ in range(_COUNT_ROUNDS):
-        tried = weights
-        for total, step in zip(sums, steps, strict=True):
-            tried = tilted(trials.slots, tried, total, step) if step else tried
-        levels = trials.levels(tried, _COUNT_SLOTS)
-        if not levels:
+    problem, rules = trials.prepared.problem, trials.slots.rules
+    tile_weights, none = rules.palette.weights, np.zeros(len(rules.patterns))
+    by_default = (
+        rules.overlapping
+        and trials.order != "entropy"
+        and not problem.is_soft
+        and len(problem.weights.rows) == 1
+        and np.isin(tile_weights, (0, tile_weights.max())).all()
+    )
+    wanted = wanted_frequencies(rules) * unpack(np.bitwise_or.reduce(trials.start), len(none))
+    if not (by_default if match_frequencies is None else match_frequencies) or not wanted.any():
+        return none
+    counted = [(part, part.tiles[rules.blocks].mean(axis=1)) for part in ranges]
+    whole = [pair for pair in counted if len(pair[0].cells) == len(problem.grid.existing)]
+    wanted = nearest_within(wanted, whole)
+    clash = any(part.miss(math.fsum(wanted * cells)) > _SLIGHT for part, cells in counted)
+    return none if clash and not match_frequencies else wanted
+
+
+def _tuned(
+    trials: _Trials, ranges: Sequence[ShareRange], wanted: Floats
+) -> tuple[Weights, Ints | None]:
+    """Weights with their targets, and the last trial's level.
+
+    Each trial begins with the biases that the last has left. A level then needs no run-up, in
+    which it would look unlike the rest. A large one learns its frequencies in its first blocks.
+    """
+    prepared, slots, level, decisions = trials.prepared, trials.slots, None, 0
+    if not ranges and not wanted.any():
+        return prepared.weights, None
+    weights = trials.step(with_targets, slots, trials.start, prepared.weights, ranges, wanted)
+    work = draft_work(prepared) // (1 if ranges else 8)  # frequencies are not worth a long wait
+    for done in range(_MOST_TRIALS if ranges or len(slots) <= UNDIVIDED else 0):
+        if (trial := trials.draft(weights, work)) is None:
             break
-        miss = 0.0
-        for number, total in enumerate(sums):
-            error = _error(total, _mean_count(total, levels), 0.5 / len(levels))
-            gains[number] *= 0.5 if error * last_errors[number] < 0 else 1.2
-            steps[number] += round(STEPS_PER_DOUBLING * gains[number] * error)
-            last_errors[number] = error
-            miss += abs(error)
-        if miss < least_miss:
-            best, least_miss = (tried, levels), miss
-        if not miss:
+        weights = trials.step(weights.continued, trial.targets, done >= _BOLD_TRIALS)
+        level, decisions = trial.level, decisions + trial.decisions
+        if decisions >= _DECISIONS and all(part.is_near(level) for part in ranges):
             break
-    return best
-
-
-def _mean_count(total: Sum, levels: list[Ints]) -> float:
-    return sum(int(total.tiles[level[total.cells]].sum()) for level in levels) / len(levels)
-
-
-def _error(total: Sum, found: float, least: float) -> float:
-    """By how many doublings the odds of a counted tile fall short; 0 if they are near enough."""
-    cells, wanted = len(total.cells), aim_within(total, found)
-    if abs(wanted - found) <= math.sqrt(min(wanted, cells - wanted) + least) / 2:
-        return 0.0
-    odds = [(count + least) / (cells - count + least) for count in (wanted, found)]
-    return round(math.log2(odds[0] / odds[1]), 3)  # rounded, to be the same on every machine
+    return weights, level

@@ -1,7 +1,5 @@
 """Runs the kernels: owns their memory, and looks at the clock between their turns."""
 
-from typing import Literal
-
 import numpy as np
 
 from girih.errors import Unsupported
@@ -11,23 +9,23 @@ from girih.solvers.backend import Run
 from girih.solvers.jit.bits import Words, aligned, unpack
 from girih.solvers.jit.decorators import compiled
 from girih.solvers.jit.random import generator
+from girih.solvers.options import Consistency, Order
 from girih.solvers.wfc.bounds import is_hopeless
 from girih.solvers.wfc.kernels import search
-from girih.solvers.wfc.kernels.order import ORDERS, RANKS
+from girih.solvers.wfc.kernels.feedback import ENTRY, TARGET, TERM
+from girih.solvers.wfc.kernels.order import ORDERS, RANKS, UNDIVIDED
 from girih.solvers.wfc.kernels.propagators import with_scratch
-from girih.solvers.wfc.kernels.tables import Tables, row_length
-from girih.solvers.wfc.kernels.wave import REGISTERS, SIZE_UNIT, Wave
+from girih.solvers.wfc.kernels.tables import Indices, Tables, row_length
+from girih.solvers.wfc.kernels.wave import ENDS, PLACES, REGISTERS, SIZE_UNIT, SLOTS, Wave
 from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc.targets import Steered
 from girih.util.arrays import Bools, Floats, Ints
-
-Order = Literal["entropy", "fewest", "scanline"]
-Consistency = Literal["ac4", "bitset"]
 
 TURN = 500_000  # work between looks at the clock: some 10 ms
 COUNTED = ("decisions", "backtracks", "repairs")
 
 _SHALLOW_SIZE = 6  # larger domains seldom narrow their neighbours enough to pay for it
-_BAND_ROWS, _BAND_SLOTS = 16, 128 * 128  # a band has at least so many of each
+_BLOCK = (64, 64, 16)  # the largest width, height and depth of the blocks of a large grid
 _FRAMES = 60
 _MOST_COUNTERS = 2**30
 
@@ -53,7 +51,9 @@ class Search:
         self.prepared, self.run = prepared, run
         self.slots = slots = prepared.problem.slots
         self.weights = weights or prepared.weights
-        self.wave = _new_wave(prepared, start, self.weights, seed, propagator)
+        is_draft = mode == search.RESTART and keeping is None
+        steered = weights if is_draft and isinstance(weights, Steered) else None
+        self.wave = _new_wave(prepared, start, self.weights, steered, seed, propagator, order)
         constrained = prepared.constrained and mode != search.PRUNE
         self.propagators = with_scratch(prepared.propagators) if constrained else None
         largest = len(self.wave.options)
@@ -63,7 +63,8 @@ class Search:
         self.registers = registers = self.wave.registers[0]
         registers["size_limit"] = registers["least_size_limit"] = largest * SIZE_UNIT
         registers["mode"], registers["order"] = mode, ORDERS[order]
-        registers["band"] = max(_BAND_ROWS * len(slots) // slots.grid.shape[0], _BAND_SLOTS)
+        if steered is not None:
+            registers["period"] = steered.period
         if keeping is not None:
             self.wave.patterns[:], registers["keeping"] = keeping, True
         self._shown = 0
@@ -89,6 +90,9 @@ class Search:
             if outcome == search.TRAIL_FULL:
                 self.grow_trail()
             elif outcome != search.PAUSED or until == limit:
+                if outcome == search.DONE and self.registers["period"]:
+                    # What goes on to change the level must not inherit its last correction.
+                    self.wave.weights[:] = self.weights.rows
                 return outcome
             run.check_time()
             self._show()
@@ -96,7 +100,7 @@ class Search:
     def reject(self) -> None:
         """Have the search go back from where it stopped, as from a contradiction."""
         registers, wave = self.registers, self.wave
-        # The spare slot has no pattern. Its failures are not counted, as it is never repaired.
+        # The spare slot has no pattern. Its failures are not counted, as no restart is near it.
         wave.queue[registers["tail"] % len(wave.queue)] = len(self.slots)
         registers["tail"] += 1
         registers["stopped"] = False
@@ -173,12 +177,43 @@ def _counters_fit(tables: Tables) -> bool:
     return counters <= _MOST_COUNTERS and tables.near.shape[1] < 2**16
 
 
+def _by_rows(slots: Slots) -> Indices:
+    return _sequence(np.zeros(len(slots), np.uint16))
+
+
+def _by_blocks(slots: Slots) -> Indices:
+    """Square blocks, since a front that only ever moves one way draws things out along it."""
+    grid = slots.grid
+    if grid.graph is not None:
+        return _by_rows(slots)
+    cells = slots.frame[slots.anchors]
+    cells[cells < 0] = slots.cells(np.flatnonzero(cells < 0)).max(axis=1)
+    parts = [-(-length // side) for length, side in zip(grid.size, _BLOCK, strict=False)][::-1]
+    places = [np.arange(n) * count // n for n, count in zip(grid.shape, parts, strict=True)]
+    if slots.rules.heights is not None and len(parts) == 2:  # a side view grows from its ground
+        places[0] = places[0][::-1]
+    blocks = np.ravel_multi_index(np.ix_(*places), parts)
+    return _sequence(blocks.astype(np.min_scalar_type(blocks.max())).take(cells))
+
+
+def _sequence(blocks: Ints) -> Indices:
+    """`Wave.sequence`, from the number of each slot's block."""
+    sequence = np.full((3, len(blocks) + 1), len(blocks), np.uint32)
+    sequence[SLOTS, :-1] = np.argsort(blocks, kind="stable")
+    sequence[PLACES, sequence[SLOTS]] = np.arange(len(blocks) + 1)
+    sizes = np.bincount(blocks)
+    sequence[ENDS, :-1] = sizes.cumsum().repeat(sizes)
+    return sequence
+
+
 def _new_wave(
     prepared: Prepared,
     start: Words,
     weights: BySlot[np.float64],
+    steered: Steered | None,
     seed: int,
     propagator: Consistency,
+    order: Order,
 ) -> Wave:
     tables = prepared.tables
     (slots, words), ports = start.shape, tables.neighbours.shape[1]
@@ -188,6 +223,7 @@ def _new_wave(
         if not _counters_fit(tables):
             raise Unsupported('this problem is too large for "ac4"; use propagator = "bitset"')
         counters, counted = (slots, ports, np.diff(tables.far_starts).max()), (slots + 1, words)
+    sequence = _by_rows if order == "scanline" or slots <= UNDIVIDED else _by_blocks
     # What the kernels write before they read it is left unset: untouched pages cost nothing.
     return Wave(
         registers=np.zeros(1, REGISTERS),
@@ -195,8 +231,16 @@ def _new_wave(
         start=np.ascontiguousarray(start),
         domains=np.zeros((slots + 1, words), np.uint64),
         sizes=np.zeros(slots + 1, np.uint32),
+        sequence=prepared.problem.derived_from_slots(sequence),
         weight_rows=weights.kinds.astype(np.int32, copy=False).view(np.uint32),
-        weights=np.ascontiguousarray(weights.rows),
+        weights=weights.rows.copy() if steered else np.ascontiguousarray(weights.rows),
+        zones=np.empty(0, np.uint32),
+        zone_factors=np.empty((0, 0)),
+        targets=steered.targets.copy() if steered else np.empty(0, TARGET),
+        terms=steered.terms if steered else np.empty(0, TERM),
+        entries=steered.entries.copy() if steered else np.empty((0, 0), ENTRY),
+        fresh=np.empty(slots, np.uint32),
+        tallied=np.empty(slots, np.uint32),
         pair_factors=prepared.pair_factors,
         queue=np.empty(1 << slots.bit_length(), np.uint32),
         queued=np.zeros(slots + 1, np.uint8),

@@ -3,22 +3,20 @@
 import numpy as np
 
 from girih.models.domains import BySlot
+from girih.models.fields.couplings import Couplings
 from girih.models.problem import Problem
-from girih.util.arrays import Floats
 
 
-def pair_weights(problem: Problem) -> tuple[BySlot[np.float64], Floats]:
+def pair_weights(problem: Problem) -> tuple[BySlot[np.float64], Couplings]:
     """The patterns' weights with the pairs inside them, and `Wave.pair_factors` for the others."""
     weights, couplings, rules = problem.weights, problem.soft_couplings, problem.rules
-    if not len(couplings.table):
-        return weights, np.ones((0, 0, 0))
-    if not rules.overlapping:
+    if not rules.overlapping or not len(couplings.table):
+        labels, table, equal = couplings
         tiles = rules.blocks[:, 0]
-        ports = range(len(couplings.table))
-        return weights, np.array([couplings.at(port, tiles, tiles[:, None]) for port in ports])
+        return weights, Couplings(labels.take(tiles, axis=1), table, equal.take(tiles, axis=1))
     rows = weights.rows.copy()
     for index, axis in enumerate(problem.grid.axes):
         for later, earlier in zip(*axis.overlap(rules.window), strict=True):
             rows *= couplings.at(2 * index, rules.blocks[:, earlier], rules.blocks[:, later])
             rows = (rows / rows.max(axis=1, keepdims=True)).clip(2.0**-900)
-    return BySlot(weights.kinds, rows), np.ones((0, 0, 0))
+    return BySlot(weights.kinds, rows), Couplings.of([], 1)

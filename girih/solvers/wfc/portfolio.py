@@ -47,7 +47,7 @@ class Portfolio:
         self.prepared, self.run, self.start = prepared, run, start
         self.propagator, self.order = options.propagator, options.order
         self.restarts = options.local_repair
-        self.calibration = calibrated(prepared, run, start, options.match_frequencies)
+        self.calibration = calibrated(prepared, run, start, options)
         self.work = max(draft_work(prepared), _LEAST_WORK)
         self.rounds = 0
         self.spent = 0

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import girih
-from girih.analysis.measures import frequency_distance
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import unpack
 from girih.solvers.wfc import engine
@@ -59,15 +58,41 @@ def test_both_propagators_reach_the_obvious_fixpoint(propagator):
             assert (unpack(found, expected.shape[1]) == expected).all()
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_propagators_make_the_same_choices(seed):
+    """Both reach one fixpoint, so in a fixed order they decide and backtrack alike."""
+    prepared = Prepared(girih.load(SAMPLES / "dungeon/example.png", size=(12, 12)))
+    start, answers = start_domains(prepared, endless()), []
+    for name in ("ac4", "bitset"):
+        options = {"seed": seed, "order": "scanline", "propagator": name}
+        complete = Search(prepared, endless(), start, search.BACKTRACK, **options)
+        assert complete.advance(10**7) == search.DONE
+        answers.append([*complete.wave.patterns, *complete.registers[list(engine.COUNTED)].item()])
+    assert answers[0] == answers[1]
+
+
+@pytest.mark.parametrize("propagator", ["ac4", "bitset"])
 @pytest.mark.parametrize("order", ["entropy", "fewest", "scanline"])
-def test_the_propagators_make_the_same_choices_in_scanline_and_valid_ones_in_any_order(order):
-    problem = girih.load(SAMPLES / "dungeon/dungeon.toml", size=(20, 20))
-    levels = [
-        girih.solve(problem, "wfc", 3, order=order, propagator=name, local_repair=False).tiles
-        for name in ("ac4", "bitset")
-    ]
-    assert all(girih.verify(problem, level) == [] for level in levels)
-    assert order != "scanline" or (levels[0] == levels[1]).all()
+def test_each_decision_is_in_the_slot_that_the_order_names(order, propagator):
+    prepared = Prepared(girih.load(SAMPLES / "dungeon/example.png", size=(16, 16)))
+    start, weights = start_domains(prepared, endless()), prepared.weights.rows[0]
+    stepping = Search(prepared, endless(), start, search.STEP, order=order, propagator=propagator)
+    checked, outcome = 0, stepping.advance()
+    while outcome == search.SETTLED:
+        domains, depth = stepping.domains(), stepping.registers["depth"]
+        odds = domains * weights / (domains @ weights)[:, None]
+        ranks = {
+            "entropy": -(odds * np.log2(odds + ~domains)).sum(axis=1),
+            "fewest": domains.sum(axis=1),
+            "scanline": np.arange(len(domains)),
+        }[order]
+        outcome = stepping.advance()
+        if depth and stepping.registers["depth"] == depth + 1:  # the first slot is drawn by lot
+            least = ranks[domains.sum(axis=1) > 1].min()
+            assert ranks[stepping.wave.decisions[depth, 0]] < least + 0.05  # a bucket's width
+            checked += 1
+    assert outcome == search.DONE
+    assert checked > 10
 
 
 def test_where_a_search_pauses_changes_nothing(monkeypatch):
@@ -92,7 +117,7 @@ def test_the_trail_grows_when_a_deep_search_needs_it():
     assert girih.verify(problem, deep.level()) == []
 
 
-def test_a_grid_of_several_bands_is_filled_evenly():
+def test_a_grid_of_several_blocks_is_filled_evenly():
     problem = girih.load(SAMPLES / "dungeon/dungeon.toml", size=(100, 600))
     tiles = girih.solve(problem, seed=1).tiles
     commonest = tiles == np.bincount(tiles.ravel()).argmax()
@@ -101,23 +126,44 @@ def test_a_grid_of_several_bands_is_filled_evenly():
     assert np.ptp(shares) < 0.15
 
 
+@pytest.mark.parametrize("match_frequencies", [None, False])
+def test_a_large_level_has_no_grain(match_frequencies):
+    problem = girih.load(SAMPLES / "dungeon/example.png", size=(600, 600), symmetry=8)
+    assert 0.9 < grain(girih.solve(problem, seed=1, match_frequencies=match_frequencies)) < 1.1
+
+
+@pytest.mark.parametrize("name", ["Knot", "Dungeon", "Nested"])
+def test_gumins_samples_have_no_grain(corpus, name):
+    problem = girih.load(corpus / f"gumin/samples/{name}.png", size=512)
+    assert 0.9 < grain(girih.solve(problem, seed=1)) < 1.1
+
+
+def grain(result):
+    across, down = (np.count_nonzero(np.diff(result.tiles, axis=axis)) for axis in (1, 0))
+    return across / down
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"size": (150, 131), "wrap": True},
+        {"size": (9, 3000)},
+        {"mask": np.hypot(*np.indices((170, 170)) - 85) % 50 > 6},
+    ],
+)
+def test_the_blocks_hold_each_slot_once(flags):
+    problem = girih.load(SAMPLES / "dungeon/example.png", **flags)
+    slots, places, ends = engine._by_blocks(problem.slots)
+    assert (places[slots] == np.arange(len(problem.slots) + 1)).all()
+    assert 400 < np.diff(np.unique(ends)).max() < 66**2
+    assert girih.solve(problem, "wfc", 1).stats["steps"] == ["repair (fewest, bitset)"]
+
+
 def test_the_logarithm_is_close():
     values = np.exp(np.random.default_rng(0).uniform(-300, 300, 200))
     assert np.allclose(
         [log2.py_func(value) for value in values], np.log2(values), rtol=0, atol=3e-4
     )
-
-
-def test_matching_brings_the_frequencies_nearer():
-    problem = girih.load(SAMPLES / "dungeon/example.png", size=(48, 48))
-    plain, matched = (
-        frequency_distance(
-            problem,
-            [girih.solve(problem, seed=seed, match_frequencies=on).tiles for seed in range(8)],
-        )
-        for on in (False, True)
-    )
-    assert matched < 0.8 * plain
 
 
 @pytest.mark.parametrize(

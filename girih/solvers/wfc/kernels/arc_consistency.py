@@ -1,4 +1,4 @@
-"""The propagators: ways to work out which patterns a slot still allows its neighbours.
+"""Arc consistency: ways to work out which patterns a slot still allows its neighbours.
 
 All fill `wave.supports`, reach the same fixpoint, and return the work that they did.
 """

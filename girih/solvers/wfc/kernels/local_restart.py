@@ -3,7 +3,7 @@
 from girih.solvers.jit.bits import lowest_bit, signed, unsigned
 from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.wfc.kernels.tables import Indices, Tables
-from girih.solvers.wfc.kernels.wave import Wave, enqueue, forget_counts, restore, touch
+from girih.solvers.wfc.kernels.wave import Wave, enqueue, forget_counts, restore, rewind, touch
 
 _RADIUS = 3
 
@@ -13,7 +13,7 @@ def restart_near(tables: Tables, wave: Wave, slot: int, margin: int) -> None:
     """Clear a ball round a slot.
 
     As the same slot fails again, the radius goes 3, 6, 3, 12, 3, 6, 3, 24, ... So any size is
-    reached, but most repairs stay small. A radius that only ever grew would feed on the
+    reached, but most restarts stay small. A radius that only ever grew would feed on the
     contradictions that refilling a large ball meets.
     """
     wave.registers[0].repairs += 1
@@ -41,7 +41,7 @@ def clear_ball(tables: Tables, wave: Wave, centres: int, radius: int, margin: in
             slot = wave.ball[unsigned(index)]
             if steps <= radius:
                 restore(wave, slot, wave.start, slot, words)
-                registers.cursor = min(registers.cursor, signed(slot))
+                rewind(wave, slot)
                 cleared += 1
             elif steps == radius + 1:
                 forget_counts(wave, slot)

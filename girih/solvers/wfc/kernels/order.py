@@ -6,11 +6,12 @@ from girih.solvers.jit.bits import lowest_bit, signed, unsigned
 from girih.solvers.jit.decorators import inline
 from girih.solvers.jit.random import draw_share
 from girih.solvers.wfc.kernels.tables import Tables
-from girih.solvers.wfc.kernels.wave import Wave, only_pattern
+from girih.solvers.wfc.kernels.wave import ENDS, PLACES, SLOTS, Wave, only_pattern
 
 FEWEST, ENTROPY, SCANLINE = range(3)
 ORDERS = {"fewest": FEWEST, "entropy": ENTROPY, "scanline": SCANLINE}
 
+UNDIVIDED = 128 * 128  # slots; a larger grid is filled block by block
 RANKS = 256  # 0 and 1 are for slots with no pattern and with one
 _RANKS_PER_BIT = 24
 _NEXT, _PREVIOUS = 0, 1
@@ -25,22 +26,22 @@ def clear_ranks(wave: Wave) -> None:
 
 @inline
 def rerank(wave: Wave, slot: int, words: int) -> None:
-    """Move a slot to the ring of its rank.
+    """Move a slot to the bucket of its rank, which is a circular list.
 
     A coin puts it first or last there: always first or always last leaves a grain in the level.
     """
     links = wave.links
-    if slot >= wave.registers[0].horizon:
+    if wave.sequence[PLACES, slot] >= wave.registers[0].horizon:
         return
     rank = signed(wave.sizes[slot])
     if wave.registers[0].order == ENTROPY and rank > 1:
         rank = 2 + signed(_RANKS_PER_BIT * _entropy(wave, slot, words))
     before, after = links[slot, _PREVIOUS], links[slot, _NEXT]
     links[before, _NEXT], links[after, _PREVIOUS] = after, before
-    ring = unsigned(len(links) - RANKS + min(rank, RANKS - 1))
-    last = links[ring, _PREVIOUS]
+    bucket = unsigned(len(links) - RANKS + min(rank, RANKS - 1))
+    last = links[bucket, _PREVIOUS]
     coin = ((unsigned(slot) ^ wave.random[0]) * unsigned(_SCRAMBLE)) >> unsigned(63)
-    before = last if coin else ring
+    before = last if coin else bucket
     after = links[before, _NEXT]
     links[slot, _PREVIOUS], links[slot, _NEXT] = before, after
     links[before, _NEXT] = links[after, _PREVIOUS] = slot
@@ -49,9 +50,9 @@ def rerank(wave: Wave, slot: int, words: int) -> None:
 @inline
 def lowest_ranked(wave: Wave) -> int:
     """The undecided slot of the lowest rank; -1 if none has a rank."""
-    for ring in range(unsigned(len(wave.links) - RANKS + 2), unsigned(len(wave.links))):
-        if wave.links[ring, _NEXT] != ring:
-            return signed(wave.links[ring, _NEXT])
+    for bucket in range(unsigned(len(wave.links) - RANKS + 2), unsigned(len(wave.links))):
+        if wave.links[bucket, _NEXT] != bucket:
+            return signed(wave.links[bucket, _NEXT])
     return -1
 
 
@@ -59,8 +60,8 @@ def lowest_ranked(wave: Wave) -> int:
 def next_slot(wave: Wave, words: int) -> int:
     """The slot to decide next; -1 if all are decided.
 
-    A large grid is filled band by band. Otherwise the front runs far ahead of the holes that
-    it leaves, and a hole that nothing fits can be mended only from a long way off.
+    A large grid is filled block by block. Otherwise the front runs far ahead of the holes that
+    it leaves, and a hole that nothing fits can be filled only by clearing a long way round it.
     """
     registers = wave.registers[0]
     while True:
@@ -68,23 +69,24 @@ def next_slot(wave: Wave, words: int) -> int:
             slot = lowest_ranked(wave)
             if slot >= 0:
                 return slot
-        while wave.sizes[unsigned(registers.cursor)] == 1:
+        while wave.sizes[wave.sequence[SLOTS, unsigned(registers.cursor)]] == 1:
             registers.cursor += 1
         if registers.cursor < registers.horizon:
-            return signed(registers.cursor)
+            return signed(wave.sequence[SLOTS, unsigned(registers.cursor)])
         if registers.horizon == len(wave.patterns):
             return -1
-        open_band(wave, words)
+        open_block(wave, words)
 
 
 @inline
-def open_band(wave: Wave, words: int) -> None:
+def open_block(wave: Wave, words: int) -> None:
     """Move the horizon on. A slot that still has every pattern needs no rank until it changes."""
     registers = wave.registers[0]
     first = registers.horizon
-    registers.horizon = min(first + registers.band, len(wave.patterns))
+    registers.horizon = wave.sequence[ENDS, first]
     if registers.order != SCANLINE:
-        for slot in range(unsigned(first), unsigned(registers.horizon)):
+        for place in range(unsigned(first), unsigned(registers.horizon)):
+            slot = wave.sequence[SLOTS, place]
             if wave.sizes[slot] < len(wave.options) or registers.order == ENTROPY:
                 rerank(wave, slot, words)
 
@@ -105,25 +107,29 @@ def draw_pattern(tables: Tables, wave: Wave, slot: int, words: int) -> int:
             pattern = unsigned(64 * word) + lowest_bit(bits)
             bits &= bits - unsigned(1)
             weight = wave.weights[row, pattern]
-            if len(wave.pair_factors):
+            if len(wave.zones):
+                weight *= wave.zone_factors[wave.zones[slot], pattern]
+            if len(wave.pair_factors.table):
                 weight *= _liking(tables, wave, slot, pattern, words)
             total += weight
             wave.options[count], wave.totals[count] = pattern, total
             count += unsigned(1)
     point = total * draw_share(wave.random)
     chosen = unsigned(0)
-    while wave.totals[chosen] < point:
-        chosen += unsigned(1)
+    for option in range(count - unsigned(1)):
+        chosen += unsigned(wave.totals[option] < point)
     return signed(wave.options[chosen])
 
 
 @inline
 def _liking(tables: Tables, wave: Wave, slot: int, pattern: int, words: int) -> float:
-    liking = 1.0
-    for port in range(len(wave.pair_factors)):
+    liking, (labels, table, equal) = 1.0, wave.pair_factors
+    for port in range(len(table)):
         neighbour = tables.neighbours[slot, port]
         if wave.sizes[neighbour] == 1:
-            liking *= wave.pair_factors[port, only_pattern(wave, neighbour, words), pattern]
+            other = only_pattern(wave, neighbour, words)
+            unequal = table[port, labels[port, pattern], labels[port ^ 1, other]]
+            liking *= equal[port, pattern] if other == pattern else unequal
     return liking
 
 

@@ -1,4 +1,4 @@
-"""Wave Function Collapse: decide a slot, propagate, and take back or repair what fails.
+"""Wave Function Collapse: decide a slot, propagate, and backtrack or restart locally.
 
 The search can pause after any step, so that Python can look at the clock, and where it
 pauses changes nothing.
@@ -8,6 +8,7 @@ from girih.solvers.jit.bits import signed, unsigned
 from girih.solvers.jit.decorators import inline, kernel, routine
 from girih.solvers.jit.random import draw_below
 from girih.solvers.wfc.kernels.arc_consistency import find_supports
+from girih.solvers.wfc.kernels.feedback import begin_feedback, correct, note
 from girih.solvers.wfc.kernels.local_restart import restart_near
 from girih.solvers.wfc.kernels.order import (
     SCANLINE,
@@ -15,13 +16,14 @@ from girih.solvers.wfc.kernels.order import (
     draw_pattern,
     lowest_ranked,
     next_slot,
-    open_band,
+    open_block,
     rerank,
 )
 from girih.solvers.wfc.kernels.propagators import Propagators, enforce
 from girih.solvers.wfc.kernels.tables import Tables
 from girih.solvers.wfc.kernels.wave import (
     SIZE_UNIT,
+    SLOTS,
     Wave,
     assign,
     clear_queue,
@@ -30,6 +32,7 @@ from girih.solvers.wfc.kernels.wave import (
     only_pattern,
     restore,
     restore_pattern,
+    rewind,
     touch,
 )
 
@@ -62,9 +65,11 @@ def begin(wave: Wave, constrained: bool) -> None:
             touch(wave, slot, words)
     if registers.mode != PRUNE:
         clear_ranks(wave)
-        open_band(wave, words)
+        open_block(wave, words)
         if registers.order != SCANLINE:  # growth from a corner would show
-            rerank(wave, unsigned(draw_below(wave.random, registers.horizon)), words)
+            rerank(wave, wave.sequence[SLOTS, draw_below(wave.random, registers.horizon)], words)
+    if registers.period:
+        begin_feedback(wave)
 
 
 @kernel
@@ -106,6 +111,8 @@ def _search(
             return TRAIL_FULL
         if not _settle(wave, propagators, until, words):
             continue
+        if 0 < registers.period <= registers.pending and registers.mode == RESTART:
+            correct(wave)
         if registers.mode == RESTART or registers.depth == 0:
             registers.depth = registers.trail_size = registers.settled = 0
         if registers.mode == PRUNE:
@@ -114,6 +121,8 @@ def _search(
         if chosen < 0:
             for slot in range(0 if registers.mode == REFILL else len(wave.patterns)):
                 wave.patterns[slot] = only_pattern(wave, slot, words)
+            if registers.period and registers.mode == RESTART:
+                correct(wave)
             return DONE
         if registers.mode == STEP:
             registers.stopped = not registers.stopped
@@ -156,6 +165,8 @@ def _settle(wave: Wave, propagators: Propagators | None, until: int, words: int)
     for entry in range(unsigned(registers.settled), unsigned(end)):
         slot = wave.trail[entry]
         wave.trailed[slot] = False
+        if registers.period:
+            note(wave, slot)
         if registers.order != SCANLINE:
             rerank(wave, slot, words)
         if propagators is not None:
@@ -217,7 +228,7 @@ def undo(wave: Wave, trail_size: int) -> None:
         slot = wave.trail[entry]
         wave.trailed[slot] = False
         restore(wave, slot, wave.trail_domains, entry, words)
-        registers.cursor = min(registers.cursor, signed(slot))
+        rewind(wave, slot)
         if registers.order != SCANLINE and registers.trail_size < registers.settled:
             rerank(wave, slot, words)
     registers.settled, registers.settling = trail_size, 0

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from girih.models.fields.couplings import Couplings
 from girih.solvers.jit.bits import Words, count_bits, lowest_bit, signed, unsigned
 from girih.solvers.jit.decorators import inline
 from girih.solvers.wfc.kernels.tables import Indices
@@ -25,9 +26,10 @@ REGISTERS = np.dtype(
             "settled",  # the slots on the trail up to here have their rank
             "settling",  # where a pass over it that was paused is to end; or 0
             "depth",  # decisions that can be taken back
-            "cursor",  # all slots before this one are decided or ranked
-            "horizon",  # slots from here on wait until those before are decided,
-            "band",  # and then it moves on by so many
+            "cursor",  # all slots before this place in the sequence are decided or ranked
+            "horizon",  # slots from this place on wait until those before are decided
+            "period",  # slots to decide between two corrections of the weights; 0 for no feedback
+            "pending",  # slots decided since the last one
             "keeping",  # whether a slot takes its last pattern again where it can
             "stopped",  # whether a search that goes step by step has shown this state
             "size_limit",  # slots with at most this / SIZE_UNIT patterns propagate
@@ -41,6 +43,9 @@ REGISTERS = np.dtype(
     ]
 )
 SIZE_UNIT = 2**16
+# The rows of `Wave.sequence`: the slot in each place, block after block; each slot's place; and
+# for each place, where its block ends.
+SLOTS, PLACES, ENDS = range(3)
 
 
 class Wave(NamedTuple):
@@ -54,16 +59,24 @@ class Wave(NamedTuple):
     start: Words  # [slot, word]: the domains before any decision
     domains: Words  # [slot, word]: the patterns that are left, as bits
     sizes: Indices  # how many there are
+    sequence: Indices  # the order in which slots come up
     weight_rows: Indices  # each slot's row of `weights`
     weights: Floats  # [row, pattern]
-    pair_factors: Floats  # [port, the neighbour's pattern, pattern]; empty without potentials
+    zones: Indices  # each slot's row of the next; empty unless terrains are laid out
+    zone_factors: Floats  # [zone, pattern]
+    targets: NDArray[Any]  # this and the next four are for `feedback`
+    terms: NDArray[Any]
+    entries: NDArray[Any]
+    fresh: Indices  # the slots decided since the last correction
+    tallied: Indices  # the pattern that each slot counts for
+    pair_factors: Couplings  # by pattern; it has no ports without potentials
     queue: Indices  # slots whose neighbours have yet to hear of their change
     queued: Flags
     trail: Indices  # the slots that changed, in order,
     trail_domains: Words  # and what they held before
     trailed: Flags  # whether a slot is on the trail beyond `settled`
     decisions: Indices  # [depth]: slot, pattern, and the trail's size before
-    links: Indices  # [slot or rank, next or previous]: a ring of slots for each rank
+    links: Indices  # [slot or rank, next or previous]: a bucket queue, by rank
     supports: Words  # [port, word], flat: what the slot being revised allows its neighbours
     counters: NDArray[np.uint16]  # AC-4: [slot, port, far label]; empty for the bitset propagator
     counted: Words  # AC-4: the domain that a slot's counters stand for; empty if they are stale
@@ -127,6 +140,13 @@ def restore(wave: Wave, slot: int, domains: Words, row: int, words: int) -> None
         size += signed(count_bits(domains[row, word]))
     wave.sizes[slot] = size
     forget_counts(wave, slot)
+
+
+@inline
+def rewind(wave: Wave, slot: int) -> None:
+    """Move the cursor back to a slot that is open again."""
+    registers = wave.registers[0]
+    registers.cursor = min(registers.cursor, signed(wave.sequence[PLACES, slot]))
 
 
 @inline
