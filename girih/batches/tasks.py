@@ -4,7 +4,7 @@ import os
 import pickle
 from collections import deque
 from collections.abc import Generator, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -117,6 +117,8 @@ def _spread(
                 share = min(size, -(-len(numbers) // most_tasks))  # smaller toward the end
                 tasks.append(executor.submit(_solve_all, __version__, packed, numbers[:share]))
                 numbers = numbers[share:]
+            while not tasks[0].done():
+                wait([tasks[0]], 0.1)  # on Windows, Ctrl-C cannot end a longer wait
             made = tasks.popleft().result()
             each = sum(one.stats["seconds"] for one in made) / len(made)
             size = int(np.clip(_TASK_SECONDS / (each + 1e-5), 1, min(4 * len(made), largest)))

@@ -107,7 +107,7 @@ class _Repair:
         """
         limit = Changes(self.original.ravel(), self.problem.grid.cells)
         refills = Refills(self._under(limit), self.run, self.problem.derived(Prepared).weights)
-        lns = refills.near(patterns_in(self.problem, begin), self.run.seed, self._work)
+        lns = refills.near(patterns_in(self.problem, begin), self._work)
         level, checked = None, self.problem.derived(Prepared).checked
         for level in () if lns is None else _ever_nearer(lns, limit, self._work):
             if not self._programs and holds(checked, level):

@@ -95,3 +95,10 @@ def test_a_large_level_is_repaired_with_few_changes(as_check):
     broken[70, 70] ^= 1
     problem = free((256, 128), girih.Check(has_even_rows) if as_check else New(even_rows))
     assert girih.solve(problem, seed=1, repair=broken).stats["changed"] == 1
+
+
+def test_an_animation_shows_the_draft_and_not_each_window():
+    problem, frames = free(16, New(no_knights_move)), []
+    watched = girih.solve(problem, seed=1, on_frame=frames.append)
+    assert 0 < len(frames) <= 61
+    assert np.array_equal(watched.tiles, girih.solve(problem, seed=1).tiles)

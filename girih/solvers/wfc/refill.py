@@ -85,14 +85,14 @@ class Refills:
         self.work += search.work * (1 + len(self.problem.rules.patterns) // 64) + SEARCH_WORK
         return outcome == DONE and not run.stats["backtracks"]
 
-    def near(self, patterns: Ints, seed: int, work: int) -> Lns | None:
+    def near(self, patterns: Ints, work: int) -> Lns | None:
         """A search whose level keeps the rules, and of `patterns` all that it can; -1 is free.
 
         Its `advance` then meets the counts and routes with small changes. None if work ran out.
         """
         if (start := self._start({})) is None:
             return None
-        search = self._keeping(start, patterns, seed, work, evenly=False)
+        search = self._keeping(start, patterns, self.run, work, evenly=False)
         return None if search is None else Lns(search, start, gentle=True)
 
     def redraw(self, patterns: Ints, window: Ints, run: Run, evenly: bool = False) -> Ints | None:
@@ -102,7 +102,7 @@ class Refills:
         kept = patterns.copy()
         kept[window] = -1
         work = _WINDOW_WORK + 50 * len(kept)
-        if (search := self._keeping(start, kept, run.seed, work, evenly)) is None:
+        if (search := self._keeping(start, kept, run, work, evenly)) is None:
             return None
         if self._prepared.needs_lns:
             before, met = search.work, Lns(search, start, gentle=True).advance(work)
@@ -126,13 +126,13 @@ class Refills:
         return not lns.faults
 
     def _keeping(
-        self, start: Words, patterns: Ints, seed: int, work: int, evenly: bool
+        self, start: Words, patterns: Ints, run: Run, work: int, evenly: bool
     ) -> Search | None:
         word, bit = np.divmod(patterns, 64)
         fits = (start[np.arange(len(start)), word] >> bit.astype(np.uint64)) & 1 == 1
         weights, kept = self._even if evenly else self._weights, np.where(fits, patterns, -1)
         search = Search(
-            self._prepared, self.run, start, RESTART, seed=seed, weights=weights, keeping=kept
+            self._prepared, run, start, RESTART, seed=run.seed, weights=weights, keeping=kept
         )
         return search if self._advance(search, work) == DONE else None
 
