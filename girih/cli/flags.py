@@ -5,6 +5,7 @@ import inspect
 import json
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from girih.cli.terminal import Exit, progress, report_failure
+from girih.cli.terminal import Exit, progress, report_failure, tell
 from girih.errors import InputError
 from girih.util.files import (
     naming,
@@ -122,7 +123,9 @@ def problem_command(command: Callable[..., Exit]) -> Callable[..., None]:
         try:
             flags = {flag: given.pop(flag) for flag in _PROBLEM_FLAGS}
             parsed = {flag: _parse(flag, text) for flag, text in flags.items() if text is not None}
-            status = command(Source(source, parsed, _outputs(given)), **given)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_: tell(str(message))
+                status = command(Source(source, parsed, _outputs(given)), **given)
             sys.stdout.flush()
         except (Exception, KeyboardInterrupt) as error:
             status = report_failure(error, given["as_json"], _ANSWERS.get(command.__name__))

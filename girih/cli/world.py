@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from girih.cli.flags import Backend, Json, Options, Scale, Seed, Source, backend_options
-from girih.cli.terminal import Exit, notices, print_json, progress, tell
+from girih.cli.terminal import Exit, print_json, progress, tell
 from girih.errors import InputError
 from girih.util.files import naming
 
@@ -54,10 +54,7 @@ def world(
     with progress() as report:
         with naming(source.path):
             made = World(problem, on_progress=report, **settings)
-        with notices() as messages:
-            made.save((x, y, width, height), *outputs, scale=scale, on_progress=report)
-    for message in messages:
-        tell(message)
+        made.save((x, y, width, height), *outputs, scale=scale, on_progress=report)
     seconds, files = time.monotonic() - started, list(map(str, outputs))
     if as_json:
         about = {"status": "solved", "backend": made.backend, "seed": made.seed, "seconds": seconds}

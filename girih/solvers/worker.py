@@ -124,10 +124,12 @@ class Worker:
                 self.end()
 
     def end(self) -> None:
-        for process in self._family():
+        for process in (family := self._family()):
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         self._process.wait()
+        if os.name == "nt":  # their files cannot be removed until they have gone
+            psutil.wait_procs(family[1:], _LEAVING_SECONDS)
         shutil.rmtree(self._scratch, ignore_errors=True)
         assert self._process.stdin is not None
         with suppress(OSError):

@@ -212,7 +212,9 @@ def drafting(paths: Iterable[Path]) -> Iterator[dict[Path, Path]]:
                 with naming(path):
                     drafts[path].chmod(status.st_mode)
                     if path != paths[-1]:
-                        shutil.copy2(path, backups.setdefault(path, _temporary(targets[path])))
+                        backups[path] = _temporary(targets[path])
+                        shutil.copyfile(path, backups[path])
+                        shutil.copystat(path, backups[path])
             with signals.deferred(), ExitStack() as undo:
                 for path in paths:
                     with naming(path):  # Windows refuses if another program has the file open

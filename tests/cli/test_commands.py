@@ -1,14 +1,16 @@
 import json
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-import girih
+import girih.api
 from girih.cli import terminal
+from girih.formats.saved import Notice
 
 
 def test_version():
@@ -144,3 +146,13 @@ def test_one_bad_job_does_not_stop_the_rest(run):
     assert {path.name for path in Path("out").iterdir()} == {"03-Board-7.png", "03-Board-7.txt"}
     assert done.exit_code == 2
     assert "limit is passed over" in done.stderr
+
+
+def test_a_notice_is_one_plain_line(run, monkeypatch):
+    def load(*arguments, **flags):
+        warnings.warn("a.png: it looks enlarged", Notice, stacklevel=1)
+        return original(*arguments, **flags)
+
+    original = girih.api.load
+    monkeypatch.setattr("girih.api.load", load)
+    assert run("inspect coast.toml").stderr == "a.png: it looks enlarged\n"

@@ -70,7 +70,7 @@ def test_a_script_that_is_terminated_clears_up_and_dies_by_the_signal(before):
 
 def test_one_file_cannot_get_two_contents(before):
     with pytest.raises(InputError, match="another output"):
-        write_files({Path("a"): b"1", Path("A"): b"2"})
+        write_files({Path("a"): b"1", Path("A").absolute(): b"2"})
     assert contents() == before
     write_files({Path("a"): b"1", Path("a").absolute(): b"1"})
     assert Path("a").read_bytes() == b"1"
