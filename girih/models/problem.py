@@ -79,14 +79,14 @@ class Problem:
     def with_constraints(self, constraints: Iterable[Constraint]) -> "Problem":
         """The same rules, grid and potentials under other constraints."""
         problem = replace(self, constraints=tuple(constraints))
-        for shared in ("slots", "weights", "cell_factors", "pairs", "_score_bans", "_shared"):
+        for shared in ("slots", "weights", "cell_factors", "pairs", "_score_bans"):
             vars(problem)[shared] = getattr(self, shared)
         return problem
 
     def with_only(self, constraints: Iterable[Constraint]) -> "Problem":
         """The same rules and grid under just these constraints: no potentials, no score of 0."""
         problem = replace(self, constraints=tuple(constraints), potentials=Potentials())
-        vars(problem).update(slots=self.slots, _shared=self._shared)
+        vars(problem)["slots"] = self.slots
         return problem
 
     @property
@@ -160,22 +160,16 @@ class Problem:
 
     def derived(self, make: Callable[["Problem"], Derived]) -> Derived:
         """`make(self)`, worked out once: for the tables of a backend."""
-        if make not in self._derived:
-            self._derived[make] = make(self)
-        derived: Derived = self._derived[make]
-        return derived
+        return made_once(make, self)
 
     def derived_from_slots(self, make: Callable[[Slots], Derived]) -> Derived:
         """`make(self.slots)`, worked out once for this problem and those `with_constraints`."""
-        if make not in self._shared:
-            self._shared[make] = make(self.slots)
-        derived: Derived = self._shared[make]
-        return derived
+        return made_once(make, self.slots)
 
-    @cached_property
-    def _derived(self) -> dict[object, Any]:
-        return {}
 
-    @cached_property
-    def _shared(self) -> dict[object, Any]:
-        return {}
+def made_once(make: Callable[..., Derived], owner: object, *helpers: object) -> Derived:
+    """`make(owner, *helpers)`, which the owner then keeps."""
+    made: dict[object, Derived] = vars(owner).setdefault("_made", {})
+    if make not in made:
+        made[make] = make(owner, *helpers)
+    return made[make]

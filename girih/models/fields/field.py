@@ -1,16 +1,14 @@
 """A problem as a Markov random field over its cells, and the score of a level."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any
 
 import numpy as np
 
 from girih.models.domains import BySlot, require_rows
 from girih.models.fields.couplings import ENERGY_STEP as ENERGY_STEP
 from girih.models.fields.couplings import Couplings, Pairs, logs
-from girih.models.problem import Derived, Problem
+from girih.models.problem import Problem
 from girih.models.rules.rules import LAST_RESORT
 from girih.util.arrays import Floats, Ints, number_rows
 
@@ -85,17 +83,6 @@ class Field:
                 return False
             left &= ~folding
         return True
-
-    def derived(self, make: Callable[..., Derived], *helpers: object) -> Derived:
-        """`make(self, *helpers)`, worked out once: for the tables of a sampler."""
-        if make not in self._derived:
-            self._derived[make] = make(self, *helpers)
-        derived: Derived = self._derived[make]
-        return derived
-
-    @cached_property
-    def _derived(self) -> dict[object, Any]:
-        return {}
 
     def times(self, factors: BySlot[np.float64]) -> "Field":
         """This field with a further factor for each cell and tile."""

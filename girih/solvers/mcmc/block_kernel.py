@@ -41,7 +41,7 @@ class Energies(NamedTuple):
     cells: Floats  # [kind, tile]
 
 
-class Limits(NamedTuple):
+class Constraints(NamedTuple):
     """Nogoods, as lists of terms; and sums."""
 
     nogood_starts: Ints  # where each cell's entries of `nogoods` begin
@@ -77,7 +77,7 @@ class State(NamedTuple):
 def move_blocks(
     wiring: Wiring,
     energies: Energies,
-    limits: Limits,
+    constraints: Constraints,
     state: State,
     moves: int,
     usual_size: int,
@@ -88,13 +88,13 @@ def move_blocks(
     changes = 0
     random, starts, owned = state.random, wiring.owned_starts, wiring.owned
     for _ in range(moves):
-        size = _pick_block(wiring, state, usual_size, len(limits.bounds) > 0)
+        size = _pick_block(wiring, state, usual_size, len(constraints.bounds) > 0)
         if _open(wiring, state, size):
-            new = _grow(wiring, energies, limits, state, size, beta, np.False_)
+            new = _grow(wiring, energies, constraints, state, size, beta, np.False_)
             accepted = new[0] > -np.inf and _differs(patterns, block, grown, size)
-            accepted = accepted and _sums_hold(wiring, limits, state, size)
+            accepted = accepted and _sums_hold(wiring, constraints, state, size)
             if accepted and (size > 1 or beta >= GREEDY):  # one slot's draw is exact
-                old = _grow(wiring, energies, limits, state, size, beta, np.True_)
+                old = _grow(wiring, energies, constraints, state, size, beta, np.True_)
                 gain = beta * (new[1] - old[1]) + (new[2] - old[2])
                 bar = math.log2(draw_share(random))
                 accepted = new[0] > old[0] if beta >= GREEDY else gain > bar
@@ -102,7 +102,7 @@ def move_blocks(
                 changes += 1
                 for rank in range(size):
                     patterns[block[rank]] = grown[rank]
-                for total in range(len(limits.bounds)):
+                for total in range(len(constraints.bounds)):
                     state.totals[0, total] = state.totals[1, total]
             for rank in range(size):
                 slot = block[rank]
@@ -240,7 +240,7 @@ def _differs(patterns: Ints, block: Ints, grown: Ints, size: int) -> bool:
 def _grow(
     wiring: Wiring,
     energies: Energies,
-    limits: Limits,
+    constraints: Constraints,
     state: State,
     size: int,
     beta: float,
@@ -265,7 +265,7 @@ def _grow(
             bits = domains[rank, word]
             while bits:
                 options[count] = 64 * word + signed(lowest_bit(bits))
-                odds[count] = _energy(wiring, energies, limits, tiles, slot, options[count])
+                odds[count] = _energy(wiring, energies, constraints, tiles, slot, options[count])
                 _clear(wiring.owned_starts, wiring.owned, tiles, slot)
                 best = max(best, odds[count])
                 count += 1
@@ -282,7 +282,7 @@ def _grow(
             while option < count - 1 and odds[option] <= bar:
                 option += 1
             pattern = state.grown[rank] = options[option]
-        chosen_sum += _energy(wiring, energies, limits, tiles, slot, pattern)
+        chosen_sum += _energy(wiring, energies, constraints, tiles, slot, pattern)
         best_sum += best
         product *= total
         if product > 2.0**500:
@@ -299,7 +299,12 @@ def _grow(
 
 @inline
 def _energy(
-    wiring: Wiring, energies: Energies, limits: Limits, tiles: Ints, slot: int, pattern: int
+    wiring: Wiring,
+    energies: Energies,
+    constraints: Constraints,
+    tiles: Ints,
+    slot: int,
+    pattern: int,
 ) -> float:
     """Lay a pattern, and add up what its cells gain next to those that have a tile."""
     energy, (labels, table, equal) = 0.0, energies.pairs
@@ -317,10 +322,16 @@ def _energy(
                     energy += equal[port, tile]
                 else:
                     energy += table[port, labels[port, tile], labels[port ^ 1, beside]]
-        for entry in range(limits.nogood_starts[cell], limits.nogood_starts[cell + 1]):
-            nogood = limits.nogoods[entry]
-            term, end = signed(limits.term_starts[nogood]), signed(limits.term_starts[nogood + 1])
-            while term < end and limits.sets[limits.terms[term, 1], tiles[limits.terms[term, 0]]]:
+        for entry in range(constraints.nogood_starts[cell], constraints.nogood_starts[cell + 1]):
+            nogood = constraints.nogoods[entry]
+            term, end = (
+                signed(constraints.term_starts[nogood]),
+                signed(constraints.term_starts[nogood + 1]),
+            )
+            while (
+                term < end
+                and constraints.sets[constraints.terms[term, 1], tiles[constraints.terms[term, 0]]]
+            ):
                 term += 1
             if term == end:
                 return -np.inf
@@ -334,18 +345,18 @@ def _clear(starts: Ints, owned: Ints, tiles: Ints, slot: int) -> None:
 
 
 @inline
-def _sums_hold(wiring: Wiring, limits: Limits, state: State, size: int) -> bool:
-    for number in range(len(limits.bounds)):
+def _sums_hold(wiring: Wiring, constraints: Constraints, state: State, size: int) -> bool:
+    for number in range(len(constraints.bounds)):
         total = state.totals[0, number]
         for rank in range(size):
             slot = state.block[rank]
             for row in range(wiring.owned_starts[slot], wiring.owned_starts[slot + 1]):
                 cell, offset = wiring.owned[row, 0], wiring.owned[row, 1]
-                if limits.counting[number, wiring.blocks[state.grown[rank], offset]]:
-                    total += limits.counted[number, cell]
-                if limits.counting[number, wiring.blocks[state.patterns[slot], offset]]:
-                    total -= limits.counted[number, cell]
+                if constraints.counting[number, wiring.blocks[state.grown[rank], offset]]:
+                    total += constraints.counted[number, cell]
+                if constraints.counting[number, wiring.blocks[state.patterns[slot], offset]]:
+                    total -= constraints.counted[number, cell]
         state.totals[1, number] = total
-        if not limits.bounds[number, 0] <= total <= limits.bounds[number, 1]:
+        if not constraints.bounds[number, 0] <= total <= constraints.bounds[number, 1]:
             return False
     return True

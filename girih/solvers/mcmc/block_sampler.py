@@ -13,7 +13,7 @@ from girih.solvers.backend import Run
 from girih.solvers.jit.bits import pack, unpack
 from girih.solvers.jit.decorators import compiled
 from girih.solvers.jit.random import generator
-from girih.solvers.mcmc.block_kernel import Energies, Limits, State, Wiring, move_blocks
+from girih.solvers.mcmc.block_kernel import Constraints, Energies, State, Wiring, move_blocks
 from girih.solvers.wfc.kernels.propagators import build_cells, build_propagators
 from girih.solvers.wfc.kernels.tables import build_tables
 from girih.util.arrays import Floats, Ints
@@ -26,7 +26,7 @@ _TUNING_SWEEPS = 50
 
 class _Tables(NamedTuple):
     wiring: Wiring
-    limits: Limits
+    constraints: Constraints
     checked: list[Primitive]  # what the kernel does not know
 
 
@@ -82,10 +82,10 @@ class BlockSampler:
                 self._batch = min(self._batch * 3 // 2 + 1, self._moves)
 
     def _move(self, moves: int, beta: float, run: Run) -> int:
-        field, (wiring, limits, _) = self.field, self._tables
+        field, (wiring, constraints, _) = self.field, self._tables
         cells = field.cell_logs
         energies = Energies(field.neighbours, field.pairs.legal_logs, cells.kinds, cells.rows)
-        arguments = wiring, energies, limits, self._state
+        arguments = wiring, energies, constraints, self._state
         changes = 0
         for done in range(0, moves, _MOVES_PER_TURN):
             turn = min(moves - done, _MOVES_PER_TURN)
@@ -103,7 +103,7 @@ def _build_tables(problem: Problem) -> _Tables:
             nogoods += listed
         else:
             checked.append(part)
-    return _Tables(_wiring(problem), _limits(problem, nogoods, sums), checked)
+    return _Tables(_wiring(problem), _constraints(problem, nogoods, sums), checked)
 
 
 def _if_few(nogoods: Iterable[Nogoods]) -> list[Nogoods] | None:
@@ -130,32 +130,32 @@ def _wiring(problem: Problem) -> Wiring:
     return Wiring(tables, domains, slots.rules.blocks, cells.owned_starts, owned, twins)
 
 
-def _limits(problem: Problem, nogoods: Sequence[Nogoods], sums: Sequence[Sum]) -> Limits:
+def _constraints(problem: Problem, nogoods: Sequence[Nogoods], sums: Sequence[Sum]) -> Constraints:
     cells, tiles, blocks = problem.grid.cells, len(problem.palette), problem.rules.blocks
     watched = build_propagators(problem.slots, problem.derived_from_slots(build_cells), nogoods, [])
     patterns = unpack(watched.sets.reshape(-1, watched.area, -(-len(blocks) // 64)), len(blocks))
     sets = np.zeros((len(patterns), tiles + 1), bool)
     sets[:, blocks.T] = patterns
-    return Limits(
+    return Constraints(
         watched.watch_starts,
         watched.watches,
         watched.nogood_starts,
         np.stack([watched.literal_cells, watched.literal_sets], axis=1),
         sets,
-        _plain(
-            np.reshape([np.bincount(part.cells, minlength=cells) for part in sums], (-1, cells))
+        np.array([np.bincount(s.cells, minlength=cells) for s in sums], np.int32).reshape(
+            -1, cells
         ),
         np.array([part.tiles for part in sums], bool).reshape(-1, tiles),
-        _plain(np.reshape([(part.low, part.high) for part in sums], (-1, 2)).clip(-1, 2**31 - 1)),
+        np.reshape([(part.low, part.high) for part in sums], (-1, 2)).clip(-1, 2**62).astype(int),
     )
 
 
 def _new_state(problem: Problem, tables: _Tables, level: Ints, seed: int) -> State:
-    wiring, limits, _ = tables
+    wiring, constraints, _ = tables
     (slots, words), patterns = wiring.domains.shape, len(wiring.blocks)
-    totals = (limits.counted * limits.counting[:, level]).sum(axis=1, dtype=np.int64)
+    totals = (constraints.counted * constraints.counting[:, level]).sum(axis=1, dtype=np.int64)
     return State(
-        patterns=_plain(patterns_in(problem, level)),
+        patterns=patterns_in(problem, level).astype(np.int32),
         tiles=level.astype(np.int32),
         random=generator(seed),
         totals=np.array([totals, totals]),
@@ -170,8 +170,3 @@ def _new_state(problem: Problem, tables: _Tables, level: Ints, seed: int) -> Sta
         options=np.empty(patterns, np.int32),
         odds=np.empty(patterns),
     )
-
-
-def _plain(numbers: Ints) -> Ints:
-    """One type for every array, so that the kernel is compiled once."""
-    return np.array(numbers, np.int32, order="C")

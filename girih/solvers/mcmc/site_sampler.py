@@ -9,6 +9,7 @@ import numpy as np
 from girih.models.domains import BySlot, require_rows
 from girih.models.fields.couplings import Couplings
 from girih.models.fields.field import Field
+from girih.models.problem import made_once
 from girih.models.rules.relation import number_labels
 from girih.solvers.backend import Run
 from girih.solvers.jit.decorators import compiled
@@ -29,7 +30,7 @@ class SiteSampler:
         self, field: Field, level: Ints | None, seed: int, run: Run, threads: int | None = None
     ) -> None:
         self.field = field
-        self._layout = layout = field.derived(lay_out, run)
+        self._layout = layout = made_once(lay_out, field, run)
         self._keys = np.random.PCG64(seed)
         if threads is None:
             repaid = layout.cells.size * field.tiles // _THREAD_WORK
@@ -70,8 +71,8 @@ class SiteSampler:
 
     def _tables(self, betas: Floats) -> Tables:
         """Factors are faster; logarithms serve any range and any temperature."""
-        can_multiply = (betas == 1).all() and self.field.derived(_fits_single_precision)
-        return self.field.derived(_factor_tables if can_multiply else _log_tables, self._layout)
+        can_multiply = (betas == 1).all() and made_once(_fits_single_precision, self.field)
+        return made_once(_factor_tables if can_multiply else _log_tables, self.field, self._layout)
 
     def _draw(self, tables: Tables, betas: Singles, run: Run) -> None:
         _, _, starts, runs, run_starts = self._layout
