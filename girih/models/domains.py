@@ -102,7 +102,7 @@ def cell_factors(scores: Iterable[Score], palette: Palette, grid: Grid) -> BySlo
         except InputError as error:
             raise InputError(f"score {number}: {error}") from None
         rows = rows.clip(1 / _LARGEST_PRODUCT, _LARGEST_PRODUCT)
-    return BySlot(kinds.astype(np.int32), rows)
+    return BySlot(kinds.astype(np.int32, copy=False), rows)
 
 
 def pattern_weights(slots: Slots, scores: BySlot[np.float64]) -> BySlot[np.float64]:

@@ -111,7 +111,8 @@ class Problem:
     def require_memory(self, work: str, more_per_cell: float = 0, at_once: int = 1) -> None:
         """Refuse work that takes a search's memory and some more bytes, so many times over."""
         patterns = len(self.rules.patterns)
-        per_port = _BYTES_PER_PORT + _BYTES_PER_CONSTRAINED_PORT * bool(self.global_primitives)
+        constrained = any(part.kind not in ("pin", "ban") for part in self.constraints)
+        per_port = _BYTES_PER_PORT + _BYTES_PER_CONSTRAINED_PORT * constrained
         per_cell = per_port * len(self.grid.sides) + _BYTES_PER_WORD * -(-patterns // 64)
         subject = f"{work} size {size_text(self.grid.size)} with {patterns:,} patterns"
         limits.require_memory(at_once * self.grid.cells * (per_cell + more_per_cell), subject)
@@ -119,6 +120,8 @@ class Problem:
     @cached_property
     def requirements(self) -> tuple[Requirement, ...]:
         """All constraints as primitives. Reading this checks them against the tiles and grid."""
+        if self.constraints:
+            self.require_memory("solving")  # they too grow with the grid
         requirements = []
         for number, constraint in enumerate(self.all_constraints, 1):
             try:

@@ -75,6 +75,11 @@ def test_every_backend_refuses_a_grid_that_cannot_fit(small_machine, backend):
     assert refused_early(lambda: girih.solve(problem, backend), "solving size 2048x2048")
 
 
+def test_constraints_are_not_worked_out_for_a_grid_that_cannot_fit(small_machine):
+    assert refused_early(lambda: girih.load(free(2), size=4096, connected="t0"), "solving")
+    assert refused_early(lambda: girih.load(free(2, potentials={}), size=4096), "4096x4096")
+
+
 def test_odds_pictures_and_tables_that_cannot_fit(small_machine):
     problem = girih.load(free(2000), size=128)
     assert refused_early(lambda: girih.marginals(problem), "odds")

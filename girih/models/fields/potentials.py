@@ -16,8 +16,9 @@ from girih.models.rules.relation import Relation
 from girih.models.rules.rules import Rules
 from girih.models.tiles.palette import Palette, Selector
 from girih.models.tiles.tile import Tile
-from girih.models.topology.grid import Axis, Grid
+from girih.models.topology.grid import Axis, Grid, size_text
 from girih.models.topology.regions import Region, as_level
+from girih.util import limits
 from girih.util.arrays import Floats, Ints, number_rows
 
 FACTOR_LIMIT = 1e30  # with its inverse, the range in which products of a few factors stay finite
@@ -130,6 +131,7 @@ def default_coupling(tiles: int, grid: Grid) -> float:
 
     Patches begin at 1 + √tiles where a cell has four neighbours, and sooner where it has more.
     """
+    limits.require_memory(grid.cells * 12 * len(grid.sides), f"size {size_text(grid.size)}")
     neighbours = max(float(np.median((grid.neighbours >= 0).sum(axis=1)[grid.existing])), 4)
     return round(math.pow(1 + math.sqrt(tiles), PATCHINESS * 3 / (neighbours - 1)), 2)
 
