@@ -153,6 +153,11 @@ def test_a_project_from_before_ldtk_1_is_written_or_refused_by_version(own):
         girih.load(own)
 
 
+def test_a_redo_keeps_values_that_the_rules_lack(own):
+    girih.solve(girih.load({"tiles": {"0": {}}}, complete=own, redo=(0, 0, 1, 1))).save(own)
+    assert read(own)["levels"][1]["layerInstances"][0]["intGridCsv"] == [0, 0, 0, 2]
+
+
 def test_tiles_keep_their_names(tmp_path, validate):
     result = girih.solve(girih.load([["#", "-5", "A", "0"]], n=(4, 1), size=(4, 1)))
     result.save(path := tmp_path / "a.ldtk")

@@ -38,23 +38,16 @@ class Drawing(NamedTuple):
             with naming(source):
                 return cls(source, task, *tiled_reading.read_drawing(source, palette, task))
         level = read_level(source, palette)
-        if isinstance(source, Path) and source.suffix.lower() == ".ldtk":
+        if _is_project(source):
             palette = ldtk_reading.moved_into(source, palette)
         return cls(source, task, level, palette)
 
     def split(self, erased: Bools, free: str | int | None) -> tuple[Level, Bools]:
         """What is drawn, less the erased cells; and the cells that the task must leave alone."""
         level, strange = self.level, np.zeros_like(erased)
-        if is_tiled_map(self.source):
-            known = (*self.palette.names, str(free))
-            strange = _holding(
-                level,
-                [
-                    name
-                    for name in level.tile_names
-                    if name not in known and not name.endswith("+?")
-                ],
-            )
+        if is_tiled_map(self.source) or _is_project(self.source):
+            unknown = set(level.tile_names) - {*self.palette.names, str(free)}
+            strange = _holding(level, [name for name in unknown if not name.endswith("+?")])
         alone = self.padding & ~erased & (self.task != "complete")
         if self.task == "redo":
             clear = [TRANSPARENT] * (TRANSPARENT not in self.palette and free != TRANSPARENT)
@@ -70,6 +63,10 @@ class Drawing(NamedTuple):
         if self.task == "complete":
             level = _unambiguous(level, self.source, self.palette, free)
         return level, alone
+
+
+def _is_project(source: Any) -> bool:
+    return isinstance(source, Path) and source.suffix.lower() == ".ldtk"
 
 
 def _holding(level: Level, names: list[str]) -> Bools:

@@ -53,7 +53,7 @@ def _alike(first: Pixels, second: Pixels) -> bool:
     if first.shape != second.shape:
         return False
     change = first.astype(np.int16) - second
-    stark = abs(change).max(axis=2) > _CONTRAST
+    stark = np.logical_or.reduce([abs(change[..., at]) > _CONTRAST for at in range(4)])
     if stark.sum() > stark.size // 16 * (min(stark.shape) > _BLOCKS):
         return False
     if abs(_means(change * ~stark[..., None])).max() > _SHADE:
