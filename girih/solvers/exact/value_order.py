@@ -39,7 +39,7 @@ def ranked(
     open_owners, open_patterns = owners[places], patterns[places]
     planted, wished = np.zeros(len(slots), bool), np.zeros(len(places), bool)
     weights, draft = problem.weights, None
-    if has_aims(problem):
+    if first is None and has_aims(problem):
         weights, draft = warm_start(problem, run, int(random.integers(2**63)))
     for total in (part for part in problem.global_primitives if isinstance(part, Sum)):
         if 0 < total.low <= max(2, len(total.cells) // 50):

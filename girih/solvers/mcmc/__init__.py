@@ -54,7 +54,9 @@ class Anneal(Gibbs):
         sweeps = given.sweeps or _cooling_sweeps(problem)
         if temperature == 0:
             return _settled(sampler, sweeps, run).reshape(problem.grid.shape)
-        is_plain = not problem.rules.overlapping and not problem.global_primitives
+        is_plain = not (
+            problem.rules.overlapping or problem.global_primitives or problem.rules.shares
+        )
         if is_plain and (best := best_of_forest(field, run)) is not None:
             run.stats["optimal"] = True
             return best.reshape(problem.grid.shape)
