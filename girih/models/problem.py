@@ -11,7 +11,7 @@ from girih.errors import InputError
 from girih.models.constraints.kinds import Constraint
 from girih.models.constraints.primitives import Allowed, Primitive
 from girih.models.domains import BySlot, allowed_patterns, cell_factors, pattern_weights
-from girih.models.fields.couplings import Couplings, Pairs
+from girih.models.fields.couplings import Pairs
 from girih.models.fields.potentials import Potentials
 from girih.models.rules.rules import Rules
 from girih.models.slots import Slots
@@ -151,10 +151,6 @@ class Problem:
     @cached_property
     def pairs(self) -> Pairs:
         return self.potentials.on(self.grid, self.rules)
-
-    @property
-    def soft_couplings(self) -> Couplings:
-        return self.pairs.soft
 
     @cached_property
     def weights(self) -> BySlot[np.float64]:

@@ -46,6 +46,10 @@ class Slots:
         self._link()
         self._assign_owners()
 
+    def __getstate__(self) -> dict[str, object]:
+        """A worker needs none of the tables that were made of the slots."""
+        return {name: value for name, value in vars(self).items() if name != "_made"}
+
     def __len__(self) -> int:
         return len(self.anchors)
 

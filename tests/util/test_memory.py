@@ -31,6 +31,10 @@ def peak_of(work):
 WORK = {
     "gibbs": lambda problem: girih.solve(problem, "gibbs", 1, sweeps=2, on_frame=len).level,
     "anneal": lambda problem: girih.solve(problem, "anneal", 1, sweeps=2).level,
+    "blocks": lambda problem: (
+        girih.solve(problem.with_constraints([girih.Count("t0", 1)]), "gibbs", 1, sweeps=1).level
+    ),
+    "wfc": lambda problem: girih.solve(problem, "wfc", 1).level,
     "marginals": girih.marginals,
 }
 

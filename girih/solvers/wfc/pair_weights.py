@@ -9,7 +9,7 @@ from girih.models.problem import Problem
 
 def pair_weights(problem: Problem) -> tuple[BySlot[np.float64], Couplings]:
     """The patterns' weights with the pairs inside them, and `Wave.pair_factors` for the others."""
-    weights, couplings, rules = problem.weights, problem.soft_couplings, problem.rules
+    weights, couplings, rules = problem.weights, problem.pairs.soft, problem.rules
     if not rules.overlapping or not len(couplings.table):
         labels, table, equal = couplings
         tiles = rules.blocks[:, 0]
