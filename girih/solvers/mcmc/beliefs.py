@@ -65,7 +65,7 @@ def _pass_on(
                 continue
             _gather(own, factors[kinds[cell]], inbox[cell], port)
             if is_dense:
-                _multiply(own, pairs.table[port], message)
+                _multiply(own, pairs.table, port, message)
             else:
                 _multiply_by_labels(own, pairs, port, message, scratch)
             _normalise(message)
@@ -78,11 +78,12 @@ def _pass_on(
 
 
 @inline
-def _multiply(odds: Floats, table: Floats, product: Floats) -> None:
-    product[:] = 0.0
-    for row in range(len(table)):
-        for column in range(len(table)):
-            product[column] += odds[row] * table[row, column]
+def _multiply(odds: Floats, table: Floats, port: int, product: Floats) -> None:
+    for column in range(table.shape[2]):
+        product[column] = odds[0] * table[port, 0, column]
+    for row in range(1, table.shape[1]):
+        for column in range(table.shape[2]):
+            product[column] += odds[row] * table[port, row, column]
 
 
 @inline
@@ -94,7 +95,7 @@ def _multiply_by_labels(
     sums[:] = 0.0
     for tile in range(len(odds)):
         sums[near[tile]] += odds[tile]
-    _multiply(sums, table, products)
+    _multiply(sums, pairs.table, port, products)
     for tile in range(len(odds)):
         others = products[far[tile]] - odds[tile] * table[near[tile], far[tile]]
         product[tile] = max(others, 0.0) + odds[tile] * pairs.equal[port, tile]

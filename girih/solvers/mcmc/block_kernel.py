@@ -159,7 +159,7 @@ def _open(wiring: Wiring, state: State, size: int) -> bool:
         for port in range(tables.neighbours.shape[1]):
             other = tables.neighbours[slot, port]
             if other < len(state.patterns) and state.ranks[other] < 0:
-                pattern = state.patterns[other]
+                pattern = state.patterns[unsigned(other)]
                 for word in range(words):
                     union[word] = 0
                 _unite(tables, union, other, port ^ 1, pattern >> 3, 1 << (pattern & 7))
@@ -182,9 +182,9 @@ def _propagate(tables: Tables, state: State, count: int) -> bool:
     words, alive = len(union), True
     while count:
         count -= 1
-        rank = state.pending[count]
+        rank = unsigned(state.pending[unsigned(count)])
         state.is_pending[rank] = False
-        slot = state.block[rank]
+        slot = unsigned(state.block[rank])
         for port in range(tables.neighbours.shape[1] if alive else 0):
             target = state.ranks[tables.neighbours[slot, port]]
             if target < 0:
@@ -309,19 +309,20 @@ def _energy(
     """Lay a pattern, and add up what its cells gain next to those that have a tile."""
     energy, (labels, table, equal) = 0.0, energies.pairs
     for row in range(wiring.owned_starts[slot], wiring.owned_starts[slot + 1]):
-        cell, tile = wiring.owned[row, 0], wiring.blocks[pattern, wiring.owned[row, 1]]
-        tiles[cell] = tile
-        energy += energies.cells[energies.kinds[cell], tile]
+        cell = wiring.owned[row, 0]
+        tile = tiles[cell] = unsigned(wiring.blocks[unsigned(pattern), wiring.owned[row, 1]])
+        energy += energies.cells[unsigned(energies.kinds[cell]), tile]
         for port in range(len(labels)):
             other = energies.neighbours[cell, port]
-            beside = -1 if other < 0 else tiles[other]
-            if beside >= 0:
-                if labels.shape[1] <= FEW_TILES:
-                    energy += table[port, unsigned(tile), unsigned(beside)]
-                elif tile == beside:
-                    energy += equal[port, tile]
-                else:
-                    energy += table[port, labels[port, tile], labels[port ^ 1, beside]]
+            beside = -1 if other < 0 else tiles[unsigned(other)]
+            if beside < 0:
+                continue
+            if labels.shape[1] <= FEW_TILES:
+                energy += table[port, tile, unsigned(beside)]
+            elif tile == unsigned(beside):
+                energy += equal[port, tile]
+            else:
+                energy += table[port, labels[port, tile], labels[port ^ 1, beside]]
         for entry in range(constraints.nogood_starts[cell], constraints.nogood_starts[cell + 1]):
             nogood = constraints.nogoods[entry]
             term, end = (
