@@ -7,7 +7,8 @@ import numpy as np
 from girih.encodings.builder import Builder
 from girih.encodings.candidates import Ragged
 from girih.encodings.formula import TRUE, Costs
-from girih.models.fields.field import ENERGY_STEP, Field
+from girih.models.fields.couplings import ENERGY_STEP
+from girih.models.fields.field import Field
 from girih.util.arrays import Floats, Ints
 
 _LARGEST_COST = 2**28  # clingo adds some up in 32 bits; only factors beyond 1e70 reach it

@@ -6,7 +6,6 @@ from functools import cached_property, reduce
 import numpy as np
 
 from girih.models.domains import BySlot, require_rows
-from girih.models.fields.couplings import ENERGY_STEP as ENERGY_STEP
 from girih.models.fields.couplings import Couplings, Pairs, logs
 from girih.models.problem import Problem
 from girih.models.rules.rules import LAST_RESORT
