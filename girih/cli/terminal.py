@@ -61,10 +61,10 @@ def report_failure(error: BaseException, as_json: bool, answer: str | None = Non
     status, message = _diagnosis(error)
     complain(message)
     if as_json:
-        unknown = {"status": "unknown"} | ({answer: None} if answer else {})
-        about = unknown if status is Exit.UNKNOWN else {"status": "error"}
+        is_open = status is Exit.UNKNOWN
+        about: dict[str, Any] = {answer: None} if is_open and answer else {"message": message}
         with suppress(OSError):
-            print_json(about | {"message": message})
+            print_json({"status": "unknown" if is_open else "error"} | about)
     return status
 
 

@@ -107,14 +107,6 @@ def _containers_in(node: Any) -> list[Any]:
     return [part for part in parts if isinstance(part, (dict, list))]
 
 
-def link_from(file: Path, target: Path) -> str:
-    """How one file refers to another: by a relative path, unless it is on another drive."""
-    try:
-        return Path(os.path.relpath(target, file.parent.resolve())).as_posix()
-    except ValueError:
-        return target.as_posix()
-
-
 def by_ending(table: Mapping[str, Handler], path: Path, verb: str) -> Handler:
     """The entry of a table for the ending of a file's name."""
     for ending, handler in table.items():

@@ -64,15 +64,15 @@ def test_a_crash_has_its_own_status(run, monkeypatch, error):
     [
         ("count coast.toml", {"count": None}),
         ("marginals coast.toml", {"shares": None}),
-        ("export coast.toml -o a.lp", {}),
-        ("world coast.toml --rect 0,0,4,4 -o a.txt", {}),
+        ("export coast.toml -o a.lp", {"message": "the time limit was reached"}),
+        ("world coast.toml --rect 0,0,4,4 -o a.txt", {"message": "the time limit was reached"}),
     ],
 )
 def test_every_command_reports_a_time_out_alike(run, monkeypatch, line, more):
     monkeypatch.setattr("girih.api.load", raising(OutOfTime()))
     done = run(f"{line} --json")
-    expected = {"status": "unknown", "message": "the time limit was reached"} | more
-    assert (done.exit_code, json.loads(done.stdout)) == (3, expected)
+    assert (done.exit_code, json.loads(done.stdout)) == (3, {"status": "unknown"} | more)
+    assert done.stderr == "girih: the time limit was reached\n"
 
 
 @pytest.mark.parametrize("words", ["--help", "--version", "inspect coast.toml"])
