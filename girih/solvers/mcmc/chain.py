@@ -10,6 +10,8 @@ from girih.solvers import backend_named
 from girih.solvers.backend import Run
 from girih.solvers.mcmc.block_sampler import BlockSampler
 from girih.solvers.mcmc.site_sampler import SiteSampler
+from girih.solvers.mcmc.steering import SteeredSampler, first_tilts, tilted
+from girih.solvers.weights import share_ranges
 from girih.util.arrays import Floats, Ints
 
 
@@ -39,11 +41,22 @@ def begin(
             raise InputError(f"the level to start from breaks a rule: {broken[0].message}")
     elif not field.leaves_each_cell_a_tile:
         return None
+    if not problem.rules.shares:
+        return _sampler(problem, field, start, run, threads)
+    ranges = share_ranges(problem.slots)
+    tilts = first_tilts(field, ranges)
+    sampler = _sampler(problem, tilted(field, tilts), start, run, threads)
+    return SteeredSampler(sampler, field, ranges, tilts)
+
+
+def _sampler(
+    problem: Problem, field: Field, start: Ints | None, run: Run, threads: int | None
+) -> Sampler:
     if moves_by_cells(problem):
         return SiteSampler(field, start, run.seed, run, threads)
     assert start is not None
     size = 4 * problem.rules.blocks.shape[1] + 4
-    if not problem.rules.overlapping and field.is_dismantlable:
+    if not problem.rules.overlapping and problem.derived(field_of).is_dismantlable:
         size = 2
     return BlockSampler(problem, field, start, run.seed ^ 0x5851F42D4C957F2D, size)
 
