@@ -19,6 +19,7 @@ from benchmarks.common import (
     versus,
 )
 from girih.analysis.measures import frequency_distance
+from girih.problem_file.gumin_jobs import job_of, read_entries
 
 TUNED = [
     "RedMaze",
@@ -149,15 +150,39 @@ def start_up(_):
 
 
 def frequencies(_):
-    table("`match_frequencies`", "Samples", "Mean", "Median", "Worst")
-    paths = sorted(corpus("gumin/samples").glob("*.png"))
-    for matching in (False, True):
-        distances = []
-        for path in paths:
-            problem = girih.load(path, size=(48, 48), **sample_flags(path.stem))
-            results = timed(problem, 8, match_frequencies=matching)[1]
-            distances.append(frequency_distance(problem, [result.tiles for result in results]))
-        row(matching, len(paths), mean(distances), float(np.median(distances)), max(distances))
+    """The overlapping entries of samples.xml, as it states them, with eight levels pooled."""
+    table("Options", "Samples", "Mean", "Median", "Worst", "Most above `order=entropy`")
+    path = corpus("gumin/samples.xml")
+    jobs = [
+        job_of(entry, path.parent) for entry in read_entries(path) if entry.tag == "overlapping"
+    ]
+    choices = {
+        "Default": {},
+        "`match_frequencies=false`": {"match_frequencies": False},
+        "`order=entropy`": {"order": "entropy"},
+    }
+    found = []
+    for job in jobs:
+        problem = girih.load(job.source, **job.flags)
+        pools = [timed(problem, 8, **options)[1] for options in choices.values()]
+        if all(result.status == "solved" for pool in pools for result in pool):
+            found.append([frequency_distance(problem, [r.tiles for r in pool]) for pool in pools])
+    distances = np.transpose(found)
+    for name, own in zip(choices, distances, strict=True):
+        row(name, len(own), own.mean(), np.median(own), own.max(), (own - distances[-1]).max())
 
 
-PARTS = [tuned, held_out, tilesets, large, start_up, frequencies]
+def grain(_):
+    """Edges across for each edge down: the least and the most of some seeds."""
+    table("Sample", "512²", "1024²")
+    for name in ("Knot", "Dungeon", "Nested"):
+        cells = []
+        for side in (512, 1024):
+            results = timed(girih.load(sample(name), size=side), 4)[1]
+            edges = [[np.count_nonzero(np.diff(r.tiles, axis=a)) for r in results] for a in (1, 0)]
+            ratios = np.divide(*edges)
+            cells.append(f"{ratios.min():.2f}-{ratios.max():.2f}")
+        row(name, *cells)
+
+
+PARTS = [tuned, held_out, tilesets, large, start_up, frequencies, grain]
