@@ -41,7 +41,7 @@ class ShareRange(NamedTuple):
 def has_aims(problem: Problem) -> bool:
     """Whether its weights alone would not give the look that is wanted."""
     counts = any(isinstance(part, Sum) for part in problem.global_primitives)
-    return counts or bool(problem.rules.shares)
+    return counts or bool(problem.rules.shares) or any(tile.wang for tile in problem.palette)
 
 
 def share_ranges(slots: Slots, sums: Iterable[Sum] = ()) -> list[ShareRange]:

@@ -24,6 +24,7 @@ from girih.solvers.wfc.kernels.search import (
 from girih.solvers.wfc.kernels.tables import Indices, Tables, as_indices
 from girih.solvers.wfc.kernels.wave import Wave
 from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc.targets import Steered
 from girih.util.arrays import Bools, Ints
 
 _WORK_PER_SLOT = 200  # and one more for each pattern
@@ -74,13 +75,19 @@ class BlockRefill:
             len(slots) * (_WORK_PER_SLOT + len(patterns)),
         )
         search.grow_trail()
+        self._terrains = weights.terrains if isinstance(weights, Steered) else None
         self._state = prepared.tables, search.wave, search.propagators, self._block
         # With no work to do, this only compiles, where the run hears of it.
         idle, blank = self._block._replace(budget=0), np.zeros(block.grid.cells, np.int32)
         compiled(_redraw, run)(*self._state[:-1], idle, blank, 0)
 
     def __call__(self, tiles: Ints, seed: int) -> bool:
-        return _redraw(*self._state, tiles.reshape(-1), seed)
+        tables, wave, propagators, block = self._state
+        if self._terrains is not None:  # the zones go on from the terrains of the kept cells
+            domains, (cells, slots, _) = block.start.copy(), block.kept.T
+            domains[slots] = block.holding[0, tiles.take(cells)]
+            wave = wave._replace(**self._terrains.laid_out(domains, seed))
+        return _redraw(tables, wave, propagators, block, tiles.reshape(-1), seed)
 
 
 @kernel

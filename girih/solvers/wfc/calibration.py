@@ -5,6 +5,7 @@ The trials have seeds of their own, so the result belongs to the problem and is 
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -24,6 +25,7 @@ from girih.solvers.wfc.kernels.search import DONE, RESTART
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.streamliners import closed, is_strands, needs_maze, with_mazes, without
 from girih.solvers.wfc.targets import Records, with_targets
+from girih.solvers.wfc.terrains import terrains_of
 from girih.util.arrays import Bools, Floats, Ints
 
 Weights = BySlot[np.float64]
@@ -195,15 +197,22 @@ def _tuned(
     which it would look unlike the rest. A large one learns its frequencies in its first blocks.
     """
     prepared, slots, level, decisions = trials.prepared, trials.slots, None, 0
-    if not ranges and not wanted.any():
+    terrains, fed_back = prepared.problem.derived(terrains_of), ranges
+    if terrains is not None:
+        terrains, fed_back = terrains.resized(ranges), terrains.left_to_feedback(ranges)
+    elif not ranges and not wanted.any():
         return prepared.weights, None
-    weights = trials.step(with_targets, slots, trials.start, prepared.weights, ranges, wanted)
+    weights = trials.step(with_targets, slots, trials.start, prepared.weights, fed_back, wanted)
+    weights = replace(weights, terrains=terrains)
+    learns = ranges or (len(weights.targets) and len(slots) <= UNDIVIDED)
     work = draft_work(prepared) // (1 if ranges else 8)  # frequencies are not worth a long wait
-    for done in range(_MOST_TRIALS if ranges or len(slots) <= UNDIVIDED else 0):
+    for done in range(_MOST_TRIALS if learns else 0):
         if (trial := trials.draft(weights, work)) is None:
             break
         weights = trials.step(weights.continued, trial.targets, done >= _BOLD_TRIALS)
         level, decisions = trial.level, decisions + trial.decisions
+        if weights.terrains is not None:
+            weights = replace(weights, terrains=weights.terrains.resized(ranges, level))
         if decisions >= _DECISIONS and all(part.is_near(level) for part in ranges):
             break
     return weights, level

@@ -69,6 +69,8 @@ class Search:
             self.wave.patterns[:], registers["keeping"] = keeping, True
         self._shown = 0
         compiled(search.begin, run)(self.wave, constrained)
+        if isinstance(weights, Steered) and (terrains := weights.terrains) is not None:
+            self.wave = self.wave._replace(**terrains.laid_out(self.wave.domains[:-1], seed))
 
     @property
     def work(self) -> int:

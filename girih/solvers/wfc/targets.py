@@ -13,6 +13,7 @@ from girih.solvers.jit.bits import Words, pack
 from girih.solvers.weights import ShareRange
 from girih.solvers.wfc.kernels.feedback import ENTRY, HEAVIEST, TARGET, TERM
 from girih.solvers.wfc.kernels.order import UNDIVIDED
+from girih.solvers.wfc.terrains import Terrains
 from girih.util.arrays import Bools, Floats, Ints, number_rows
 
 Records = NDArray[Any]
@@ -41,11 +42,14 @@ class Steered(BySlot[np.float64]):
     targets: Records
     terms: Records
     shares: int  # how many of the targets are for shares; they come first
+    terrains: Terrains | None = None
 
     @property
     def period(self) -> int:
+        """0 if there is nothing to correct."""
         wanted = min(len(self.kinds) // _LEAST_CORRECTIONS + 1, _PERIOD)
-        return max(wanted, (len(self.terms) + self.entries.size) // _TERMS_PER_SLOT)
+        affordable = (len(self.terms) + self.entries.size) // _TERMS_PER_SLOT
+        return max(wanted, affordable) if len(self.targets) else 0
 
     def continued(self, targets: Records, gently: bool) -> "Steered":
         """The weights with which to begin, given the targets as a search has left them.
