@@ -124,14 +124,20 @@ class Portfolio:
 
     def _meets_goals(self, draft: _Draft, work: int) -> bool:
         lns = self._stuck = self._stuck or Lns(*draft)
-        # A maze may have a gate that the rules cannot pass, so another soon is the better bet.
-        nearest, walled = lns.nearest, self.calibration.mazes and not self._drops_streamliners
-        before, met = draft.search.work, lns.advance(work if walled else _LNS_SHARE * work)
+        # A maze may have a gate that the rules cannot pass, so it is left as soon as it stalls.
+        # Without one, such a long route gains too slowly to be worth more than a turn.
+        mazes, before = self.calibration.mazes, draft.search.work
+        unwalled = bool(mazes) and self._drops_streamliners
+        for _ in range(_LNS_SHARE if mazes and not unwalled else 1):
+            nearest = lns.nearest
+            met = lns.advance(work if mazes else _LNS_SHARE * work)
+            if met or lns.nearest >= nearest:
+                break
         self.spent += draft.search.work - before
         self.unfinished = None if met else draft.search.wave.patterns
         if met:
             self._stuck = None
-        elif walled or lns.nearest >= nearest:
+        elif unwalled or lns.nearest >= nearest:
             self._draft = self._stuck = None
         return met
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from girih.models.constraints.network import Network
 from girih.models.constraints.primitives import Sum
-from girih.models.constraints.routes import Route, sparse_graph
+from girih.models.constraints.routes import Route, breadth_first, sparse_graph
 from girih.models.slots import Slots
 from girih.models.topology.grid import Grid
 from girih.solvers.backend import Run
@@ -24,13 +24,19 @@ _SMALLEST_DISTRICT = 100  # cells
 _STRAIGHTNESS = 0.8  # the shortest way between the walls, against a route in a real level
 _NARROWEST_GATE = 7
 _WORTH_A_MAZE = 60  # steps by which a route must exceed the straight way
+_WINDING = 1.25  # how much longer than the straight way a route comes out by itself
+_DISTRICTS = 4.5  # a tour of n districts is about sqrt(n * cells / this) steps long
+_SPARE_DISTRICTS = 4
+_NEAR_ENOUGH = 0.05  # of the length wanted
+_MORE_DISTRICTS = 1.2  # after a maze that is too short
 _MAZE_TRIES = 10
 
 
 def is_strands(network: Network, level: Ints) -> bool:
     """Whether a level is lines and loops with hardly a junction, as in a knot."""
     degrees = np.bincount(np.concatenate(network.arcs(level.ravel())))
-    return bool(np.count_nonzero(degrees > 2) < _FEW_JUNCTIONS * np.count_nonzero(degrees))
+    ends, lines, junctions = np.bincount(degrees.clip(max=3), minlength=4)[1:]
+    return bool(ends < lines and junctions < _FEW_JUNCTIONS * (ends + lines + junctions))
 
 
 def closed(slots: Slots, start: Words, network: Network) -> Words:
@@ -59,7 +65,7 @@ def needs_maze(slots: Slots, start: Words, route: Route) -> bool:
     fixed = len(route.start.cells) == len(route.goal.cells) == 1
     if not (fixed and route.network.two_way and route.low >= _WORTH_A_MAZE):
         return False
-    return route.low >= 1.25 * least_length(slots, start, route) + _WORTH_A_MAZE
+    return route.low >= _WINDING * least_length(slots, start, route) + _WORTH_A_MAZE
 
 
 def with_mazes(
@@ -79,7 +85,8 @@ def with_mazes(
 def _maze(slots: Slots, start: Words, route: Route, seed: int, run: Run) -> Words | None:
     random, cells = np.random.default_rng(seed), len(slots.grid.existing)
     wanted = _STRAIGHTNESS * route.low
-    count = int(min(4.5 * wanted**2 / cells + 4, cells / _SMALLEST_DISTRICT)) + 2
+    most = cells / _SMALLEST_DISTRICT
+    count = min(_DISTRICTS * wanted**2 / cells + _SPARE_DISTRICTS, most)
     best, least_miss = None, np.inf
     for _ in range(_MAZE_TRIES):
         run.check_time()
@@ -90,23 +97,22 @@ def _maze(slots: Slots, start: Words, route: Route, seed: int, run: Run) -> Word
         excess = 0 if route.high is None else length - _STRAIGHTNESS * route.high
         if length < np.inf and (miss := max(wanted - length, excess, 0)) < least_miss:
             best, least_miss = domains, miss
-        if least_miss <= wanted / 20:
+        if length < wanted:  # as on hexagons, or where the grid wraps
+            count = min(count * _MORE_DISTRICTS, most)
+        if least_miss <= _NEAR_ENOUGH * wanted:
             break
     return best
 
 
-def _walls(grid: Grid, route: Route, count: int, random: np.random.Generator) -> Ints:
+def _walls(grid: Grid, route: Route, count: float, random: np.random.Generator) -> Ints:
     """Cut the grid into districts, tour them depth first, and wall up the borders not crossed."""
-    from scipy.sparse.csgraph import breadth_first_order, depth_first_order
+    from scipy.sparse.csgraph import depth_first_order
 
     ends = np.concatenate([route.start.cells, route.goal.cells])
-    sites = np.concatenate([ends, random.choice(grid.existing, count)])
+    sites = np.concatenate([ends, random.choice(grid.existing, int(count) + len(ends))])
     tails, ports = np.nonzero(grid.neighbours >= 0)
     heads = grid.neighbours[tails, ports]
-    graph = sparse_graph(
-        np.append(tails, np.full(len(sites), grid.cells)), np.append(heads, sites), grid.cells + 1
-    )
-    _, roots = breadth_first_order(graph, grid.cells)
+    _, roots = breadth_first(tails, heads, grid.cells, sites)
     roots[roots < 0], roots[sites] = sites[0], sites
     while (roots != roots[roots]).any():
         roots = roots[roots]
