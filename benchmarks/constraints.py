@@ -22,7 +22,7 @@ STRAIGHT = 2 * 123  # steps between them at 128×128
 
 
 def floor_shares(results, tiles):
-    return [result.level.holds(tiles).mean() for result in results if result.level is not None]
+    return [result.level.holds(tiles).mean() for result in results if result.status == "solved"]
 
 
 def connected_rows():

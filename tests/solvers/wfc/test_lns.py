@@ -9,7 +9,10 @@ import girih
 from girih import Acyclic, Connected, Count, ForbidBlock, MaxRun, Mirror, Path, Pin, Separation
 from girih.models.constraints.routes import components
 from girih.solvers.jit.decorators import kernel
+from girih.solvers.wfc.lns import Lns
 from girih.solvers.wfc.lns.components import change_in_components
+from girih.solvers.wfc.lns.parameters import Parameters
+from girih.solvers.wfc.lns.records import records
 from girih.solvers.wfc.lns.state import new_state
 from girih.solvers.wfc.lns.tables import build_goals
 
@@ -109,11 +112,11 @@ def test_regions_come_in_sequence():
     assert found == [[["start", "key", "door", "goal"]]]
 
 
-def test_a_thousand_seeds_give_a_thousand_levels_within_their_share():
+def test_a_thousand_seeds_give_a_thousand_levels():
     results = solved(
         FREE, Count("B", min="20%", max="30%"), seeds=1000, backend="auto", size=(10, 10)
     )
-    assert all(20 <= result.level.holds("B").sum() <= 30 for result in results)
+    assert len({result.tiles.tobytes() for result in results}) == 1000
 
 
 @pytest.mark.parametrize(
@@ -138,10 +141,12 @@ def test_plainly_impossible_large_problems_are_refuted(constraints):
     )
 
 
-def test_a_subtly_impossible_large_problem_ends_at_its_limit():
+def test_a_subtly_impossible_large_problem_is_searched_until_its_limit():
     constraints = [Connected("A"), Separation("A", 2), Count("A", min=2)]
     problem = girih.load(FREE, size=(128, 128), constraints=constraints)
-    assert girih.solve(problem, seed=1, time_limit=0.5).status in ("unknown", "unsatisfiable")
+    result = girih.solve(problem, "wfc", 1, time_limit=0.5)
+    assert result.status == "unknown"
+    assert result.stats["seconds"] >= 0.5
 
 
 def test_auto_hands_what_it_cannot_settle_to_an_exact_solver():
@@ -149,6 +154,65 @@ def test_auto_hands_what_it_cannot_settle_to_an_exact_solver():
     result = girih.solve(girih.load(FREE, size=(6, 6), constraints=constraints), seed=1)
     assert result.status == "unsatisfiable"
     assert "asp on the whole level" in result.stats["steps"]
+
+
+@pytest.mark.parametrize("name", ["route80", "route128", "hex60"])
+def test_long_routes_among_other_constraints_are_found_on_every_seed(name):
+    problem = girih.load(FilePath(__file__).parent / f"routes/{name}.toml")
+    for seed in (*range(5), 5011):
+        result = girih.solve(problem, "wfc", seed)
+        assert result.status == "solved"
+        assert result.stats["windows_tried"] < 10 * problem.grid.cells
+
+
+def test_a_finish_that_is_a_tile_moves_where_nothing_can_be_cut():
+    field = {"tiles": {"A": {}, "S": {}, "G": {}}}
+    for result in solved(field, Path("S", "G", "A", min_length=45), size=48):
+        assert "backtracking (fewest, bitset)" not in result.stats["steps"]
+
+
+def test_scattered_floor_is_not_taken_for_strands_and_kept_off_the_border():
+    sparse = {"tiles": {"A": {}, "B": {"weight": 3}}}
+    for result in solved(sparse, Connected("A"), Path([0, 9], [-1, 20], "A"), size=40):
+        assert result.stats["windows_tried"] < 10_000
+
+
+def shares(results, tiles):
+    return np.array([result.level.holds(tiles).mean() for result in results])
+
+
+def test_connecting_rooms_that_have_no_doors_keeps_their_share_in_each_level(monkeypatch):
+    """They are rectangles, so all that can be done is to make one of them large."""
+    rooms = np.zeros((17, 19), int)
+    rooms[2:7, 2:8] = rooms[2:6, 11:17] = rooms[10:15, 3:9] = rooms[9:15, 12:17] = 1
+    source = {"sample": {"path": rooms, "n": 3}}
+    natural = shares(solved(source, seeds=6, size=32), "1").mean()
+    assert shares(solved(source, Connected("1"), seeds=6, size=32), "1").min() > 0.6 * natural
+    monkeypatch.setattr(Lns, "parameters", records(Parameters, [{"kept_share": 0}])[0])
+    assert shares(solved(source, Connected("1"), seeds=6, size=32), "1").min() < 0.6 * natural
+
+
+def test_the_largest_part_and_its_share_are_given_up_for_a_pin_that_is_walled_off():
+    wall = Pin("B", rect=[3, 0, 1, 24])
+    for result in solved(FREE, Connected("A"), wall, Pin("A", at=[0, 0]), size=24):
+        assert not result.level.holds("A")[:, 3:].any()
+        assert "backtracking (fewest, bitset)" not in result.stats["steps"]
+
+
+@pytest.mark.parametrize(
+    ("name", "tiles"),
+    [
+        ("gumin/tilesets/Summer.xml", ["road", "roadturn"]),
+        ("vglc/The Legend of Zelda/Processed/tloz1_1.txt", ["F", "D", "M", "S"]),
+    ],
+)
+def test_connecting_sparse_tiles_keeps_their_share(corpus, name, tiles):
+    plain, joined = (
+        shares(solved(corpus / name, *more, seeds=6, size=48), tiles)
+        for more in ([], [Connected(tiles)])
+    )
+    assert joined.mean() > 0.6 * plain.mean()
+    assert joined.min() > 0.45 * plain.mean()
 
 
 @pytest.mark.parametrize("name", ["Rooms", "Dungeon", "Cave"])

@@ -6,21 +6,23 @@ from girih.models.constraints.changes import Changes
 from girih.models.constraints.primitives import Primitive, Sum
 from girih.models.constraints.routes import Connected, Route
 from girih.models.problem import Problem
-from girih.models.slots import Slots
+from girih.models.rules.shares import wanted_frequencies
 from girih.solvers.jit.bits import Words, pack
 from girih.solvers.jit.decorators import compiled
 from girih.solvers.wfc.engine import TURN, Search
 from girih.solvers.wfc.kernels.order import FEWEST
-from girih.solvers.wfc.kernels.propagators import with_scratch
+from girih.solvers.wfc.kernels.propagators import build_cells, with_scratch
 from girih.solvers.wfc.kernels.search import DONE, PAUSED, REFILL, TRAIL_FULL
 from girih.solvers.wfc.kernels.tables import as_indices
 from girih.solvers.wfc.kernels.wave import SIZE_UNIT
-from girih.solvers.wfc.lns.loop import Footprints, improve
+from girih.solvers.wfc.lns.loop import improve
+from girih.solvers.wfc.lns.moves import Proposer, Sweep
 from girih.solvers.wfc.lns.parameters import Parameters
-from girih.solvers.wfc.lns.proposer import LOCAL, ROUTES, SOFT, Proposer, Sweep
 from girih.solvers.wfc.lns.records import records
 from girih.solvers.wfc.lns.state import new_state
 from girih.solvers.wfc.lns.tables import FAR, build_goals, has_moves
+from girih.solvers.wfc.targets import Steered
+from girih.util.arrays import Bools
 
 
 class Lns:
@@ -30,23 +32,23 @@ class Lns:
 
     def __init__(self, search: Search, start: Words, gentle: bool = False) -> None:
         """Slots are cleared to `start`. If `gentle`, each change is as small as it can be."""
-        self.search, problem = search, search.prepared.problem
-        search.wave = search.wave._replace(start=start)
-        self._model = model = problem.derived(_Model)
+        self.search, search.wave = search, search.wave._replace(start=start)
+        self._model = model = search.prepared.problem.derived(_Model)
         self._propagators = search.propagators or with_scratch(search.prepared.propagators)
         self._state = new_state(model.tables, model.goals, search.level().ravel())
-        self._sweep = records(Sweep, [{"gentle": gentle, "target": -1}])[0]
-        cells = self._propagators.cells
-        demands = np.empty((problem.grid.cells + 3 * self.parameters.longest_bridge, 2), np.uint32)
-        domains = cells.neighbours, cells.owner, cells.offset, start, model.sets
+        if isinstance(search.weights, Steered) and not search.weights.shares and not gentle:
+            for number, count in model.in_sample.items():  # drafts that follow it can still be bare
+                self._state.goals[number].low = count
+        self._sweep = records(Sweep, [{"gentle": gentle}])[0]
+        demands = np.empty((3 * len(self._state.tiles), 2), np.uint32)
         self._proposer = Proposer(
-            self.parameters, self._sweep, search.wave.random, demands, *domains
+            self.parameters, self._sweep, search.wave.random, demands, start, *model.geometry
         )
         registers = search.registers
         registers["mode"], registers["order"] = REFILL, FEWEST
         registers["depth"] = registers["trail_size"] = registers["settled"] = 0
-        largest = max(registers["size_limit"], self.parameters.size_limit * SIZE_UNIT)
-        registers["size_limit"] = registers["least_size_limit"] = largest
+        least = self.parameters.size_limit * SIZE_UNIT
+        registers["least_size_limit"] = max(registers["size_limit"], least)
 
     @property
     def nearest(self) -> int:
@@ -58,31 +60,27 @@ class Lns:
         self._sweep.number = self._sweep.faults = 0
         for goal, primitive in zip(self._state.goals, self._model.primitives, strict=True):
             goal.best, goal.weight, goal.stalls = FAR, 1, 0
-            if isinstance(primitive, Changes):
-                goal.high = most
+            goal.high = most if isinstance(primitive, Changes) else goal.high
 
     def advance(self, work: float = np.inf) -> bool:
         """Go on for at most that much work; True once every count and route holds.
 
-        From then on the limit is off, so that a valid level is not thrown away for its look.
+        Soft goals are then seen through whatever the limit, or a valid level would be dropped.
         """
-        search, run, sweep, model = self.search, self.search.run, self._sweep, self._model
+        search, run, sweep = self.search, self.search.run, self._sweep
+        goals = self._model.tables, self._state, self._proposer
         run.note("mending")
         limit, outcome = search.work + work, PAUSED
         while outcome != DONE and search.work < limit:
-            until = int(min(search.work + TURN, limit))
-            outcome = compiled(improve, run)(
-                *(search.prepared.tables, search.wave, self._propagators, model.footprints),
-                *(model.tables, self._state, self._proposer, until),
-            )
+            wfc = search.prepared.tables, search.wave, self._propagators
+            outcome = compiled(improve, run)(*wfc, *goals, int(min(search.work + TURN, limit)))
             run.tally("windows_tried", int(sweep.windows_tried))
             run.tally("windows_kept", int(sweep.windows_kept))
             sweep.windows_tried = sweep.windows_kept = 0
             if outcome == TRAIL_FULL:
                 search.grow_trail()
-            if sweep.stage == SOFT and self._state.goals[sweep.target].stage == SOFT:
-                limit = np.inf
             if outcome != DONE:
+                limit = np.inf if self._state.goals[sweep.target].soft else limit
                 run.check_time()
                 run.report("mending")
         return outcome == DONE
@@ -92,34 +90,41 @@ class _Model:
     """What all searches of one problem share."""
 
     def __init__(self, problem: Problem) -> None:
-        slots, cells = problem.slots, problem.grid.existing
-        hard = sorted(filter(has_moves, problem.global_primitives), key=_cost)
+        slots, grid, window = problem.slots, problem.grid, problem.rules.window
+        # Goals judge a change in this order, so the slowest to measure come last.
+        hard = list(filter(has_moves, problem.global_primitives))
+        hard.sort(key=lambda part: (isinstance(part, Route), not isinstance(part, Sum | Changes)))
         # Erasing a component is easier than joining it, so a soft count keeps its tiles common.
-        networks = [part.network for part in hard if isinstance(part, Connected)]
-        soft = [Sum(cells, network.present[0], 0, FAR) for network in networks]
-        if any(isinstance(part, Changes) for part in hard):
-            soft = []  # then the fewest changes are the look to keep
-        self.primitives = [*hard, *soft]
-        self.tables, self.goals = build_goals(
-            problem.grid.cells, len(problem.palette), self.primitives
-        )
-        for goal, part in zip(self.goals, self.primitives, strict=True):
-            goal.stage = SOFT if part in soft else ROUTES if isinstance(part, Route) else LOCAL
-        self.sets = pack(self.tables.members[:, slots.rules.blocks.T])
-        self.footprints = _footprints(slots)
+        joined = [part.network.present[0] for part in hard if isinstance(part, Connected)]
+        soft = [Sum(grid.existing, tiles, 0, FAR) for tiles in joined]
+        soft = [total for total in soft if not any(_overrules(part, total) for part in hard)]
+        self.primitives = hard + soft
+        self.tables, self.goals = build_goals(grid.cells, len(problem.palette), self.primitives)
+        for goal in self.goals[len(hard) :]:
+            goal.soft = True
+        self.in_sample = {n: _in_sample(problem, s.tiles) for n, s in enumerate(soft, len(hard))}
+        middle = tuple(extent // 2 for extent in window)
+        centres = np.append(slots.owner, 0)
+        middles = slots.anchors + slots.offsets[np.ravel_multi_index(middle, window)]
+        centres[slots.frame[middles]] = np.arange(len(slots))
+        centres[np.append(grid.numbers.ravel() < 0, True)] = len(slots)
+        cells, blocks = problem.derived_from_slots(build_cells), as_indices(problem.rules.blocks)
+        sets = pack(self.tables.members[:, blocks.T])
+        places = cells.neighbours, cells.owner, cells.offset
+        self.geometry = *places, sets, blocks, as_indices(centres), sum(middle)
+        """The last fields of a `Proposer`."""
 
 
-def _cost(primitive: Primitive) -> int:
-    """The order in which goals judge a change: those that are quick to measure come first."""
-    return 0 if isinstance(primitive, Sum | Changes) else 2 if isinstance(primitive, Route) else 1
+def _overrules(part: Primitive, soft: Sum) -> bool:
+    """Whether the user wants the fewest changes, or has said how common those tiles are to be."""
+    if isinstance(part, Sum) and part.low > 1 and len(part.cells) == len(soft.cells):
+        return np.array_equal(part.tiles, soft.tiles)
+    return isinstance(part, Changes)
 
 
-def _footprints(slots: Slots) -> Footprints:
-    window, cells = slots.rules.window, slots.grid.existing
-    middle = slots.offsets[np.ravel_multi_index(tuple(extent // 2 for extent in window), window)]
-    centres = np.full(slots.grid.cells + 1, len(slots))
-    centres[cells] = slots.owner[cells]
-    centres[slots.frame[slots.anchors + middle]] = np.arange(len(slots))
-    centres[-1] = len(slots)
-    blocks = np.ascontiguousarray(slots.rules.blocks, np.int32)
-    return Footprints(blocks, as_indices(centres), sum(extent // 2 for extent in window))
+def _in_sample(problem: Problem, tiles: Bools) -> int:
+    """How many cells hold the tiles if the patterns that pins leave keep their frequencies."""
+    allowed, owners = problem.allowed, problem.slots.owner[problem.grid.existing]
+    odds = allowed.rows * wanted_frequencies(problem.rules)
+    shares = (odds * tiles[problem.rules.blocks].mean(axis=1)).sum(axis=1)
+    return int((shares / odds.sum(axis=1).clip(1e-300))[allowed.kinds[owners]].sum().round(3))

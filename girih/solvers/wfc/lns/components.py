@@ -3,18 +3,8 @@
 from girih.solvers.jit.bits import unsigned
 from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.wfc.kernels.tables import Indices
-from girih.solvers.wfc.lns.state import (
-    MOST_PARTS,
-    State,
-    arcs_from,
-    begin_traversal,
-    cell_of,
-    exists,
-    head_of,
-    is_open,
-    node_at,
-    state_of,
-)
+from girih.solvers.wfc.lns import state as graph
+from girih.solvers.wfc.lns.state import MOST_PARTS, State, arcs_from, cell_of, head_of, is_open
 from girih.solvers.wfc.lns.tables import CONNECTED, Goal, GoalTables
 
 TOO_MANY = 2**30
@@ -26,15 +16,16 @@ _BEFORE, _AFTER, _GUESS, _FIRST = range(4)  # rows of `State.forests`
 def survey_components(tables: GoalTables, state: State, goal: Goal) -> int:
     """Count a goal's components or cycles, and note each node's component as its part.
 
-    The faults are all components but the largest, or the nodes at which cycles close.
+    The faults are the nodes at which cycles close, or the components but the largest, which is
+    listed after them.
     """
     (extent, seen, queue, visits), ranges = state.survey, state.faults
-    stamp = begin_traversal(extent)
+    stamp = graph.begin_traversal(extent)
     components = half_arcs = faults = largest = tail = 0
-    for root in range(node_at(goal, len(state.tiles) - 1, 0)):
-        if state_of(goal, root) >= goal.states or seen[root] == stamp:
+    for root in range(graph.node_at(goal, len(state.tiles) - 1, 0)):
+        if graph.state_of(goal, root) >= goal.states or seen[root] == stamp:
             continue
-        if not exists(tables, goal, state.tiles, root):
+        if not graph.exists(tables, goal, state.tiles, root):
             continue
         first = head = tail
         seen[root], queue[unsigned(tail)] = stamp, root
@@ -63,7 +54,8 @@ def survey_components(tables: GoalTables, state: State, goal: Goal) -> int:
         components += 1
     if goal.kind == CONNECTED and faults:
         faults -= 1
-        ranges[largest, 0], ranges[largest, 1] = ranges[faults, 0], ranges[faults, 1]
+        for end in range(2):
+            ranges[largest, end], ranges[faults, end] = ranges[faults, end], ranges[largest, end]
     state.registers.faults, extent.nodes = faults, tail
     return components if goal.kind == CONNECTED else half_arcs // 2 - tail + components
 
@@ -79,17 +71,17 @@ def change_in_components(tables: GoalTables, state: State, goal: Goal, effort: i
     """
     extent, seen, queue, visits = state.scratch
     before, after = state.forests[_BEFORE], state.forests[_AFTER]
-    stamp = begin_traversal(extent)
+    stamp = graph.begin_traversal(extent)
     inside = tail = state.registers.changes * goal.states
     if inside > MOST_PARTS:
         return TOO_MANY
     nodes = 0  # added by the change, and likewise below
     for part in range(inside):
-        node = node_at(goal, state.changed[part // goal.states], part % goal.states)
+        node = graph.node_at(goal, state.changed[part // goal.states], part % goal.states)
         seen[node], queue[part] = stamp, node
         visits[node].part = before[part] = after[part] = part
-        nodes += 1 if exists(tables, goal, state.tiles, node) else 0
-        nodes -= 1 if exists(tables, goal, state.kept, node) else 0
+        nodes += 1 if graph.exists(tables, goal, state.tiles, node) else 0
+        nodes -= 1 if graph.exists(tables, goal, state.kept, node) else 0
     components, half_arcs = nodes, 0
     for part in range(inside):
         cell = cell_of(goal, queue[part])

@@ -23,11 +23,9 @@ def measure(tables: GoalTables, state: State, goal: Goal) -> None:
         goal.penalty = route_penalty(tables, state, goal, state.survey, goal.finish_is_free)
     else:
         if goal.kind == COUNT:
-            value = 0
-            for cell in range(len(state.tiles) - 1):
-                value += signed(
-                    tables.members[tables.counted[goal.region, cell], state.tiles[cell]]
-                )
+            value, sets = 0, tables.counted[goal.region]
+            for cell in range(len(sets)):
+                value += signed(tables.members[sets[cell], state.tiles[cell]])
         else:
             value = survey_components(tables, state, goal)
         goal.value, goal.penalty = value, excess(goal, value)

@@ -1,4 +1,4 @@
-"""Every number that tunes the search. `benchmarks/ablation.py` measures what each move is worth."""
+"""Every number that tunes the search. `benchmarks/ablation.py` measures what they are worth."""
 
 
 class Parameters:
@@ -9,14 +9,13 @@ class Parameters:
     tries_in_vain: int = 24  # so many in a row end a sweep of a count or a route
     stalls_before_weighting: int = 2  # from then on, each stall makes its goal weigh more
     stalls_before_drifting: int = 1  # from then on, a change that gains nothing is kept too
-    stalls_before_routes: int = 9  # routes cost a search for each try, so they wait for the rest
-    route_drift: bool = True
     lost_route: int = 8  # what it weighs to lose another route: much, but it can be risked
     effort: int = 64  # nodes to follow round a change; it doubles with each stall
     effort_per_node: int = 4  # and more for each node of the fault
 
     # Windows
     radius_per_try: float = 0.5  # the most by which each try or stall widens a window
+    radius_cycle: int = 8  # tries after which windows begin small again
     usual_stalls: int = 4  # wide windows cost more and help less, so further stalls count
     wide_odds: float = 1 / 32  # only so often
     widening: float = 1 / 8  # added to the radius when a window cannot be filled,
@@ -24,31 +23,32 @@ class Parameters:
     most_widening: float = 4  # and the most that this comes to
     most_radius: int = 24
     keeping_odds: float = 0.75  # that a window's slots take their old patterns where they can
-    work_per_slot: int = 20  # after which a window is given up,
-    propagator_work: int = 9  # and how many times more where there are propagators
+    conflicts: int = 4  # backtracks after which a window is given up,
+    conflicts_per_slot: float = 0.05  # and more for its size
     size_limit: int = 16  # a window is closed in, so larger domains propagate than in a draft
 
-    # The share of walkable cells under `Connected`
-    kept_share: float = 0.7  # of the draft's
-    cell_weight: float = 1 / 16  # of each cell short of that, against one stray component
-    stalls_before_settling: int = 16  # for what share there is
+    # The soft count that keeps the tiles of a `Connected` common
+    kept_share: float = 0.75  # of their number in the draft, or in a sample that it follows
+    stalls_before_settling: int = 24  # for what share there is,
+    cells_per_stall: int = 128  # and one more for so many cells;
+    work_per_cell: int = 10_000  # or after this much work, however slowly it still gains
+    least_growth: int = 2  # cells added in a line; one alone would only trim each edge,
+    most_growth: int = 5  # as with a row of doors
+    edge_odds: float = 0.5  # that the window also runs along the edge, which may be rigid,
+    longest_edge: int = 48  # for so many cells each way,
+    edge_gap: int = 4  # and past so many others
 
     # Moves
-    spread_odds: float = 0.5  # that a count is changed at the edge of a patch
-    longest_spread: int = 4
-    redraw_odds: float = 0.25  # that a window is redrawn with no demand,
-    stalls_before_redrawing: int = 3  # once a stray component has resisted
-    tries_before_redrawing: int = 2  # or a route has
-    longest_bridge: int = 12  # arcs demanded at once; a longer bridge is built in stages
-    stride: int = 7  # cells by which a bridge is to near the finish, less 2 for each try
     tries_before_erasing: int = 3  # a stray component; stalls count as tries
     erase_odds: float = 0.25
     erased_nodes: int = 16  # the largest component to erase; it doubles with each stall
+    stalls_before_largest: int = 24  # is a fault too, since pins may hold another in place
     wander: int = 2  # steps from where a cycle closes, for each try
-    scarce_odds: float = 1.0
-    move_finish_odds: float = 1 / 3
-    shortcut_odds: float = 1.0
-    detour_odds: float = 0.5  # that room is made beside a route that is too short,
-    tries_before_detours: int = 4
-    wall_in_odds: float = 0.5  # that a route which must not exist is cut near its finish
-    widest_cut: int = 48
+    stride: int = 7  # cells by which a bridge is to near a route's finish,
+    stride_per_try: int = 2  # less so many for each try, down to so many
+    move_finish_odds: float = 1 / 3  # where the finish is a tile
+    tries_before_detours: int = 4  # then room is made beside a route that is too short,
+    detour_odds: float = 0.5  # so often
+    cut_widening: int = 2  # cells added to a cut when the route goes round it,
+    cut_narrowing: int = 3  # by how much they are divided when it fails,
+    widest_cut: int = 48  # and the most that they come to

@@ -2,18 +2,8 @@
 
 from girih.solvers.jit.bits import signed, unsigned
 from girih.solvers.jit.decorators import inline, routine
-from girih.solvers.wfc.lns.state import (
-    State,
-    Traversal,
-    arcs_from,
-    begin_traversal,
-    cell_of,
-    exists,
-    head_of,
-    is_open,
-    node_at,
-    state_of,
-)
+from girih.solvers.wfc.lns import state as graph
+from girih.solvers.wfc.lns.state import State, Traversal, arcs_from, cell_of, head_of, is_open
 from girih.solvers.wfc.lns.tables import BLOCKED, Goal, GoalTables
 
 NO_ROUTE = 2**28  # the penalty for that, to which the gap that is left is added
@@ -25,7 +15,7 @@ def route_penalty(
 ) -> int:
     """Search from a route's start. A gap is known only if `state.gaps` are to its finish."""
     extent, seen, queue, visits = traversal
-    stamp = begin_traversal(extent)
+    stamp = graph.begin_traversal(extent)
     start = _find_end(tables, state, goal.start, goal.start_tiles)
     finish = _find_end(tables, state, goal.finish, goal.finish_tiles)
     if start < 0 or finish < 0:
@@ -33,8 +23,8 @@ def route_penalty(
     goal.start, goal.finish = start, finish
     head = tail = 0
     for resting in range(goal.resting):
-        node = node_at(goal, start, resting)
-        if exists(tables, goal, state.tiles, node):
+        node = graph.node_at(goal, start, resting)
+        if graph.exists(tables, goal, state.tiles, node):
             seen[node], queue[tail] = stamp, node
             visits[node].previous, visits[node].distance = node, 0
             tail += 1
@@ -42,7 +32,7 @@ def route_penalty(
         node = unsigned(queue[unsigned(head)])
         cell, distance = cell_of(goal, node), visits[node].distance + 1
         head += 1
-        if cell == finish and extent.end < 0 and state_of(goal, node) < goal.resting:
+        if cell == finish and extent.end < 0 and graph.state_of(goal, node) < goal.resting:
             extent.end = node
             if not past_finish:
                 break
@@ -63,7 +53,7 @@ def route_penalty(
         return 2 * NO_ROUTE
     gap = signed(state.gaps[start]) + 1
     for node in queue[:tail]:
-        if state.gaps[cell_of(goal, node)] < gap and state_of(goal, node) < goal.resting:
+        if state.gaps[cell_of(goal, node)] < gap and graph.state_of(goal, node) < goal.resting:
             gap, extent.end = signed(state.gaps[cell_of(goal, node)]), node
     return NO_ROUTE + gap
 

@@ -42,7 +42,8 @@ class Goal:
     penalty: int = FAR  # by how much it misses its bounds
     trial_value: int = FAR  # the same two after the change that is being tried
     trial_penalty: int = FAR
-    stage: int  # the search takes it up once all goals of earlier stages are met
+    soft: bool  # whether it waits for all others, and is given up if it stalls
+    work: int  # spent on it as the target
     weight: int = 1  # grows while it stays unmet
     best: int = FAR  # its lowest penalty so far,
     stalls: int  # and its sweeps since then
