@@ -138,6 +138,21 @@ def test_gumins_samples_have_no_grain(corpus, name):
     assert 0.9 < grain(girih.solve(problem, seed=1)) < 1.1
 
 
+def test_a_large_level_of_contour_lines_does_not_freeze(corpus):
+    problem = girih.load(corpus / "gumin/samples/Nested.png", size=400)
+    first, second = (girih.solve(problem, seed=seed).tiles for seed in (1, 2))
+    assert (
+        len(
+            np.unique(
+                np.lib.stride_tricks.sliding_window_view(first[-99:, -99:], (3, 3)).reshape(-1, 9),
+                axis=0,
+            )
+        )
+        > 20
+    )
+    assert (first != second).mean() > 0.15
+
+
 def grain(result):
     across, down = (np.count_nonzero(np.diff(result.tiles, axis=axis)) for axis in (1, 0))
     return across / down

@@ -4,9 +4,9 @@ The trials have seeds of their own, so the result belongs to the problem and is 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,19 +17,18 @@ from girih.models.problem import Problem
 from girih.models.rules.shares import wanted_frequencies
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import Words, unpack
-from girih.solvers.options import Order, WfcOptions
+from girih.solvers.options import WfcOptions
 from girih.solvers.weights import ShareRange, nearest_within, share_ranges
-from girih.solvers.wfc.engine import Search, arc_consistent, start_domains
+from girih.solvers.wfc.calibration.scaffold import FROZEN, flat_torus, scaffolded
+from girih.solvers.wfc.calibration.trials import Trials, Weights, trial_draft
+from girih.solvers.wfc.calibration.trials import draft_work as draft_work
+from girih.solvers.wfc.engine import start_domains
 from girih.solvers.wfc.kernels.order import UNDIVIDED
-from girih.solvers.wfc.kernels.search import DONE, RESTART
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.streamliners import closed, is_strands, needs_maze, with_mazes, without
-from girih.solvers.wfc.targets import Records, with_targets
+from girih.solvers.wfc.targets import with_targets
 from girih.solvers.wfc.terrains import terrains_of
 from girih.util.arrays import Bools, Floats, Ints
-
-Weights = BySlot[np.float64]
-Result = TypeVar("Result")
 
 _DECISIONS = 4000  # feedback acts through them, and has found its biases after about so many
 _BOLD_TRIALS, _MOST_TRIALS = 4, 12  # the later ones mostly average out chance
@@ -52,7 +51,7 @@ def calibrated(prepared: Prepared, run: Run, start: Words, options: WfcOptions) 
     order = options.order or "fewest"
     known, key = prepared.problem.derived(_calibrations), (options.match_frequencies, order)
     if not isinstance(found := known.setdefault(key, {}), Calibration):
-        trials = _Trials(prepared, run.child(stats=run.stats), start, order, found)
+        trials = Trials(prepared, run.child(stats=run.stats), start, order, found)
         found = known[key] = _calibrate(trials, options.match_frequencies)
     return found
 
@@ -71,62 +70,11 @@ def warm_start(problem: Problem, run: Run, seed: int) -> tuple[Weights, Ints | N
     if (start := start_domains(prepared, run)) is None:
         return problem.weights, None
     tuned = calibrated(prepared, run, start, WfcOptions())
-    search = Search(prepared, run.child(), tuned.draft, RESTART, seed=seed, weights=tuned.weights)
-    is_done = search.advance(draft_work(prepared)) == DONE
-    return tuned.weights, search.wave.patterns if is_done else None
+    trial = trial_draft(prepared, run.child(), tuned.draft, seed, weights=tuned.weights)
+    return tuned.weights, None if trial is None else trial.patterns
 
 
-def draft_work(prepared: Prepared) -> int:
-    """The work in which a draft nearly always ends if it is going to. In 3D more of them do not."""
-    problem = prepared.problem
-    work = len(problem.slots) * (200 + len(problem.rules.patterns))
-    return work // 4 if len(problem.grid.size) == 3 else work
-
-
-class _Trial(NamedTuple):
-    level: Ints  # flat
-    targets: Records  # as its feedback has left them
-    decisions: int
-
-
-class _Trials:
-    def __init__(
-        self, prepared: Prepared, run: Run, start: Words, order: Order, finished: dict[int, Any]
-    ) -> None:
-        self.prepared, self.run, self.start, self.order = prepared, run, start, order
-        self.slots = prepared.problem.slots
-        self._finished, self._steps = finished, 0
-
-    def step(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        """`work(*arguments)`, unless a calibration that ran out of time has done it."""
-        self._steps += 1
-        if self._steps not in self._finished:
-            self._finished[self._steps] = work(*arguments)
-            self.run.check_time()
-        result: Result = self._finished[self._steps]
-        return result
-
-    def draft(self, weights: Weights, work: int | None = None) -> _Trial | None:
-        """None if it is too hard to be worth it."""
-        return self.step(self._draft, weights, work or draft_work(self.prepared))
-
-    def _draft(self, weights: Weights, work: int) -> _Trial | None:
-        prepared, run, seed = self.prepared, self.run, self._steps
-        search = Search(
-            prepared, run, self.start, RESTART, seed=seed, order=self.order, weights=weights
-        )
-        if search.advance(work) != DONE:
-            return None
-        return _Trial(search.level().ravel(), search.wave.targets, search.registers["decisions"])
-
-    def narrow(self, streamliner: Callable[..., Words], constraint: object) -> None:
-        """Draft from a streamliner's domains from now on, unless propagation refutes them."""
-        domains = self.step(streamliner, self.slots, self.start, constraint)
-        if (start := self.step(arc_consistent, self.prepared, self.run, domains)) is not None:
-            self.start = start
-
-
-def _calibrate(trials: _Trials, match_frequencies: bool | None) -> Calibration:
+def _calibrate(trials: Trials, match_frequencies: bool | None) -> Calibration:
     prepared, slots, widest = trials.prepared, trials.slots, trials.start
     for network in (part.network for part in prepared.unpropagated if isinstance(part, Connected)):
         trial = trials.draft(prepared.weights)
@@ -146,12 +94,16 @@ def _calibrate(trials: _Trials, match_frequencies: bool | None) -> Calibration:
     for total in sums:
         if level is not None and total.tiles[level[total.cells]].sum() > 2 * total.high + 16:
             trials.narrow(without, total)
+    if (torus := trials.step(flat_torus, prepared.problem, trials.run)) is not None:
+        trial = trials.draft(weights)
+        if trial is None or trial.freedom < FROZEN:
+            trials.narrow(scaffolded, torus)
     return Calibration(
         weights, start, trials.start, mazes, trials.start is not widest or bool(mazes)
     )
 
 
-def _natural_share(trials: _Trials, tiles: Bools, sums: list[Sum]) -> list[Sum]:
+def _natural_share(trials: Trials, tiles: Bools, sums: list[Sum]) -> list[Sum]:
     """A count that keeps some tiles nearly as common as in a draft, unless the user counts them."""
     cells = trials.slots.grid.existing
     if any(len(total.cells) == len(cells) and np.array_equal(total.tiles, tiles) for total in sums):
@@ -162,7 +114,7 @@ def _natural_share(trials: _Trials, tiles: Bools, sums: list[Sum]) -> list[Sum]:
 
 
 def _frequencies_to_follow(
-    trials: _Trials, ranges: Sequence[ShareRange], match_frequencies: bool | None
+    trials: Trials, ranges: Sequence[ShareRange], match_frequencies: bool | None
 ) -> Floats:
     """Each pattern's; all are 0 if patterns are left to their weights.
 
@@ -189,7 +141,7 @@ def _frequencies_to_follow(
 
 
 def _tuned(
-    trials: _Trials, ranges: Sequence[ShareRange], wanted: Floats
+    trials: Trials, ranges: Sequence[ShareRange], wanted: Floats
 ) -> tuple[Weights, Ints | None]:
     """Weights with their targets, and the last trial's level.
 
