@@ -26,6 +26,7 @@ COUNTED = ("decisions", "backtracks", "repairs")
 
 _SHALLOW_SIZE = 6  # larger domains seldom narrow their neighbours enough to pay for it
 _BLOCK = (64, 64, 16)  # the largest width, height and depth of the blocks of a large grid
+_REDRAFTS = 4  # of a draft that has overshot an aim; the last is taken as it is
 _FRAMES = 60
 _MOST_COUNTERS = 2**30
 
@@ -49,16 +50,22 @@ class Search:
         """`keeping` has a pattern or -1 for each slot: the search changes as few as it can."""
         run.check_time()
         self.prepared, self.run = prepared, run
-        self.slots = slots = prepared.problem.slots
+        self.slots = prepared.problem.slots
         self.weights = weights or prepared.weights
         is_draft = mode == search.RESTART and keeping is None
-        steered = weights if is_draft and isinstance(weights, Steered) else None
-        self.wave = _new_wave(prepared, start, self.weights, steered, seed, propagator, order)
+        self._steered = weights if is_draft and isinstance(weights, Steered) else None
+        self._settings, self._redrafts = (start, mode, order, propagator, keeping), _REDRAFTS
+        self._begin(seed)
+
+    def _begin(self, seed: int) -> None:
+        start, mode, order, propagator, keeping = self._settings
+        prepared, weights, steered = self.prepared, self.weights, self._steered
+        self.wave = _new_wave(prepared, start, weights, steered, seed, propagator, order)
         constrained = prepared.constrained and mode != search.PRUNE
         self.propagators = with_scratch(prepared.propagators) if constrained else None
         largest = len(self.wave.options)
         # A side view must feel its ground from afar, or it grows from the sky and stays bare.
-        if mode == search.RESTART and propagator == "bitset" and slots.rules.heights is None:
+        if mode == search.RESTART and propagator == "bitset" and self.slots.rules.heights is None:
             largest = min(max(largest // 3, 1), _SHALLOW_SIZE)
         self.registers = registers = self.wave.registers[0]
         registers["size_limit"] = registers["least_size_limit"] = largest * SIZE_UNIT
@@ -68,7 +75,7 @@ class Search:
         if keeping is not None:
             self.wave.patterns[:], registers["keeping"] = keeping, True
         self._shown = 0
-        compiled(search.begin, run)(self.wave, constrained)
+        compiled(search.begin, self.run)(self.wave, constrained)
         if isinstance(weights, Steered) and (terrains := weights.terrains) is not None:
             self.wave = self.wave._replace(**terrains.laid_out(self.wave.domains[:-1], seed))
 
@@ -91,10 +98,12 @@ class Search:
                 )
             if outcome == search.TRAIL_FULL:
                 self.grow_trail()
+            elif outcome == search.DONE and self._begins_again():
+                continue
             elif outcome != search.PAUSED or until == limit:
                 if outcome == search.DONE and self.registers["period"]:
                     # What goes on to change the level must not inherit its last correction.
-                    self.wave.weights[:] = self.weights.rows
+                    self.wave.weights[:], self._redrafts = self.weights.rows, 0
                 return outcome
             run.check_time()
             self._show()
@@ -124,6 +133,17 @@ class Search:
         self.wave = self.wave._replace(
             trail=np.concatenate([trail, trail]), trail_domains=np.concatenate([domains, domains])
         )
+
+    def _begins_again(self) -> bool:
+        """Throw away a draft that has overshot an aim."""
+        steered, before = self._steered, self.registers
+        if not (steered and self._redrafts and steered.overshot(self.wave.targets)):
+            return False
+        self._steered, self._redrafts = steered.relaxed(), self._redrafts - 1
+        self._begin(int(self.wave.random[0]))
+        for name in ("work", *COUNTED):
+            self.registers[name] = before[name]
+        return True
 
     def _show(self) -> None:
         run = self.run

@@ -1,5 +1,6 @@
 """What the feedback in a search is to aim for, as the tables that its kernel reads."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girih.models.domains import BySlot
+from girih.models.rules.rules import Rules
+from girih.models.rules.shares import wanted_frequencies
 from girih.models.slots import Slots
 from girih.solvers.jit.bits import Words, pack
 from girih.solvers.weights import ShareRange
@@ -18,6 +21,8 @@ from girih.util.arrays import Bools, Floats, Ints, number_rows
 
 Records = NDArray[Any]
 
+_OVERSHOOT, _CHANCE = 0.06, 16  # a share of the slots, and so many more
+_TAKEOVER = 0.2  # the same for a single pattern
 _PERIOD = 128  # slots between two corrections,
 _LEAST_CORRECTIONS = 18  # or fewer on a small grid,
 _TERMS_PER_SLOT = 3  # but more if a correction would cost more than this
@@ -42,6 +47,7 @@ class Steered(BySlot[np.float64]):
     targets: Records
     terms: Records
     shares: int  # how many of the targets are for shares; they come first
+    tolerated: Floats  # [low or high, target]: the shares beyond which a draft is made again
     terrains: Terrains | None = None
 
     @property
@@ -50,6 +56,17 @@ class Steered(BySlot[np.float64]):
         wanted = min(len(self.kinds) // _LEAST_CORRECTIONS + 1, _PERIOD)
         affordable = (len(self.terms) + self.entries.size) // _TERMS_PER_SLOT
         return max(wanted, affordable) if len(self.targets) else 0
+
+    def overshot(self, targets: Records) -> bool:
+        """Whether a search has ended far beyond an aim, as when one texture has taken over."""
+        found, (low, high) = targets["found"], self.tolerated * targets["slots"]
+        return bool((np.maximum(low - found, found - high) > _CHANCE).any())
+
+    def relaxed(self) -> "Steered":
+        """With half the biases, for they may be what tipped a level into one texture."""
+        targets = self.targets.copy()
+        targets["first_bias"] = np.sqrt(targets["first_bias"])
+        return replace(self, targets=targets)
 
     def continued(self, targets: Records, gently: bool) -> "Steered":
         """The weights with which to begin, given the targets as a search has left them.
@@ -96,7 +113,22 @@ def with_targets(
     entries = np.zeros((len(rows), len(blocks) + 1), ENTRY)
     targets["end"] = targets["end"].cumsum()
     entries["weight"][:, :-1] = rows
-    return Steered(kinds, rows, entries, targets.view(TARGET), terms.view(TERM), len(ranges))
+    tolerated = np.stack([np.zeros(len(targets)), np.ones(len(targets))])
+    tolerated.T[: len(ranges)] = np.reshape([_tolerated(slots.rules, r) for r in ranges], (-1, 2))
+    if len(slots) <= UNDIVIDED and slots.rules.heights is None:  # else one part may well be bare
+        tolerated[1, len(ranges) :] = wanted[wanted > 0] + _TAKEOVER
+    return Steered(
+        kinds, rows, entries, targets.view(TARGET), terms.view(TERM), len(ranges), tolerated
+    )
+
+
+def _tolerated(rules: Rules, part: ShareRange) -> tuple[float, float]:
+    """Only a range that leads away from a sample can be overshot, and only on its far side."""
+    if not rules.overlapping:
+        return 0, 1
+    natural = math.fsum(wanted_frequencies(rules) * part.tiles[rules.blocks].mean(axis=1))
+    low = max(part.high - _OVERSHOOT, part.high * 0.6) if natural > part.high else 0
+    return low, part.low + _OVERSHOOT if natural < part.low else 1
 
 
 def _unsettled(slots: Slots, start: Words, part: ShareRange) -> ShareRange | None:

@@ -154,3 +154,18 @@ def test_calibration_outlives_time_outs_and_they_change_no_level(source):
     assert interruptions > 3
     interrupted, whole = (girih.solve(p, "wfc", 7).tiles for p in (problem, girih.load(source)))
     assert (interrupted == whole).all()
+
+
+@pytest.mark.parametrize(("name", "flags"), [("Water", {"symmetry": 1}), ("Town", {})])
+def test_an_upper_bound_leaves_no_blank_level(corpus, name, flags):
+    free = girih.load(corpus / f"gumin/samples/{name}.png", wrap=True, **flags)
+    usage = np.bincount(free.rules.blocks[:, 0], free.rules.counts)
+    tile = np.argsort(usage)[-2]
+    most = round(0.8 * 48**2 * usage[tile] / usage.sum())
+    problem = free.with_constraints([girih.Count(free.tile_names[tile], max=most)])
+    assert min((level.tiles == tile).sum() for level in levels(problem, 20)) > most / 2
+
+
+def test_a_sample_with_a_void_gives_no_blank_level(corpus):
+    problem = girih.load({"sample": {"path": next(corpus.rglob("tloz1_1.txt"))}})
+    assert min(level.holds("F").mean() for level in levels(problem, 20)) > 0.04

@@ -9,6 +9,7 @@ from girih.models.domains import BySlot
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import Words
 from girih.solvers.options import Order
+from girih.solvers.wfc.bounds import is_hopeless
 from girih.solvers.wfc.engine import COUNTED, Search, arc_consistent
 from girih.solvers.wfc.kernels.search import DONE, RESTART
 from girih.solvers.wfc.prepared import Prepared
@@ -75,7 +76,11 @@ class Trials:
         return self.step(trial_draft, *arguments)
 
     def narrow(self, streamliner: Callable[..., Words], constraint: object) -> None:
-        """Draft from a streamliner's domains from now on, unless propagation refutes them."""
+        """Draft from a streamliner's domains from now on, unless they clearly hold no level."""
         domains = self.step(streamliner, self.slots, self.start, constraint)
-        if (start := self.step(arc_consistent, self.prepared, self.run, domains)) is not None:
+        start, goals = (
+            self.step(arc_consistent, self.prepared, self.run, domains),
+            self.prepared.unpropagated,
+        )
+        if start is not None and not self.step(is_hopeless, self.slots, start, goals):
             self.start = start
