@@ -1,5 +1,6 @@
 """The native search against other WFC programs."""
 
+from itertools import takewhile
 from statistics import geometric_mean, mean
 from tempfile import TemporaryDirectory
 
@@ -161,15 +162,23 @@ def frequencies(_):
         "`match_frequencies=false`": {"match_frequencies": False},
         "`order=entropy`": {"order": "entropy"},
     }
-    found = []
-    for job in jobs:
+    distances = np.zeros((len(choices), len(jobs)))
+    for number, job in enumerate(jobs):
         problem = girih.load(job.source, **job.flags)
-        pools = [timed(problem, 8, **options)[1] for options in choices.values()]
-        if all(result.status == "solved" for pool in pools for result in pool):
-            found.append([frequency_distance(problem, [r.tiles for r in pool]) for pool in pools])
-    distances = np.transpose(found)
+        for own, options in zip(distances, choices.values(), strict=True):
+            results = (girih.solve(problem, "wfc", n, time_limit=10, **options) for n in range(8))
+            levels = [result.tiles for result in takewhile(lambda r: r.tiles is not None, results)]
+            own[number] = frequency_distance(problem, levels) if len(levels) == 8 else np.nan
     for name, own in zip(choices, distances, strict=True):
-        row(name, len(own), own.mean(), np.median(own), own.max(), (own - distances[-1]).max())
+        done = own[~np.isnan(own)]
+        row(
+            name,
+            len(done),
+            done.mean(),
+            np.median(done),
+            done.max(),
+            np.nanmax(own - distances[-1]),
+        )
 
 
 def grain(_):
