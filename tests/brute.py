@@ -122,16 +122,25 @@ class Brute:
 
     # The rules
 
+    def posed(self, rows):
+        """Each pose of some rows. A tile turns with them; "!" stands for one that cannot."""
+        for pose, moved in enumerate(poses(rows, self.sample.get("symmetry", 1))):
+            sides = [COMPASS[k - pose // 2] for k in range(4)]
+            sides = [COMPASS[-COMPASS.index(side)] for side in sides] if pose % 2 else sides
+            images = {side: side for side in self.compass} | dict(zip(COMPASS, sides, strict=True))
+            yield ["".join(self.turned(name, images) or "!" for name in row) for row in moved]
+
     def seen(self, w, h):
         """Each window of the examples: its tiles, its height if it has one, and if it is on top."""
         wraps = self.sample.get("wrap_input", False)
-        for pose, rows in enumerate(poses(self.sample["rows"], self.sample.get("symmetry", 1))):
+        for pose, rows in enumerate(self.posed(self.sample["rows"])):
             width, height = len(rows[0]), len(rows)
             for y in range(height if wraps else height - h + 1):
                 for x in range(width if wraps else width - w + 1):
                     offsets = product(range(h), range(w))
                     block = tuple(rows[(y + j) % height][(x + i) % width] for j, i in offsets)
-                    yield block, height - h - y if pose < 2 else None, y == 0
+                    if "!" not in block:
+                        yield block, height - h - y if pose < 2 else None, y == 0
 
     def seen_pair(self, a, side, b):
         size = (2, 1) if side in ("east", "west") else (1, 2)
@@ -290,9 +299,12 @@ class Brute:
         return (self.width - 1 - x, y, *z) if axis == "x" else (x, self.height - 1 - y, *z)
 
     def mirrored(self, name, axis):
-        """The tile whose edges and exits are this one's mirrored: itself, or the only one."""
         one, two = {"x": ("east", "west"), "y": ("north", "south")}[axis]
         images = {s: s.replace(one, two) if one in s else s.replace(two, one) for s in self.compass}
+        return self.turned(name, images)
+
+    def turned(self, name, images):
+        """The tile whose edges and exits are this one's on other sides: itself, or the only one."""
 
         def joints(tile, flip):
             to = images if flip else {side: side for side in self.compass}

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import product
 from types import MappingProxyType
 
-from tests.brute import COMPASS, OPPOSITE, STEPS, Brute, poses
+from tests.brute import COMPASS, OPPOSITE, STEPS, Brute
 
 POINTED = ("northeast", "east", "southeast", "southwest", "west", "northwest")
 FLAT = ("north", "northeast", "southeast", "south", "southwest", "northwest")
@@ -74,7 +74,21 @@ class ShiftedBrute(Brute):
             cells = [self.cell_at(self.centre(place) + at) for at in posed]
             if self.sample.get("wrap_input"):
                 cells = [(x % width, y % height) for x, y in cells]
-            yield tuple(map(example.get, cells))
+            names = self.turned_names[k, flip]
+            if "!" not in (figure := tuple(names.get(example.get(cell)) for cell in cells)):
+                yield figure
+
+    @cached_property
+    def turned_names(self):
+        """What each tile is when read along sides that are turned so often, and flipped."""
+        found = {}
+        for k, flip in product(range(len(self.compass)), (False, True)):
+            images = {}
+            for side, step in self.steps.items():
+                read = self.turn**k * (-step.conjugate() if flip else step)
+                images[min(self.steps, key=lambda other: abs(self.steps[other] - read))] = side
+            found[k, flip] = {name: self.turned(name, images) or "!" for name in self.names}
+        return found
 
     @cached_property
     def seen_pairs(self):
@@ -135,14 +149,14 @@ class CubeBrute(Brute):
 
     def figures(self, offsets):
         layers = [layer.split("/") for layer in "/".join(self.sample["rows"]).split("//")]
-        for pose in zip(*(poses(rows, self.sample["symmetry"]) for rows in layers), strict=True):
+        for pose in zip(*map(self.posed, layers), strict=True):
             example = self.drawn([row for rows in pose for row in ("", *rows)][1:])
             size = [length + 1 for length in max(example)]
             for place in example:
                 cells = [tuple(map(sum, zip(place, at, strict=True))) for at in offsets]
                 if self.sample["wrap_input"]:
                     cells = [tuple(map(int.__mod__, cell, size)) for cell in cells]
-                if all(cell in example for cell in cells):
+                if all(example.get(cell, "!") != "!" for cell in cells):
                     yield tuple(example[cell] for cell in cells)
 
     def seen_pair(self, a, side, b):
