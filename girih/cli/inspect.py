@@ -66,21 +66,23 @@ def inspect(
 
 
 def _figures(problem: "Problem") -> dict[str, Any]:
+    from girih.models.rules.inferred import seen_and_inferred
     from girih.models.slots import pattern_relation
 
     rules = problem.rules
-    return {
+    figures = {
         "size": problem.grid.size,
         "tiles": len(rules.palette),
         "patterns": len(rules.patterns),
         "pattern_size": rules.window[::-1],
         "sum_weights": float(rules.weights.sum()),
-    } | {
-        _PAIR_KEYS.get(axis.name, f"pairs_{axis.backward}_{axis.forward}"): pattern_relation(
-            rules, axis
-        ).pair_count
-        for axis in problem.grid.axes
     }
+    for axis in problem.grid.axes:
+        key = _PAIR_KEYS.get(axis.name, f"pairs_{axis.backward}_{axis.forward}")
+        figures[key] = pattern_relation(rules, axis).pair_count
+    if rules.is_map and problem.grid.graph is None:
+        figures["pairs_seen"], figures["pairs_inferred"] = seen_and_inferred(rules)
+    return figures
 
 
 def _tiles(problem: "Problem") -> list[dict[str, Any]]:

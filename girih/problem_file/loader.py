@@ -89,7 +89,7 @@ def _overridden(tables: ProblemTables, flags: Mapping[str, Any]) -> ProblemTable
         if table is None and name != "adjacency" and flag != "negative":
             raise InputError(f"{flag} applies only to a {name}, and there is none")
         table = (table or {}) | {flag: located(value) if flag in _PATH_FLAGS else value}
-        if flag == "model" and str(value) in ("adjacent", "field"):
+        if flag == "model" and str(value) in ("adjacent", "field", "map"):
             table["n"] = flags.get("n")
         tables = msgspec.structs.replace(tables, **{name: table})
     return tables
@@ -196,6 +196,8 @@ def _grid_for(level: Level, like: Grid, source: Any) -> Grid:
 
 
 def _default_size(rules: Rules, learnt: bool) -> list[int]:
+    if rules.is_map:
+        return list(max((grid for grid, _ in rules.examples), key=lambda grid: grid.cells).size)
     dimensions = len(rules.window) - _is_one_layer(rules)
     size = [CUBE_SIDE if dimensions == 3 else SAMPLE_SIDE if learnt else TILESET_SIDE] * dimensions
     if rules.heights is not None and rules.heights.counts is not None:

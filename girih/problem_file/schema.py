@@ -26,7 +26,7 @@ class Table(Struct, frozen=True, forbid_unknown_fields=True):
 class SampleTable(Table, frozen=True):
     path: Any = None
     rows: Rows | None = None
-    model: Literal["overlapping", "adjacent", "field"] | None = None
+    model: Literal["overlapping", "adjacent", "field", "map"] | None = None
     n: Positive | list[Positive] | None = None
     symmetry: int | str | None = None
     wrap_input: bool | None = None

@@ -16,7 +16,7 @@ from girih.solvers import backend_named
 from girih.solvers.backend import Backend, Run
 from girih.solvers.lns import PlainLns
 from girih.solvers.options import SamplerOptions
-from girih.solvers.wfc import Wfc, new_portfolio
+from girih.solvers.wfc import Wfc, is_map, new_portfolio
 from girih.solvers.wfc.portfolio import Portfolio
 from girih.solvers.wfc.prepared import Prepared
 from girih.util.arrays import Ints
@@ -34,6 +34,8 @@ class Auto(Wfc):
 
     def choose(self, problem: Problem, options: Mapping[str, Any]) -> Backend:
         """A soft problem goes to a soft backend, and an option to the backend that has it."""
+        if is_map(problem) and not (options or problem.potentials.pairs):
+            return self
         if _has_programs(problem):
             return backend_named("asp")
         if options.get("optimize"):
@@ -43,7 +45,7 @@ class Auto(Wfc):
         soft = problem.is_soft and not problem.rules.overlapping and not options
         return backend_named("gibbs") if soft else self
 
-    def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
+    def search(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
         if _has_programs(problem):
             return backend_named("asp").solve(problem, run)
         if (portfolio := new_portfolio(problem, run, **options)) is None:

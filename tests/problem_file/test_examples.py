@@ -38,7 +38,7 @@ def test_an_image_is_cut_into_tiles(tmp_path):
 
 def test_several_images_share_their_tiles():
     images = [picture([[RED, RED, BLUE, BLUE]]), picture([[BLUE, BLUE, RED, BLUE]])]
-    problem = girih.load({"sample": {"path": images, "tile_size": [2, 1]}})
+    problem = girih.load({"sample": {"path": images, "tile_size": [2, 1], "n": [2, 1]}})
     assert patterns(problem) == [[["0", "1"]], [["1", "2"]]]
 
 
@@ -117,7 +117,7 @@ def test_a_map_of_many_tiles_is_learnt_in_smaller_blocks(tmp_path, kinds, n):
     rows = (np.arange(16).reshape(4, 4) % kinds).tolist()
     tiled_files.tileset(tmp_path)
     path = tiled_files.tmx(tmp_path / "map.tmx", (4, 4), tiled_files.layer(rows))
-    assert girih.load(path).rules.window == (n, n)
+    assert girih.load(path, model="overlapping").rules.window == (n, n)
     assert girih.load(path, n=3).rules.window == girih.load(rows).rules.window == (3, 3)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from girih.errors import InputError
 from girih.models.rules.relation import Relation
 from girih.models.rules.shares import Share
 from girih.models.tiles.palette import Palette
+from girih.models.topology.grid import Grid
 from girih.util.arrays import Bools, Floats, Ints
 
 LAST_RESORT = 2.0**-60  # stands in for weight 0: too small to be drawn while there is a choice
@@ -21,6 +23,17 @@ class Heights:
 
     ground: Bools | None  # [top, middle or bottom row of windows, pattern]
     counts: Floats | None  # [height above the bottom row of windows, pattern]
+
+
+class Example(NamedTuple):
+    grid: Grid
+    tiles: Ints  # in the grid's shape; -1 where it teaches nothing
+
+    def pairs(self, port: int) -> Ints:
+        """`[tile or its neighbour at a port, pair]`"""
+        tiles = self.tiles.ravel()
+        pairs = np.stack([tiles, np.append(tiles, -1)[self.grid.neighbours[:, port]]])
+        return np.asarray(pairs[:, (pairs >= 0).all(axis=0)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +51,8 @@ class Rules:
     pair_counts: Mapping[str, Floats] | None = None  # the field model's, by axis: [tile, next tile]
     shares: tuple[Share, ...] = ()
     example_cells: Ints | None = None  # [tile]: the cells of the examples, as drawn, that hold it
+    examples: tuple[Example, ...] = ()  # what the rules were learnt from, in each pose
+    is_map: bool = False  # of the map model: levels are to be like the examples as a whole
 
     def __post_init__(self) -> None:
         if not len(self.patterns):

@@ -174,6 +174,12 @@ class Grid:
         steps = [sign * np.array(axis.step) for axis in self.axes for sign in (1, -1)]
         return np.stack([self.shifted(step[::-1][: len(self.size)]) for step in steps], axis=1)
 
+    @property
+    def coordinates(self) -> Ints:
+        """`[cell, dimension]`, in which a step is the same numbers at every cell."""
+        indices = array_indices(self.shape).reshape(self.cells, -1)
+        return indices if self.staggering is None else self.staggering.halves(indices)
+
     def shifted(self, offset: Iterable[int]) -> Ints:
         """For each cell, the one at `[dx, dy]` from it; -1 if either does not exist.
 

@@ -23,6 +23,14 @@ class Wfc(Backend):
     Options = WfcOptions
 
     def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
+        if is_map(problem) and not options:
+            from girih.solvers.maps import solve_map
+
+            return solve_map(problem, run, lambda: self.search(problem, run))
+        return self.search(problem, run, **options)
+
+    def search(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
+        """The complete search, which draws by weights alone."""
         portfolio = new_portfolio(problem, run, **options)
         while portfolio is not None and not portfolio.run_round():
             pass
@@ -40,6 +48,11 @@ class Wfc(Backend):
         from girih.solvers.wfc.blocks import BlockRefill
 
         return BlockRefill(problem, free, run, WfcOptions(**options))
+
+
+def is_map(problem: Problem) -> bool:
+    """Whether its levels are annealed toward the examples. A graph has no patches to copy."""
+    return problem.rules.is_map and problem.grid.graph is None
 
 
 def solve_within(problem: Problem, run: Run, rounds: int) -> tuple[Ints | None, bool]:

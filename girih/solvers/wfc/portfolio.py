@@ -6,9 +6,10 @@ from itertools import count
 from typing import NamedTuple
 
 from girih.models.constraints.primitives import Predicate
+from girih.models.matching import patterns_in
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import Words
-from girih.solvers.lns import PlainLns, holds
+from girih.solvers.lns import PlainLns, holds, least_radius
 from girih.solvers.options import Consistency, Order, WfcOptions
 from girih.solvers.wfc.bounds import is_hopeless
 from girih.solvers.wfc.calibration import calibrated, draft_work
@@ -24,6 +25,8 @@ _LEAST_WORK = 100_000
 _LARGE = 64 * 64  # slots; backtracking is then unlikely to do better than scanline order
 _LNS_SHARE = 8  # the search over windows gets so many times the work of a draft
 _PLAIN_STALLS = 500  # tries in vain, after which the plain search gets a new draft
+_WORK_BEFORE_EXAMPLE = 40_000_000  # about a second; a level of its own is worth waiting for
+_EXAMPLE_WINDOWS = 100
 _PYTHON_WORK = 4_000  # what a look at a level from Python costs, besides its cells
 
 
@@ -77,6 +80,8 @@ class Portfolio:
             self._draft_by_scanline(2 * self.work)
         if self.level is None:
             self._backtrack(self.work // 2)
+        if self.level is None and not self.refuted and self.spent > _WORK_BEFORE_EXAMPLE:
+            self._vary_example()
         self.rounds, self.work = self.rounds + 1, 2 * self.work
         return self.level is not None or self.refuted
 
@@ -157,6 +162,25 @@ class Portfolio:
             self.level = lns.level
         elif lns.gains == gains and lns.stalls > _PLAIN_STALLS:
             self._plain = None
+        self.spent += refills.work
+
+    def _vary_example(self) -> None:
+        """An example keeps its own rules, however hard they are: redraw it window by window."""
+        problem, run = self.prepared.problem, self.run.child(next(self._seeds))
+        shape = problem.grid.shape
+        corners = [tiles[tuple(map(slice, shape))] for _, tiles in problem.rules.examples]
+        if not (corners := [corner for corner in corners if corner.shape == shape]):
+            return
+        refills = Refills(problem, run, self.calibration.weights)
+        patterns = patterns_in(problem, corners[0])
+        if (kept := refills.redraw(patterns, patterns[:0], run)) is not None:
+            lns = PlainLns(problem, kept, self.prepared.checked, run)
+            for cell in lns.random.choice(problem.grid.existing, (_EXAMPLE_WINDOWS, 1)):
+                radius = least_radius(problem) + int(lns.random.integers(max(shape) // 4 + 1))
+                lns.attempt(lns.window(cell, radius), refills.redraw)
+            if not lns.faults:
+                self.run.note("windows of the example")
+                self.level = lns.level
         self.spent += refills.work
 
     def _backtrack(self, work: int) -> None:

@@ -236,7 +236,7 @@ def test_a_drawn_tile_without_rules_is_refused(tmp_path):
 
 def test_a_small_hex_example_takes_smaller_patterns(tmp_path):
     example = tmx(tmp_path / "a.tmx", (4, 2), layer([[1] * 4] * 2), orientation="hexagonal")
-    assert girih.load(example).rules.window == (2, 2)
+    assert girih.load(example, model="overlapping").rules.window == (2, 2)
 
 
 def test_the_user_says_what_a_blank_means(tmp_path):

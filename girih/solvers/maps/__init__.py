@@ -1,0 +1,69 @@
+"""The map model's levels: annealed, by cluster moves, toward the examples' statistics."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from girih.models.constraints.primitives import Predicate, SolverProgram
+from girih.models.matching import patterns_in
+from girih.models.problem import Problem
+from girih.solvers.backend import Run
+from girih.solvers.lns import holds
+from girih.solvers.maps.annealing import Annealing, MapModel
+from girih.solvers.wfc.engine import start_domains
+from girih.solvers.wfc.lns.tables import has_moves
+from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc.refill import Refills
+from girih.util.arrays import Ints
+
+_SEED_STEP = 0xD1B54A32D192ED03
+_CHECKED_ATTEMPTS = 4  # times more, under a check in Python, which says nothing of where it fails
+_SMALL_REPAIR = 0.02  # of the cells; after a larger one the level is annealed again
+
+
+def solve_map(problem: Problem, run: Run, afresh: Callable[[], Ints | None]) -> Ints | None:
+    """A level like the examples, or None if there is no level. `afresh` is a complete search.
+
+    Annealing knows pairs, pins, counts and routes. Whatever it leaves broken is repaired.
+    """
+    if problem.requirements and start_domains(problem.derived(Prepared), run) is None:
+        return None
+    run.note("annealing")
+    others = [part for part in problem.global_primitives if not has_moves(part)]
+    draft, has_faults = _best_draft(problem, run, [p for p in others if isinstance(p, Predicate)])
+    has_program = any(isinstance(part, SolverProgram) for part in others)
+    if not has_faults and not has_program and holds(others, draft):
+        return draft
+
+    run.note("repair")
+    refills, patterns = Refills(problem, run, problem.weights), patterns_in(problem, draft)
+    redrawn = None if has_program else refills.redraw(patterns, patterns[:0], run)
+    if redrawn is None or not holds(others, level := problem.slots.tiles(redrawn)):
+        from girih.solvers.repair import repair_level
+
+        if (repaired := repair_level(problem, draft, run.child(), afresh)) is None:
+            return None
+        run.check_time()  # a repair that the clock cut short is valid, but not the seed's level
+        level = repaired
+    if others or np.mean(level != draft) < _SMALL_REPAIR:
+        return level
+    annealing = Annealing(problem, run, level)
+    annealing.cool(keeping=True)
+    return level if annealing.has_faults else annealing.level
+
+
+def _best_draft(problem: Problem, run: Run, checks: list[Predicate]) -> tuple[Ints, bool]:
+    """The first attempt that is whole and like the examples, or else the nearest to that."""
+    model, drafts = problem.derived(MapModel), []
+    is_small = len(model.board.free) <= model.parameters.most_attempted
+    attempts = model.parameters.attempts if is_small else 1
+    for attempt in range(attempts * (_CHECKED_ATTEMPTS if checks else 1)):
+        turn = run.child(run.seed + attempt * _SEED_STEP, stats=run.stats)
+        turn.on_frame = run.on_frame
+        annealing = Annealing(problem, turn)
+        annealing.cool()
+        has_faults = annealing.has_faults or not holds(checks, annealing.level)
+        drafts.append((annealing.unlikeness + has_faults, annealing.level, has_faults))
+        if not has_faults and annealing.unlikeness <= 1:
+            break
+    return min(drafts, key=lambda draft: draft[0])[1:]

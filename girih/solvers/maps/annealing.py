@@ -1,0 +1,181 @@
+"""The rounds in which one level is annealed.
+
+It starts as plain ground. The first rounds lay down large patches of the examples, and the later
+ones small ones. An illegal pair or a missed constraint costs more from round to round.
+"""
+
+import math
+
+import numpy as np
+
+from girih.models.constraints.network import walking
+from girih.models.constraints.primitives import Sum
+from girih.models.constraints.routes import Connected
+from girih.models.problem import Problem
+from girih.models.topology.balls import spread
+from girih.solvers.backend import Run
+from girih.solvers.jit.bits import unpack
+from girih.solvers.jit.decorators import compiled
+from girih.solvers.maps.board import ILLEGAL, build_board, is_plain
+from girih.solvers.maps.copies import build_copies
+from girih.solvers.maps.counts import new_tally
+from girih.solvers.maps.exemplar import Exemplar
+from girih.solvers.maps.goals import Goals
+from girih.solvers.maps.histogram import build_histogram
+from girih.solvers.maps.loop import anneal
+from girih.solvers.maps.networks import find_networks
+from girih.solvers.maps.parameters import Parameters
+from girih.solvers.maps.state import new_state
+from girih.solvers.maps.streamliners import as_drawn, inland, streamlined
+from girih.solvers.wfc.engine import TURN
+from girih.solvers.wfc.lns import state as lns
+from girih.solvers.wfc.lns.records import records
+from girih.solvers.wfc.lns.routes import NO_ROUTE
+from girih.solvers.wfc.lns.tables import build_goals, has_moves
+from girih.util.arrays import Ints
+
+_SMALL = 256  # cells; a smaller level has less to get right
+_RIGID = 1e9
+
+
+class MapModel:
+    """What all levels of one problem share. Get it with `problem.derived(MapModel)`."""
+
+    parameters = records(Parameters, [{}])[0]
+
+    def __init__(self, problem: Problem) -> None:
+        grid, rules, parameters = problem.grid, problem.rules, self.parameters
+        self.exemplar = exemplar = Exemplar(rules)
+        self.board = board = build_board(problem, exemplar, parameters)
+        networks = find_networks(rules, exemplar)
+        shaped = [tiles for tiles, _ in networks if not tiles[exemplar.order[0]]]
+        self.histogram = build_histogram(problem, board, exemplar, shaped, parameters)
+        self.copies = build_copies(grid, board, exemplar, parameters)
+        always = Sum(grid.existing[:0], np.ones(len(problem.palette), bool), 0, 0)
+        hard = [streamlined(part, rules) for part in filter(has_moves, problem.global_primitives)]
+        hard, soft = hard or [always], []
+        for tiles, _ in networks:
+            drawn = as_drawn(walking(grid, problem.palette, tiles), rules)
+            soft.append(Connected(drawn if tiles[exemplar.order[0]] else inland(drawn)))
+        self.hard = len(hard)
+        self.tables, self.goals = build_goals(grid.cells, len(problem.palette), [*hard, *soft])
+        for goal, network in zip(self.goals[self.hard :], networks, strict=True):
+            goal.low, goal.high = 0, network.most_components(len(grid.existing))
+        self.ground = self._ground(problem)
+        self.leaves_no_tile = not board.domains.max(axis=1)[board.kinds[grid.existing]].all()
+
+    @property
+    def work(self) -> int:
+        """For one round."""
+        parameters, cells = self.parameters, len(self.board.free)
+        crowded = min(math.sqrt(cells / self.exemplar.area), cells / _SMALL, 2)
+        work = max(parameters.work_per_cell * cells, parameters.least_work * crowded)
+        return int(min(work, parameters.most_work)) // parameters.rounds
+
+    def _ground(self, problem: Problem) -> Ints:
+        """The commonest tile that can fill the level alone, or else an example over and over."""
+        board, exemplar, grid = self.board, self.exemplar, problem.grid
+        domains = unpack(board.domains, len(exemplar.counts))
+        widest = domains[domains.sum(axis=1).argmax()]
+        if (plain := widest & is_plain(board.unseen[:, :-1, :-1] != ILLEGAL)).any():
+            tiles = np.full(grid.cells, plain.argmax())
+        else:
+            example = problem.rules.examples[0].tiles
+            lines = (np.arange(to) % at for to, at in zip(grid.shape, example.shape, strict=True))
+            tiles = exemplar.ranks[example[np.ix_(*lines)].ravel().clip(0)]
+        tiles = np.where(domains[board.kinds, tiles], tiles, domains.argmax(axis=1)[board.kinds])
+        return np.where(grid.numbers.ravel() < 0, -1, exemplar.order[tiles])
+
+
+class Annealing:
+    def __init__(self, problem: Problem, run: Run, start: Ints | None = None) -> None:
+        self._grid, self._run = problem.grid, run
+        self._model = model = problem.derived(MapModel)
+        level, cells = model.ground if start is None else start.ravel(), problem.grid.existing
+        shifts, parameters = len(model.copies.is_near), model.parameters
+        self._state = state = new_state(
+            model.board, model.exemplar.tiles, shifts, parameters, run.seed
+        )
+        self._tally = new_tally(model.histogram)
+        self._goals = Goals(
+            model.tables, lns.new_state(model.tables, model.goals, level), model.hard
+        )
+        state.tiles[cells], state.cluster[: len(cells)] = model.exemplar.ranks[level[cells]], cells
+        state.stamps[cells] = state.registers.stamp = 1
+        state.registers.size = len(cells)
+        self._advance(0)
+
+    @property
+    def level(self) -> Ints:
+        indices = np.append(self._model.exemplar.order, -1).astype(np.int32)
+        return np.asarray(indices[self._state.tiles[:-1]].reshape(self._grid.shape))
+
+    @property
+    def has_faults(self) -> bool:
+        """Whether a pair is illegal, or a pin, count or route is missed."""
+        unmet = any(goal.penalty for goal in self._goals.state.goals[: self._goals.hard])
+        return unmet or self._state.registers.conflicts > 0 or self._model.leaves_no_tile
+
+    @property
+    def unlikeness(self) -> float:
+        """Above 1 if too many of the examples' parts are missing, or their counts far off."""
+        model, parameters = self._model, self._model.parameters
+        if 2 * len(model.board.free) < model.exemplar.area:  # they could not all be there
+            return 0
+        parts = model.exemplar.parts.max(axis=1).sum()
+        wanted, counts = model.histogram.wanted[:parts], self._tally.counts[:parts]
+        expected = wanted >= 1
+        missing = (counts[expected] == 0).mean() if expected.any() else 0
+        variation = math.fsum(abs(counts - wanted)) / max(2 * math.fsum(wanted), 1)
+        return float(
+            max(missing / (1 - parameters.least_kinds), variation / parameters.most_variation)
+        )
+
+    def cool(self, keeping: bool = False) -> None:
+        """Go through the rounds. If `keeping`, no move may add a fault."""
+        model, parameters, registers = self._model, self._model.parameters, self._state.registers
+        span = parameters.first_span * math.sqrt(min(model.exemplar.area, len(model.board.free)))
+        registers.temperature, registers.hardness = parameters.hot, _RIGID if keeping else 1
+        registers.most_size = int(parameters.most_size * max(model.exemplar.area, _SMALL))
+        for number in range(parameters.rounds + parameters.spare_rounds):
+            if (is_spare := number >= parameters.rounds) and not self.has_faults:
+                break
+            self._show(min(number / parameters.rounds, 1))
+            registers.span = int(span) if number < parameters.layout_rounds else 0
+            registers.is_lax = number < parameters.lax_rounds and not keeping
+            registers.at_fault = parameters.at_last_fault if is_spare else parameters.at_fault
+            self._advance(min(model.work, TURN) if is_spare else model.work)
+            span *= parameters.narrowing
+            registers.temperature *= parameters.cooling
+            if registers.hardness < parameters.hardest or is_spare:
+                registers.hardness *= parameters.hardening
+        self._run.tally("moves_tried", int(registers.stamp))
+        self._run.tally("moves_kept", int(registers.accepted))
+
+    def _advance(self, work: int) -> None:
+        """Every goal is measured in full afterwards."""
+        self._measure_gaps()
+        registers = self._state.registers
+        limit, until = registers.work + work, -1
+        while until < limit:
+            until = min(registers.work + TURN, limit)
+            self._turn(until, last=until == limit)
+
+    def _turn(self, until: int, last: bool) -> None:
+        self._run.check_time()
+        parts = self._model.board, self._model.copies, self._tally, self._goals, self._state
+        compiled(anneal, self._run)(*parts, until, last)
+
+    def _measure_gaps(self) -> None:
+        """Steps to the finish of a route that is missing, by which moves can near it."""
+        level, grid = self._goals.state, self._grid
+        missing = [goal for goal in level.goals if NO_ROUTE <= goal.penalty <= 2 * NO_ROUTE]
+        if missing and level.gaps[missing[0].finish]:
+            level.gaps[:] = spread(grid.neighbours, np.array([missing[0].finish]), grid.cells)[1]
+            self._turn(0, last=True)
+
+    def _show(self, done: float) -> None:
+        self._run.report("annealing", done)
+        if self._run.on_frame is not None:
+            tiles = len(self._model.exemplar.counts)
+            self._run.on_frame((self.level.reshape(-1, 1) == np.arange(tiles)).astype(float))

@@ -1,0 +1,160 @@
+"""Single levels of the map model are like their examples, under constraints too."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import girih
+from girih.solvers.wfc.portfolio import Portfolio
+from tests.maps import VILLAGE, layered, require_alike, screenshot, village
+
+WALKABLE = {"not": "collides"}
+
+
+def largest_share(cells):
+    labels, _ = ndimage.label(cells)
+    return np.bincount(labels[cells]).max() / cells.sum()
+
+
+@pytest.mark.parametrize("size", [(40, 28), (80, 56), (30, 50)])
+def test_a_village_is_like_the_example(size):
+    problem = village(size=size)
+    for seed in range(3):
+        result = girih.solve(problem, seed=seed)
+        require_alike(result)
+        houses = result.level.holds("house")
+        labels, _ = ndimage.label(houses)
+        assert np.bincount(labels[houses])[1:].min() >= 9  # none is cut by the border
+        trees = result.level.holds("tree")
+        assert np.concatenate([trees[0], trees[-1], trees[:, 0], trees[:, -1]]).mean() > 0.6
+
+
+def test_the_road_is_one_network_and_the_river_is_long():
+    problem = village()
+    for seed in range(5):
+        level = girih.solve(problem, seed=seed).level
+        assert largest_share(level.holds("road")) > 0.7
+        assert level.holds("water").any(axis=1).mean() > 0.6
+
+
+def test_seeds_differ_and_repeat():
+    problem = village()
+    first, second = (girih.solve(problem, seed=seed).level for seed in (1, 2))
+    assert np.array_equal(first.tiles, girih.solve(village(), "wfc", seed=1).tiles)
+    assert (first.holds("house") & second.holds("house")).sum() < 0.6 * first.holds("house").sum()
+
+
+@pytest.mark.parametrize(
+    "constraints",
+    [
+        [girih.Connected(WALKABLE), girih.Path([0, 5], [-1, -6], tiles="road")],
+        [girih.Connected("road"), girih.Count("house", min=130)],
+        [girih.Pin("water", rect=[5, 12, 3, 3]), girih.Ban("house", rect=[0, 0, 40, 6])],
+        [girih.Separation("barrel", 8), girih.MaxRun("flowers", 1)],
+        [girih.Check(lambda level: not level.holds("well")[:, :20].any())],
+    ],
+    ids=["route", "count", "pins", "nearby", "check"],
+)
+def test_constraints_keep_the_look(constraints):
+    problem = village(constraints=constraints)
+    for seed in range(2):
+        require_alike(girih.solve(problem, seed=seed))
+
+
+def test_a_part_is_redone_with_things_in_it():
+    problem = village(complete=VILLAGE, redo=(0, 0, 24, 28))
+    example, result = problem.rules.examples[0].tiles, girih.solve(problem, seed=1)
+    assert np.array_equal(result.tiles[:, 24:], example[:, 24:])
+    assert (result.tiles[:, :24] != example[:, :24]).mean() > 0.5
+    assert result.level.holds("house")[:, :24].sum() > 50
+
+
+@pytest.mark.parametrize(("tag", "share"), [("water", 0.25), ("tree", 0.1), ("house", 0.02)])
+def test_a_share_is_aimed_for(tag, share):
+    tables = {"sample": {"path": VILLAGE}, "shares": {tag: f"{100 * share:g}%"}}
+    level = girih.solve(girih.load(tables), seed=1).level
+    assert level.holds(tag).mean() == pytest.approx(share, abs=0.03)
+
+
+def test_a_score_and_a_weight_steer():
+    tables = {"sample": {"path": VILLAGE}, "tiles": {"rock": {"weight": 0}}}
+    tables["score"] = [{"tiles": "house", "value": 0.05, "rect": [0, 0, 20, 28]}]
+    level = girih.solve(girih.load(tables), seed=1).level
+    assert not level.holds("rock").any()
+    assert level.holds("house")[:, 20:].sum() > 5 * level.holds("house")[:, :20].sum()
+
+
+SIDE_VIEW = [
+    *[" " * 40] * 4,
+    "        ####            #####           ",
+    " " * 40,
+    "   ####          ####           ####    ",
+    *[" " * 40] * 2,
+    "          ####               ###        ",
+    "######   #########  ##############   ###",
+    "######~~~#########~~##############~~~###",
+    "#" * 40,
+]
+
+
+@pytest.mark.parametrize("size", [(40, 13), (80, 26)])
+def test_a_side_view_keeps_its_ground_below_and_is_no_noise(size):
+    problem = girih.load(screenshot(SIDE_VIEW), tile_size=4, size=size)
+    for seed in range(3):
+        solid = girih.solve(problem, seed=seed).level.holds("1")
+        assert solid[-1].mean() > 0.9
+        assert solid[: size[1] // 4].mean() < 0.03
+        assert np.count_nonzero(np.diff(solid, axis=1)) < 0.12 * solid.size
+
+
+@pytest.mark.parametrize("kind", ["hex", "staggered"])
+@pytest.mark.parametrize("stagger", ["y-odd", "x-even"])
+def test_other_grids(kind, stagger):
+    lake = ["." * 16] * 3 + [
+        "....~~~~........",
+        "...~~~~~~...#...",
+        "....~~~~~.......",
+        *["." * 16] * 4,
+    ]
+    problem = girih.load(layered(lake), model="map", kind=kind, stagger=stagger, size=(32, 20))
+    water = girih.solve(problem, seed=1).level.holds("~")
+    assert water.mean() == pytest.approx(15 / 160, abs=0.02)
+    assert not water.ravel()[(problem.grid.neighbours < 0).any(axis=1)].any()
+
+
+def test_several_examples_all_show():
+    first = layered(["." * 8] * 6, [" " * 8, " AB     ", " CD     ", *[" " * 8] * 3])
+    second = layered(["." * 6, ".~~~..", ".~~~..", *["." * 6] * 2])
+    tables = {"sample": {"path": [first, second], "model": "map"}}
+    result = girih.solve(girih.load(tables, size=16), seed=1)
+    assert len(np.unique(result.tiles)) == 6
+
+
+def test_an_example_with_no_plain_ground():
+    problem = girih.load(["abab", "cdcd"] * 2, model="map", size=(9, 7))
+    assert girih.solve(problem, seed=1).status == "solved"
+
+
+def test_the_time_limit_ends_it():
+    assert girih.solve(village(size=300), seed=1, time_limit=0.05).status == "unknown"
+
+
+def test_other_peoples_maps(corpus):
+    tiled = ("desert", "sewers", "orthogonal-outside", "rpg/island")
+    paths = [
+        *corpus.glob("maps/**/*.tmx"),
+        *(corpus / f"tiled/examples/{name}.tmx" for name in tiled),
+    ]
+    assert len(paths) == 13
+    for path in paths:
+        require_alike(girih.solve(girih.load(path), seed=1))
+
+
+def test_strict_rules_fall_back_on_the_example_at_its_own_size(monkeypatch):
+    monkeypatch.setattr(Portfolio, "_improve", lambda *_: None)
+    monkeypatch.setattr(Portfolio, "_backtrack", lambda *_: None)
+    monkeypatch.setattr("girih.solvers.wfc.portfolio._WORK_BEFORE_EXAMPLE", -1)
+    problem = village(n=2, size=(40, 28))
+    result = girih.solve(problem, "wfc", seed=1)
+    assert "windows of the example" in result.stats["steps"]
+    assert (result.tiles != problem.rules.examples[0].tiles).mean() > 0.2
