@@ -1,7 +1,18 @@
 """Every benchmark: `python -m benchmarks --help`."""
 
-from benchmarks import ablation, constraints, exact, features, native, planted, scale, soft, spaces
+from benchmarks import (
+    ablation,
+    constraints,
+    exact,
+    features,
+    maps,
+    native,
+    planted,
+    scale,
+    soft,
+    spaces,
+)
 from benchmarks.common import main
 
-modules = native, constraints, ablation, planted, exact, soft, spaces, scale, features
+modules = native, maps, constraints, ablation, planted, exact, soft, spaces, scale, features
 main([part for module in modules for part in module.PARTS])

@@ -14,6 +14,7 @@ Figures = Mapping[str, Any]
 
 OUTCOMES = ("solved", "unsatisfiable", "unknown", "unsupported", "failed")
 ABSENT = "-"
+LIKENESS = ("kinds", "shares", "unseen", "broken", "copied")
 
 
 def duration(seconds: float) -> str:
@@ -48,6 +49,7 @@ COLUMNS = (
     Column("distinct", "distinct", str),
     Column("variety", "variety", "{:.2f}".format),
     Column("frequency_distance", "distance", "{:.3f}".format),
+    *(Column(f"likeness_{name}", name, "{:.2f}".format) for name in LIKENESS),
     Column("log_score", "log score", lambda score: f"{score:.{int(abs(score) < 1000)}f}"),
 )
 

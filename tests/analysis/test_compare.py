@@ -114,7 +114,7 @@ def test_json_and_csv_hold_the_same_figures(mishaps, tmp_path):
     (line,) = csv.DictReader(io.StringIO((tmp_path / "a.csv").read_text("utf-8")))
     assert (row["problem"], row["size"], len(row["runs"])) == (NAME, [4, 3], 10)
     assert (line.pop("problem"), line.pop("size")) == (f"'{NAME}", "4x3")
-    assert line == {key: str(row[key]) for key in line}
+    assert line == {key: "" if row[key] is None else str(row[key]) for key in line}
 
 
 @pytest.mark.parametrize("width", [1280, 420])

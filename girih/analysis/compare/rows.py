@@ -12,6 +12,7 @@ import numpy as np
 
 from girih.analysis import measures
 from girih.analysis.compare.trials import Entry, Trial
+from girih.analysis.likeness import worst_likeness
 from girih.errors import InputError
 from girih.models.fields.field import log_score
 from girih.models.level import Level
@@ -49,6 +50,11 @@ class Row:
     distinct: int
     variety: float | None
     frequency_distance: float | None
+    likeness_kinds: float | None  # these five are each at their worst level; see `Likeness`
+    likeness_shares: float | None
+    likeness_unseen: float | None
+    likeness_broken: float | None
+    likeness_copied: float | None
     log_score: float | None  # the mean
     trials: tuple[Trial, ...] = field(repr=False)
     entry: Entry = field(repr=False)
@@ -113,6 +119,7 @@ def summed_up(entry: Entry, trials: Sequence[Trial]) -> Row:
     times = [(t.seconds, t.build_seconds or 0, t.cpu_seconds) for t in trials if t.seconds]
     seconds = [whole for whole, _, _ in times]
     scores = [log_score(problem, level.astype(np.intp)) for level in levels]
+    worst = worst_likeness(problem, levels)
     return Row(
         problem=entry.name,
         size=problem.grid.size,
@@ -135,6 +142,11 @@ def summed_up(entry: Entry, trials: Sequence[Trial]) -> Row:
         peak_bytes=max((trial.peak_bytes for trial in trials if trial.peak_bytes), default=None),
         distinct=measures.distinct(levels),
         variety=measures.variety(levels),
+        likeness_kinds=worst and worst.kinds,
+        likeness_shares=worst and worst.shares,
+        likeness_unseen=worst and worst.unseen,
+        likeness_broken=worst and worst.broken,
+        likeness_copied=worst and worst.copied,
         frequency_distance=measures.frequency_distance(problem, levels) if levels else None,
         log_score=fmean(scores) if scores else None,
         trials=tuple(trials),
