@@ -1,16 +1,34 @@
-"""Redraw the pictures of tutorial.md: python docs/tutorial_pictures.py"""
+"""Redraw the pictures of tutorial.md and maps.md: python docs/tutorial_pictures.py"""
 
 import contextlib
 import tomllib
 from pathlib import Path
 
+from PIL import Image
+
 import girih
 
 DOCS = Path(__file__).resolve().parent
 
+
+def level(source, seed, scale=1, routes=False, **flags):
+    return girih.solve(girih.load(source, **flags), seed=seed).image(scale, routes)
+
+
 page = (DOCS / "tutorial.md").read_text(encoding="utf-8")
-tables = tomllib.loads(page.split("```toml\n")[1].split("```")[0])
+town = tomllib.loads(page.split("```toml\n")[1].split("```")[0])
+village = town["sample"]["path"]
 with contextlib.chdir(DOCS.parent):
-    for name, source in {"first": tables["sample"]["path"], "dungeon": tables}.items():
-        result = girih.solve(girih.load(source, size=tables["grid"]["size"]), seed=1)
-        result.image(8).convert("RGB").save(DOCS / f"pictures/tutorial-{name}.png", optimize=True)
+    example = level(village, 1, complete=village)
+    pair = Image.new("RGBA", (2 * example.width + 16, example.height))
+    pair.paste(example)
+    pair.paste(level(village, 2), (example.width + 16, 0))
+    pictures = {
+        "village-pair": pair,
+        "tutorial-example": example,
+        "tutorial-first": level(village, 1),
+        "tutorial-town": level(town, 1, routes=True),
+        "tutorial-dungeon": level("samples/dungeon/example.png", 1, 8, size=(64, 40)),
+    }
+for name, picture in pictures.items():
+    picture.save(DOCS / f"pictures/{name}.png", optimize=True)
