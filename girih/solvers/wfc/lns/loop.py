@@ -18,7 +18,7 @@ from girih.solvers.wfc.lns import moves
 from girih.solvers.wfc.lns.goals import conclude_change, is_route, measure, measure_change
 from girih.solvers.wfc.lns.moves import Proposer
 from girih.solvers.wfc.lns.routes import NO_ROUTE
-from girih.solvers.wfc.lns.state import State
+from girih.solvers.wfc.lns.state import State, copy_traversal
 from girih.solvers.wfc.lns.tables import ACYCLIC, CONNECTED, COUNT, Goal, GoalTables
 
 _SLICE = 256  # work between looks at a window's backtracks
@@ -55,11 +55,15 @@ def improve(
         while outcome == PAUSED and registers.backtracks < limit:
             outcome = advance_constrained(rules, wave, propagators, registers.work + _SLICE)
         _read_change(wave, propagators.cells, state, proposer, cleared if outcome == DONE else 0)
+        traversals = state.scratch.extent.stamp
         accepted = state.registers.changes > 0 and _is_acceptable(tables, state, proposer, goal)
         conclude_change(state, accepted)
         _conclude_window(wave, cleared, accepted)
         if accepted and goal.penalty and is_route(goal):
-            measure(tables, state, goal)
+            if state.scratch.extent.stamp == traversals + 1 and not goal.finish_is_free:
+                copy_traversal(state.scratch, state.survey)  # the route's trial is still there
+            else:
+                measure(tables, state, goal)
         _adapt(proposer, goal, outcome == DONE, accepted, goal.penalty < before)
         registers.work, state.registers.work = registers.work + state.registers.work, 0
         goal.work += registers.work - started

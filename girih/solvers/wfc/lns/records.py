@@ -1,6 +1,6 @@
 """Records that kernels, Python and mypy all read by attribute. A class declares their fields."""
 
-from collections.abc import Sequence
+from collections.abc import MutableSequence, Sequence
 from functools import cache
 from typing import Annotated, Any, TypeVar, cast
 
@@ -12,14 +12,14 @@ Index = Annotated[int, "unsigned"]
 _TYPES = {int: np.int64, float: np.float64, bool: np.bool_, Index: np.uint32}
 
 
-def records(kind: type[Record], rows: int | Sequence[dict[str, Any]]) -> Sequence[Record]:
+def records(kind: type[Record], rows: int | Sequence[dict[str, Any]]) -> MutableSequence[Record]:
     """An array of so many records of zeros; or one for each dict, with the class's defaults."""
     layout = _layout(cast(type, kind))
     if isinstance(rows, int):
-        return cast(Sequence[Record], np.zeros(rows, layout))
+        return cast(MutableSequence[Record], np.zeros(rows, layout))
     names = kind.__annotations__
     values = [tuple(row.get(name, getattr(kind, name, 0)) for name in names) for row in rows]
-    return cast(Sequence[Record], np.array(values, layout))
+    return cast(MutableSequence[Record], np.array(values, layout))
 
 
 @cache

@@ -36,12 +36,13 @@ def route_penalty(
             extent.end = node
             if not past_finish:
                 break
-        for arc in arcs_from(tables, goal, node):
+        for arc in arcs_from(tables, goal, node):  # with no branch, which would be mispredicted
             other = head_of(tables, goal, cell, arc)
-            if is_open(tables, state.tiles, cell, arc) & (seen[other] != stamp):
-                seen[other], queue[unsigned(tail)] = stamp, other
-                visits[other].previous, visits[other].distance = node, distance
-                tail += 1
+            fresh = is_open(tables, state.tiles, cell, arc) & (seen[other] != stamp)
+            other = other if fresh else unsigned(len(seen) - 1)  # a node of the spare cell
+            seen[other], queue[unsigned(tail)] = stamp, other
+            visits[other].previous, visits[other].distance = node, distance
+            tail += 1 if fresh else 0
     extent.nodes = tail
     state.registers.work += 1 + tail // 2
     if goal.kind == BLOCKED:

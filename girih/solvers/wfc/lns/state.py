@@ -1,13 +1,13 @@
 """A whole level, the change that is being tried in it, and the graph that its tiles make."""
 
-from collections.abc import Sequence
+from collections.abc import MutableSequence, Sequence
 from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from girih.solvers.jit.bits import signed, unsigned
-from girih.solvers.jit.decorators import inline
+from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.wfc.kernels.tables import Indices, as_indices
 from girih.solvers.wfc.lns.records import Index, records
 from girih.solvers.wfc.lns.tables import HERE, NEED, THERE, Goal, GoalTables
@@ -37,7 +37,7 @@ class Traversal(NamedTuple):
     extent: Extent
     seen: Indices  # [node]: the latest traversal that reached it
     queue: Indices  # the nodes in the order reached
-    visits: Sequence[Visit]  # [node]
+    visits: MutableSequence[Visit]  # [node]
 
 
 class Registers:
@@ -88,6 +88,15 @@ def begin_traversal(extent: Extent) -> int:
     """Forget which nodes were seen. Returns the stamp that marks them from now on."""
     extent.stamp, extent.nodes, extent.end = extent.stamp + 1, 0, -1
     return extent.stamp
+
+
+@routine
+def copy_traversal(source: Traversal, target: Traversal) -> None:
+    stamp = begin_traversal(target.extent)
+    target.extent.nodes, target.extent.end = source.extent.nodes, source.extent.end
+    for position, node in enumerate(source.queue[: source.extent.nodes]):
+        target.queue[position], target.seen[node] = node, stamp
+        target.visits[node] = source.visits[node]
 
 
 @inline
