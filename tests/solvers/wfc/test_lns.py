@@ -177,6 +177,12 @@ def test_scattered_floor_is_not_taken_for_strands_and_kept_off_the_border():
         assert result.stats["windows_tried"] < 10_000
 
 
+def test_a_few_of_a_tile_that_neighbours_force_are_added_to_a_draft_without_it(corpus):
+    castle = corpus / "gumin/tilesets/Castle.xml"
+    for result in solved(castle, Count("bridge", min=12, max=12), size=128):
+        assert result.stats["windows_tried"] < 1000
+
+
 def shares(results, tiles):
     return np.array([result.level.holds(tiles).mean() for result in results])
 

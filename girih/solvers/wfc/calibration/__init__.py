@@ -22,7 +22,7 @@ from girih.solvers.weights import ShareRange, nearest_within, share_ranges
 from girih.solvers.wfc.calibration.scaffold import FROZEN, flat_torus, scaffolded
 from girih.solvers.wfc.calibration.trials import Trials, Weights, trial_draft
 from girih.solvers.wfc.calibration.trials import draft_work as draft_work
-from girih.solvers.wfc.engine import start_domains
+from girih.solvers.wfc.engine import arc_consistent, start_domains
 from girih.solvers.wfc.kernels.order import UNDIVIDED
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.streamliners import closed, is_strands, needs_maze, with_mazes, without
@@ -93,7 +93,10 @@ def _calibrate(trials: Trials, match_frequencies: bool | None) -> Calibration:
     trials.start = start
     for total in sums:
         if level is not None and total.tiles[level[total.cells]].sum() > 2 * total.high + 16:
-            trials.narrow(without, total)
+            # Not by `narrow`: these domains are meant to miss the count's minimum.
+            domains = trials.step(without, slots, trials.start, total)
+            if (draft := trials.step(arc_consistent, prepared, trials.run, domains)) is not None:
+                trials.start = draft
     if (torus := trials.step(flat_torus, prepared.problem, trials.run)) is not None:
         trial = trials.draft(weights)
         if trial is None or trial.freedom < FROZEN:
