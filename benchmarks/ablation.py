@@ -117,9 +117,9 @@ def cost(problem, in_work, most=float("inf")):
     """What some seeds cost, but at most `most`; and their levels."""
     searches, levels, begin = [], [], Lns.__init__
 
-    def noted(lns, search, *arguments):
+    def noted(lns, search, *arguments, **keywords):
         searches.append((search.registers, search.work))
-        begin(lns, search, *arguments)
+        begin(lns, search, *arguments, **keywords)
 
     def spent():
         work = sum(int(registers["work"]) - before for registers, before in searches)
