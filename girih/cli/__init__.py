@@ -91,8 +91,7 @@ def main() -> None:
     # Importing numba makes many objects that live to the end: searching them for garbage,
     # then and again at exit, is a large part of a small run.
     gc.set_threshold(100_000)
-    with signals.unwinding():
-        status = _run()
+    status = _run()
     gc.freeze()
     for stream in (sys.stdout, sys.stderr):
         try:

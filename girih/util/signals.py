@@ -37,7 +37,10 @@ def deferred() -> Iterator[Callable[[], None]]:
 
 @contextmanager
 def unwinding() -> Iterator[None]:
-    """Let the block clean up before a signal such as SIGTERM ends the process."""
+    """Let the block clean up before a signal such as SIGTERM ends the process.
+
+    It is only for blocks that need it: a handler cannot run while native code is busy.
+    """
     received: list[int] = []
 
     def unwind(number: int, _: object) -> None:

@@ -17,6 +17,7 @@ GIRIH = [sys.executable, "-m", "girih"]
 DROPPED = """
 import signal, time, girih.cli
 from girih.cli import flags
+from girih.util import signals
 
 class Finalised:
     def __del__(self):
@@ -24,7 +25,8 @@ class Finalised:
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 flags.Source.load = lambda *_: (Finalised() and None, [time.sleep(0.01) for _ in range(3000)])
-girih.cli.main()
+with signals.unwinding():
+    girih.cli.main()
 """
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals or devices")
 
