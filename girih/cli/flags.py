@@ -57,7 +57,7 @@ _PROBLEM_FLAGS = {
     "stagger": option(str, "NAME", "Which lines are shifted: y-odd, y-even, x-odd or x-even."),
     "graph": option(Path, "FILE", "Cells and their edges, in place of a regular grid."),
     "mask": option(Path, "FILE", "The cells that exist; the rest are holes."),
-    "model": option(str, "NAME", "How to learn from a sample: overlapping, adjacent or field."),
+    "model": option(str, "NAME", "How to learn rules: map, overlapping, adjacent or field."),
     "n": option(str, "N", "The side of a pattern, or WxH.  [default: 3]", "--n"),
     "symmetry": option(str, "K", "Poses of the sample: 1 to 8, none, mirror, rotate or all."),
     "wrap_input": option(bool, None, "The sample wraps round.", "--wrap-input/--no-wrap-input"),
