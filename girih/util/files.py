@@ -122,7 +122,7 @@ def require_writable(path: Path) -> None:
         with suppress(FileNotFoundError, NotADirectoryError):
             if not stat.S_ISREG(path.stat().st_mode):
                 raise InputError("this is a folder" if path.is_dir() else "this is no plain file")
-        folder = (path.resolve() if path.is_symlink() else path).parent
+        folder = _target(path).parent
         if not folder.is_dir():
             raise InputError(f"there is no folder {folder}")
         if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
@@ -191,7 +191,7 @@ def drafting(paths: Iterable[Path]) -> Iterator[dict[Path, Path]]:
         require_writable(path)
     if len(paths) > 1:
         require_distinct(paths)
-    targets = {path: path.resolve() for path in paths}  # a link keeps pointing at the file
+    targets = {path: _target(path.absolute()) for path in paths}
     drafts = {path: _temporary(target) for path, target in targets.items()}
     backups: dict[Path, Path] = {}
     with signals.unwinding():
@@ -216,10 +216,16 @@ def drafting(paths: Iterable[Path]) -> Iterator[dict[Path, Path]]:
                     else:
                         undo.callback(targets[path].unlink)
                 undo.pop_all()
+            drafts = {}
         finally:
             for temporary in (*drafts.values(), *backups.values()):
                 with suppress(OSError):
                     temporary.unlink()
+
+
+def _target(path: Path) -> Path:
+    """What a write replaces: a link keeps pointing at its file."""
+    return path.resolve() if path.is_symlink() else path
 
 
 def _temporary(beside: Path) -> Path:

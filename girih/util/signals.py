@@ -69,7 +69,7 @@ def _handling(
     replaces: Callable[[Any], bool], handler: Callable[[int, Any], None]
 ) -> Iterator[dict[int, Any]]:
     """Put a handler in the place of some others, which the block is given."""
-    handlers = {number: signal.getsignal(number) for number in _STOPS if _in_main_thread()}
+    handlers = {number: signal.getsignal(number) for number in _STOPS} if _in_main_thread() else {}
     replaced = {number: old for number, old in handlers.items() if replaces(old)}
     try:
         for number in replaced:

@@ -38,7 +38,7 @@ def contents():
 @pytest.mark.parametrize("held", NEW, ids=str)
 def test_a_file_that_cannot_be_replaced_leaves_all_as_they_were(held, before, monkeypatch):
     def replace(draft, target):
-        if target == held.resolve():
+        if target.resolve() == held.resolve():
             raise PermissionError(errno.EACCES, "Access is denied")
         original(draft, target)
 
