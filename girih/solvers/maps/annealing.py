@@ -88,6 +88,8 @@ class MapModel:
 
 
 class Annealing:
+    """One level, from plain ground or from `start`."""
+
     def __init__(self, problem: Problem, run: Run, start: Ints | None = None) -> None:
         self._grid, self._run = problem.grid, run
         self._model = model = problem.derived(MapModel)

@@ -191,6 +191,11 @@ def walk(board: Board, place: int, port: int, steps: int) -> int:
 
 
 @inline
+def any_cell(board: Board, state: State) -> int:
+    return signed(board.free[draw_below(state.random, len(board.free))])
+
+
+@inline
 def random_place(board: Board, state: State, tile: int) -> int:
     """One of the places where the examples have a tile; outside if they have none."""
     first, end = signed(board.place_starts[tile]), signed(board.place_starts[tile + 1])

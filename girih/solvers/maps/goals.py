@@ -7,6 +7,7 @@ from girih.solvers.jit.bits import signed
 from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.jit.random import draw_below
 from girih.solvers.maps.board import Board
+from girih.solvers.maps.clusters import any_cell
 from girih.solvers.maps.state import State
 from girih.solvers.wfc.lns import state as lns
 from girih.solvers.wfc.lns.goals import is_route, measure, measure_change
@@ -14,6 +15,7 @@ from girih.solvers.wfc.lns.routes import NO_ROUTE
 from girih.solvers.wfc.lns.tables import COUNT, NO_TILE, ROUTE, Goal, GoalTables
 
 _TRIES_PER_SURVEY = 0.03  # for each cell, so that surveys take a small share of the time
+_MOST_DRAWS = 64
 
 
 class Goals(NamedTuple):
@@ -92,32 +94,39 @@ def aim_at_goal(goals: Goals, state: State) -> bool:
 @inline
 def fault_of(board: Board, goals: Goals, state: State) -> tuple[int, int]:
     """A cell at which the target may be helped, and a set of tiles that would or would not."""
-    goal, survey = goals.state.goals[state.registers.target], goals.state.survey
-    cell = signed(board.free[draw_below(state.random, len(board.free))])
+    level, cell = goals.state, any_cell(board, state)
+    goal = level.goals[state.registers.target]
     if goal.kind == COUNT:
-        tiles = signed(goals.tables.counted[goal.region, cell])
-        for _ in range(64):
-            counts = goals.tables.members[tiles, goals.state.kept[cell]]
-            if tiles != NO_TILE and counts == (goal.value > goal.high):
-                break
-            cell = signed(board.free[draw_below(state.random, len(board.free))])
-            tiles = signed(goals.tables.counted[goal.region, cell])
-        return cell, tiles ^ 1 if goal.value > goal.high else tiles
-    if is_route(goal) and survey.extent.end < 0:
+        return _miscounted(board, goals, state, goal, cell)
+    if is_route(goal) and level.survey.extent.end < 0:
         return goal.start, goal.tiles
     if is_route(goal):
-        node = survey.extent.end
-        for _ in range(
-            0
-            if goal.penalty >= NO_ROUTE
-            else draw_below(state.random, 1 + survey.visits[node].distance)
-        ):
-            node = signed(survey.visits[node].previous)
+        cell = _route_cell(level.survey, state, goal)
+    elif level.registers.faults:
+        fault = draw_below(state.random, level.registers.faults)
+        first, end = signed(level.faults[fault, 0]), signed(level.faults[fault, 1])
+        node = level.survey.queue[first + draw_below(state.random, end - first)]
         cell = signed(lns.cell_of(goal, node))
-    elif goals.state.registers.faults:
-        fault = draw_below(state.random, goals.state.registers.faults)
-        first, end = signed(goals.state.faults[fault, 0]), signed(goals.state.faults[fault, 1])
-        cell = signed(
-            lns.cell_of(goal, survey.queue[first + draw_below(state.random, end - first)])
-        )
     return cell, goal.tiles ^ draw_below(state.random, 2)
+
+
+@inline
+def _miscounted(board: Board, goals: Goals, state: State, goal: Goal, cell: int) -> tuple[int, int]:
+    """A cell whose change would bring a count nearer, and the tiles that would."""
+    tiles, too_many = signed(goals.tables.counted[goal.region, cell]), goal.value > goal.high
+    for _ in range(_MOST_DRAWS):
+        if tiles != NO_TILE and goals.tables.members[tiles, goals.state.kept[cell]] == too_many:
+            break
+        cell = any_cell(board, state)
+        tiles = signed(goals.tables.counted[goal.region, cell])
+    return cell, tiles ^ 1 if too_many else tiles
+
+
+@inline
+def _route_cell(survey: lns.Traversal, state: State, goal: Goal) -> int:
+    """Any cell of a route, or the end of one that falls short."""
+    node = survey.extent.end
+    if goal.penalty < NO_ROUTE:
+        for _ in range(draw_below(state.random, 1 + survey.visits[node].distance)):
+            node = signed(survey.visits[node].previous)
+    return signed(lns.cell_of(goal, node))

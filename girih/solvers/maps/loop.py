@@ -6,7 +6,7 @@ from girih.solvers.jit.bits import signed
 from girih.solvers.jit.decorators import inline, kernel, routine
 from girih.solvers.jit.random import draw_below, draw_share
 from girih.solvers.maps.board import ILLEGAL, Board
-from girih.solvers.maps.clusters import LEFT, UP, copy_patch, grow
+from girih.solvers.maps.clusters import LEFT, UP, copy_patch, grow, walk
 from girih.solvers.maps.copies import Copies, is_in_place, vote
 from girih.solvers.maps.counts import Tally, keep_counts, tile_change, window_change
 from girih.solvers.maps.goals import Goals, aim_at_goal, goal_change, list_change, mark_route
@@ -95,10 +95,7 @@ def _begin_cluster(
     for port, extent in ((LEFT, width), (UP, height)):
         for _ in range(draw_below(state.random, extent)):
             if board.neighbours[cell, port] != len(board.kinds) != board.neighbours[source, port]:
-                cell, source = (
-                    signed(board.neighbours[cell, port]),
-                    signed(board.neighbours[source, port]),
-                )
+                cell, source = walk(board, cell, port, 1), walk(board, source, port, 1)
     copy_patch(board, state, cell, source, width, height)
 
 

@@ -4,7 +4,7 @@ from girih.solvers.jit.bits import signed
 from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.jit.random import draw_below, draw_share
 from girih.solvers.maps.board import ILLEGAL, Board
-from girih.solvers.maps.clusters import extrude, random_place, walk
+from girih.solvers.maps.clusters import any_cell, extrude, random_place, walk
 from girih.solvers.maps.counts import Tally, lack
 from girih.solvers.maps.goals import Goals, fault_of
 from girih.solvers.maps.state import State, chance
@@ -49,7 +49,7 @@ def _needed(board: Board, tally: Tally, state: State) -> Proposal:
         source = signed(state.latest[tile])
     if len(board.border) and chance(state, state.parameters.anchored):
         return _as_far_in(board, state, source), source
-    return _any_cell(board, state), source
+    return any_cell(board, state), source
 
 
 @inline
@@ -62,7 +62,7 @@ def _as_far_in(board: Board, state: State, source: int) -> int:
         if source == len(board.kinds):
             return cell
         cell = signed(board.neighbours[cell, port ^ 1])
-    return _any_cell(board, state)
+    return any_cell(board, state)
 
 
 @inline
@@ -84,10 +84,7 @@ def _aligned(board: Board, state: State, cell: int) -> Proposal:
     port = draw_below(state.random, board.neighbours.shape[1])
     for _ in range(_TOURNAMENT):
         if state.kept[cell] == state.kept[source]:
-            cell, source = (
-                signed(board.neighbours[cell, port]),
-                signed(board.neighbours[source, port]),
-            )
+            cell, source = walk(board, cell, port, 1), walk(board, source, port, 1)
     return cell, source
 
 
@@ -192,14 +189,9 @@ def _any_place(board: Board, state: State) -> int:
 
 
 @inline
-def _any_cell(board: Board, state: State) -> int:
-    return signed(board.free[draw_below(state.random, len(board.free))])
-
-
-@inline
 def _rare_cell(board: Board, state: State) -> int:
-    cell = _any_cell(board, state)
+    cell = any_cell(board, state)
     for _ in range(draw_below(state.random, _TOURNAMENT - 1)):
-        other = _any_cell(board, state)
+        other = any_cell(board, state)
         cell = other if state.kept[other] > state.kept[cell] else cell
     return cell
