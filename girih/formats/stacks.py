@@ -1,6 +1,7 @@
 """What editors have in common: all that their layers hold in one cell is one tile."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -13,11 +14,24 @@ from girih.models.tiles.palette import Palette
 from girih.models.tiles.tile import Tile, canonical_name
 from girih.util import limits
 from girih.util.arrays import Ints, Pixels, number_rows
+from girih.util.files import naming
 
 EMPTY = "empty"  # the tile of a cell with nothing on any layer
 LONGEST_SIDE = 4096  # of a cell, in pixels
 
 Origin = TypeVar("Origin")
+
+
+@contextmanager
+def understood(path: Path, what: str) -> Iterator[None]:
+    """Name the file whose JSON does not have the form that the code within relies on."""
+    with naming(path):
+        try:
+            yield
+        except InputError:
+            raise
+        except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError) as error:
+            raise InputError(f"this is not {what}: {error!r}") from None
 
 
 def stack_name(parts: Iterable[str]) -> str:

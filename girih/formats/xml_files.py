@@ -28,6 +28,11 @@ def attribute(element: Element, name: str) -> str:
     return element.attrib[name]
 
 
+def texts(**values: object) -> dict[str, str]:
+    """Values as attributes."""
+    return {name: str(value) for name, value in values.items()}
+
+
 def truth(text: str) -> bool:
     """A boolean attribute. Older files have numbers."""
     word = text.strip().lower()

@@ -2,19 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from girih.errors import InputError
+from girih.formats import stacks
 from girih.formats.links import link_from, linked
-from girih.util.files import naming, read_json
+from girih.util.files import read_json
 
 Json = dict[str, Any]
 
 _LINKS = ("relPath", "__tilesetRelPath", "bgRelPath", "externalRelPath")
+
+understood = partial(stacks.understood, what="a project as LDtk saves it")
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,16 +96,8 @@ class Project:
                     self._relink(value, path)
 
 
-@contextmanager
-def understood(path: Path) -> Iterator[None]:
-    """Name the file whose JSON does not have the form that the code within relies on."""
-    with naming(path):
-        try:
-            yield
-        except InputError:
-            raise
-        except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError) as error:
-            raise InputError(f"this is not a project as LDtk saves it: {error!r}") from None
+def is_project(source: Any) -> bool:
+    return isinstance(source, Path) and source.suffix.lower() == ".ldtk"
 
 
 def _encoded(table: Json) -> bytes:

@@ -8,6 +8,7 @@ import numpy as np
 
 from girih.errors import InputError
 from girih.formats.ldtk import reading as ldtk_reading
+from girih.formats.ldtk.projects import is_project
 from girih.formats.levels.registry import is_image, is_tiled_map, is_vox, read_level
 from girih.formats.stacks import EMPTY
 from girih.formats.tiled import reading as tiled_reading
@@ -38,14 +39,14 @@ class Drawing(NamedTuple):
             with naming(source):
                 return cls(source, task, *tiled_reading.read_drawing(source, palette, task))
         level = read_level(source, palette)
-        if _is_project(source):
+        if is_project(source):
             palette = ldtk_reading.moved_into(source, palette)
         return cls(source, task, level, palette)
 
     def split(self, erased: Bools, free: str | int | None) -> tuple[Level, Bools]:
         """What is drawn, less the erased cells; and the cells that the task must leave alone."""
         level, strange = self.level, np.zeros_like(erased)
-        if is_tiled_map(self.source) or _is_project(self.source):
+        if is_tiled_map(self.source) or is_project(self.source):
             unknown = set(level.tile_names) - {*self.palette.names, str(free)}
             strange = _holding(level, [name for name in unknown if not name.endswith("+?")])
         alone = self.padding & ~erased & (self.task != "complete")
@@ -63,10 +64,6 @@ class Drawing(NamedTuple):
         if self.task == "complete":
             level = _unambiguous(level, self.source, self.palette, free)
         return level, alone
-
-
-def _is_project(source: Any) -> bool:
-    return isinstance(source, Path) and source.suffix.lower() == ".ldtk"
 
 
 def _holding(level: Level, names: list[str]) -> Bools:

@@ -2,14 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, indent, tostring
 
 from girih.errors import InputError
 from girih.formats.links import link_from, linked
-from girih.formats.tiled.classes import type_members
+from girih.formats.stacks import understood
 from girih.formats.tiled.json_form import element_of, table_of
 from girih.formats.xml_files import read_xml
 from girih.util.files import naming, read_json
@@ -60,15 +61,49 @@ def _kind_of_table(table: object) -> str | None:
 
 
 def _from_json(path: Path) -> Element:
-    table = read_json(path)
+    with understood(path, "JSON as Tiled writes it"):
+        root = element_of(table := read_json(path), _kind_of_table(table) or "other")
+        _type_members(root, path)
+    return root
+
+
+def _type_members(root: Element, path: Path) -> None:
+    """Give the members of classes their types, which Tiled's JSON leaves to the project.
+
+    With no project, text that names a file is one.
+    """
+    if values := root.findall(".//*[@type='class']"):
+        classes = _project_classes(path)
+        for value in values:  # outer ones first, which say of what class the inner ones are
+            declared = classes.get(value.get("propertytype", ""), {})
+            for member in value.iterfind("properties/property"):
+                if (said := declared.get(member.attrib["name"])) is not None:
+                    member.set("type", said["type"])
+                    if "propertyType" in said:
+                        member.set("propertytype", said["propertyType"])
+                elif member.get("type") == "string" and _is_file(member.attrib["value"], path):
+                    member.set("type", "file")
+
+
+def _project_classes(path: Path) -> Mapping[str, Mapping[str, Any]]:
+    """The members of each class of the nearest project."""
+    projects = (
+        project
+        for folder in path.absolute().parents
+        for project in sorted(folder.glob("*.tiled-project"))
+    )
+    project = next(projects, None)
+    return {
+        entry["name"]: {member["name"]: member for member in entry.get("members", ())}
+        for entry in (read_json(project).get("propertyTypes", ()) if project else ())
+    }
+
+
+def _is_file(text: str, path: Path) -> bool:
     try:
-        root = element_of(table, _kind_of_table(table) or "other")
-        type_members(root, path)
-        return root
-    except InputError:
-        raise
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"this is not JSON as Tiled writes it: {error!r}") from None
+        return linked(text, path.parent).is_file()
+    except (OSError, ValueError):  # no file could have that name
+        return False
 
 
 def _links(root: Element) -> Iterator[tuple[Element, str]]:

@@ -1,7 +1,7 @@
 """Tile layers as Tiled draws them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from girih.errors import InputError
 from girih.formats.stacks import LONGEST_SIDE
 from girih.formats.tiled import flips
-from girih.formats.tiled.maps import Cell, Map
+from girih.formats.tiled.maps import Cell, Map, Stack
 from girih.formats.tiled.matching import Layer
 from girih.formats.xml_files import number, truth, whole
 from girih.models.tiles.tile import colour_art
@@ -76,14 +76,10 @@ def stacked(sprites: Sequence[Sprite], cell_size: tuple[int, int]) -> Pixels:
 
 
 def draw_layers(
-    map_: Map,
-    layers: Sequence[Layer],
-    stacks: Sequence[Sequence[Cell | None]],
-    tiles: Ints,
-    stagger: str | None,
+    map_: Map, layers: Sequence[Layer], stacks: Sequence[Stack], tiles: Ints
 ) -> Image.Image:
     """A picture of `[y, x]` indices into stacks, each of which has a cell for each layer."""
-    layout = picture_layout(map_, layers, tiles.shape, stagger)
+    layout = picture_layout(map_, layers, tiles.shape)
     width, height = layout.size
     if min(width, height) < 1:
         raise InputError("the map's cells are too small to draw")
@@ -101,11 +97,9 @@ def draw_layers(
     return canvas
 
 
-def picture_layout(
-    map_: Map, layers: Sequence[Layer], shape: Sequence[int], stagger: str | None
-) -> Layout:
+def picture_layout(map_: Map, layers: Sequence[Layer], shape: Sequence[int]) -> Layout:
     """The layout, with room for the layers' offsets."""
-    size, x, y, order = _layout(map_, np.indices(shape), stagger)
+    size, x, y, order = _layout(map_, *np.indices(shape))
     offsets = np.array([(0, 0), *map(layer_offset, layers)])
     left, top = offsets.min(axis=0)
     width, height = (size + np.ptp(offsets, axis=0)).tolist()
@@ -119,17 +113,16 @@ def cell_centres(map_: Map) -> NDArray[np.complex128]:
     row, column = np.indices((rows, columns)) + np.array([top, left])[:, None, None]
     if map_.orientation == "isometric":  # objects lie along the diamonds' sides
         return np.asarray((column + 0.5 + 1j * (row + 0.5)) * height)
-    layout = _layout(map_, (row, column), map_.stagger(-left, -top))
+    layout = _layout(map_, row, column)
     return np.asarray(layout.x + width / 2 + 1j * (layout.y + height / 2))
 
 
-def _layout(map_: Map, indices: Iterable[Ints], stagger: str | None) -> Layout:
-    row, column = indices
+def _layout(map_: Map, row: Ints, column: Ints) -> Layout:
     (rows, columns), (width, height) = row.shape, map_.cell_size
     if map_.orientation == "isometric":
         x, y = (column - row + rows - 1) * width // 2, (column + row) * height // 2
         size = (rows + columns) * width // 2, (rows + columns) * height // 2
-    elif stagger is None:
+    elif map_.kind == "square":
         order = map_.root.get("renderorder", "right-down")
         numbers = (row * columns + column)[
             :: -1 if order.endswith("up") else 1, :: -1 if order.startswith("left") else 1
@@ -139,8 +132,8 @@ def _layout(map_: Map, indices: Iterable[Ints], stagger: str | None) -> Layout:
         )
     else:
         side = whole(map_.root, "hexsidelength", 0, most=LONGEST_SIDE) if map_.kind == "hex" else 0
-        width, height, even = width & ~1, height & ~1, stagger.endswith("even")
-        if stagger.startswith("y"):
+        width, height, even = width & ~1, height & ~1, map_.root.get("staggerindex") == "even"
+        if map_.root.get("staggeraxis") != "x":
             y, x, size = _staggered(row, column, height, width, side, even)
             size = size[::-1]
         else:

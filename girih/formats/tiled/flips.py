@@ -3,12 +3,13 @@
 import numpy as np
 from PIL import Image
 
-from girih.models.tiles.poses import POSES, Ring, compose, posed_array, ring_poses
+from girih.models.tiles.poses import Ring, compose, ring_poses
 from girih.util.arrays import Ints, Pixels
 
 SHIFT = 28
 ID_BITS = (1 << SHIFT) - 1
 HORIZONTAL, VERTICAL, DIAGONAL, THIRD = 8, 4, 2, 1  # on a hex map, DIAGONAL is a sixth of a turn
+FLIPS_OF_POSE = (0, 6, 12, 10, 8, 14, 4, 2)  # on square cells
 
 
 def canonical(gids: Ints, hexagonal: bool) -> Ints:
@@ -53,12 +54,3 @@ def posed(flips: int, pose: int, hexagon: Ring | None) -> int:
 
 def _sixths(flips: int) -> int:
     return bool(flips & DIAGONAL) + 2 * bool(flips & THIRD)
-
-
-_PROBE = np.arange(4, dtype=np.uint8).reshape(2, 2)
-FLIPS_OF_POSE = tuple(
-    flips
-    for pose in POSES
-    for flips in range(0, 16, 2)
-    if np.array_equal(flipped(_PROBE, flips), posed_array(_PROBE, pose))
-)

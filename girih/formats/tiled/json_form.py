@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from girih.errors import unknown
 from girih.formats.tiled.layer_data import csv_text, decode
+from girih.formats.tiled.terrains import colour_numbers
 
 Json = dict[str, Any]
 
@@ -151,10 +152,8 @@ def _value(key: str, text: str) -> Any:
         return text
     if key in _TRUTHS:
         return text in ("1", "true")
-    if key == "wangid" and "," not in text:
-        return [int(text, 16) >> 4 * place & 15 for place in range(8)]
     if key in ("wangid", "terrain"):
-        return [int(number or -1) for number in text.split(",")]
+        return colour_numbers(key, text)
     try:
         return json.loads(text)
     except ValueError:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girih.errors import InputError, unknown
-from girih.formats.xml_files import number, whole
+from girih.formats.xml_files import number, texts, whole
 from girih.util import limits
 from girih.util.arrays import Ints
 
@@ -96,7 +96,7 @@ def write_layer(layer: Element, gids: Ints, corner: tuple[int, int] | None) -> N
         data.set("compression", "zlib")
     height, width = gids.shape
     if corner is None:
-        layer.attrib |= {"width": str(width), "height": str(height)}
+        layer.attrib |= texts(width=width, height=height)
         data.text = _encoded(gids, data)
         return
     unwritten = gids != 0
@@ -106,9 +106,8 @@ def write_layer(layer: Element, gids: Ints, corner: tuple[int, int] | None) -> N
         box = np.s_[y - corner[1] : y - corner[1] + rows, x - corner[0] : x - corner[0] + columns]
         if at < len(chunks) or unwritten[box].any():
             unwritten[box] = False
-            place = map(str, (x, y, *gids[box].shape[::-1]))
-            keys = dict(zip(("x", "y", "width", "height"), place, strict=True))
-            SubElement(data, "chunk", keys).text = _encoded(gids[box], data)
+            place = texts(x=x, y=y, width=gids[box].shape[1], height=len(gids[box]))
+            SubElement(data, "chunk", place).text = _encoded(gids[box], data)
 
 
 def csv_text(gids: Sequence[int], width: int) -> str:

@@ -3,25 +3,29 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
 from girih.errors import InputError, unknown
+from girih.formats.stacks import distinct_stacks
 from girih.formats.tiled import flips
 from girih.formats.tiled.documents import read_document
 from girih.formats.tiled.json_form import LAYER_TAGS
 from girih.formats.tiled.layer_data import Bounds, bounds_of, checked, read_layer
 from girih.formats.tiled.matching import Layer, give_keys
 from girih.formats.tiled.tilesets import Tileset, tile_size
-from girih.formats.xml_files import truth, whole
+from girih.formats.xml_files import texts, truth, whole
 from girih.util import limits
 from girih.util.arrays import Ints
 from girih.util.files import naming
 
+NEW_LAYER = Element("layer", name="Level")  # the model for a layer that no example has
 _KINDS = {
     **dict.fromkeys(["orthogonal", "isometric", "oblique"], "square"),
     "staggered": "staggered",
@@ -35,6 +39,13 @@ class Cell(NamedTuple):
     tileset: int  # its key
     id: int
     flips: int = 0
+
+
+Stack = tuple[Cell | None, ...]
+"""What each layer has in one place, bottom first."""
+
+Places = Sequence[int | None]
+"""For each layer of a stack, the map's layer that holds it, if it has one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,15 +80,9 @@ class Map:
         """A map with one empty layer, on the grid that the tileset asks for."""
         grid = tileset.element.find("grid[@orientation='isometric']")
         size = tileset.tile_size if grid is None else (whole(grid, "width"), whole(grid, "height"))
-        given = {
-            "orientation": "orthogonal" if grid is None else "isometric",
-            "width": 1,
-            "height": 1,
-            "tilewidth": size[0],
-            "tileheight": size[1],
-        }
-        root = Element("map", {key: str(value) for key, value in given.items()})
-        return cls(root, ()).including([tileset], [Element("layer", name="Level")])
+        root = Element("map", orientation="orthogonal" if grid is None else "isometric")
+        root.attrib |= texts(width=1, height=1, tilewidth=size[0], tileheight=size[1])
+        return cls(root, ()).including([tileset], [NEW_LAYER])
 
     @property
     def orientation(self) -> str:
@@ -95,17 +100,16 @@ class Map:
         return self.orientation == "hexagonal"
 
     def on(self, kind: str, stagger: str | None) -> "Map":
-        """The map with cells of that kind, if they are staggered and its own are others."""
-        if stagger is None or kind == self.kind:
+        """The map on a grid, if that is staggered. It shares its layers with this one."""
+        if stagger is None:
             return self
         axis, index = stagger.split("-")
-        root = deepcopy(self.root)
-        root.attrib |= {
-            "orientation": "hexagonal" if kind == "hex" else "staggered",
-            "hexsidelength": str(max(self.cell_size[axis == "y"] // 2, 1) * (kind == "hex")),
-            "staggeraxis": axis,
-            "staggerindex": index,
-        }
+        root = copy(self.root)
+        root.attrib = root.attrib | {"staggeraxis": axis, "staggerindex": index}
+        if kind != self.kind:
+            side = max(self.cell_size[axis == "y"] // 2, 1) if kind == "hex" else 0
+            root.set("orientation", "hexagonal" if side else "staggered")
+            root.set("hexsidelength", str(side))
         return Map(root, self.tilesets)
 
     @property
@@ -154,7 +158,18 @@ class Map:
         with naming(f'layer "{self.layers[layer].name}"'):
             return read_layer(self.layers[layer].element, self.bounds)
 
-    def cell(self, gid: int) -> Cell | None:
+    def stacks(self, places: Places, as_heights: bool = False) -> tuple[list[Stack], Ints]:
+        """The distinct stacks on some layers, and which of them each cell has.
+
+        Layers that are the heights of a 3D level each have cells of their own.
+        """
+        blank = np.zeros(self.bounds[:1:-1], np.int64)
+        gids = np.stack([blank if place is None else self.gids(place) for place in places])
+        gids = flips.canonical(gids, self.is_hexagonal)
+        columns, tiles = distinct_stacks(gids[None] if as_heights else gids)
+        return [tuple(map(self._cell, column)) for column in columns], tiles
+
+    def _cell(self, gid: int) -> Cell | None:
         """What a canonical gid stands for."""
         if not (number := gid & flips.ID_BITS):
             return None

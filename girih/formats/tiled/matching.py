@@ -1,6 +1,7 @@
 """Which tileset or layer of one map is which of another. Tiled keeps no name unique."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from itertools import count
 from typing import NamedTuple, TypeVar
 from xml.etree.ElementTree import Element
@@ -40,20 +41,15 @@ def layer_places(known: Sequence[Layer], layers: Sequence[Layer]) -> list[int | 
     They match by name, and namesakes by their groups, order or ids. A layer that is in its old
     place was renamed, if the map has as many layers as before or names them all otherwise.
     """
-    ours, theirs = (
-        {layer.element: [other for other in side if other.name == layer.name] for layer in side}
-        for side in (known, layers)
-    )
-
-    def rank(layer: Layer) -> Hashable:
-        namesakes = ours.get(layer.element) or theirs[layer.element]
-        groups = tuple(group.get("name") for group in layer.groups)
-        return layer.name, groups, len(namesakes)
-
+    ours, theirs = (Counter(layer.name for layer in side) for side in (known, layers))
     places = _paired(
         known,
         layers,
-        rank,
+        lambda layer: (
+            layer.name,
+            [group.get("name") for group in layer.groups],
+            (ours if layer in known else theirs)[layer.name],
+        ),
         lambda layer: (layer.name, layer.element.get("id")),
         lambda layer: layer.name,
     )

@@ -1,29 +1,25 @@
 """Tiled maps as examples, as levels to verify and as drawings to complete."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from girih.errors import InputError
-from girih.formats.stacks import EMPTY, chosen, distinct_stacks, editor_palette, origins, stack_name
+from girih.formats.stacks import EMPTY, chosen, editor_palette, origins, stack_name
 from girih.formats.tiled import flips
 from girih.formats.tiled.layer_data import Bounds, cut
-from girih.formats.tiled.maps import Cell, Map
+from girih.formats.tiled.maps import NEW_LAYER, Cell, Map, Places, Stack
 from girih.formats.tiled.matching import layer_places
 from girih.formats.tiled.objects import covered_cells
-from girih.formats.tiled.tiles import HEIGHT_LAYER, Home, Names, Origin, Stack, tiles_of
+from girih.formats.tiled.tiles import HEIGHT_LAYER, Home, Names, Origin, tiles_of
 from girih.formats.tiled.tilesets import Tileset
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette, Selector
 from girih.util.arrays import Bools, Ints
 from girih.util.files import naming
-
-_Places = Sequence[int | None]
-"""For each layer of a stack, the map's layer that holds it, if it has one."""
 
 
 def read_examples(paths: Sequence[Path], layers: Sequence[str] | None = None) -> list[Level]:
@@ -31,6 +27,38 @@ def read_examples(paths: Sequence[Path], layers: Sequence[str] | None = None) ->
 
     A stack gets the tags of the objects that cover at least half of its cells.
     """
+    maps, home, is_3d = _read_together(paths, layers)
+    numbers: dict[Stack, int] = {}
+    covered: dict[str, list[Ints]] = defaultdict(list)  # by tag: the tiles under its objects
+    levels = []
+    for path, map_ in zip(paths, maps, strict=True):
+        with naming(path):
+            places = range(len(map_.layers)) if is_3d else _matching_layers(map_, home)
+            stacks, tiles = map_.stacks(places, is_3d)
+            if not any(map(any, stacks)):
+                raise InputError("the map has no tiles to learn from")
+            shapes = {} if is_3d else covered_cells(map_)
+        box = _without_padding(map_, stacks, tiles)
+        tiles, indices = cut(tiles, box), np.full(len(stacks), -1, np.int32)
+        for index in np.unique(tiles):
+            indices[index] = numbers.setdefault(stacks[index], len(numbers))
+        levels.append((indices[tiles], map_.kind, map_.stagger(*box[:2])))
+        for tag, cells in shapes.items():
+            covered[tag].append(indices[tiles[cut(cells, box)]])
+    found = tiles_of(replace(home, stagger=levels[0][2]), list(numbers))
+    totals = np.bincount(np.concatenate([tiles.ravel() for tiles, _, _ in levels]))
+    for tag, under in covered.items():
+        counts = np.bincount(np.concatenate(under), minlength=len(totals))
+        for at in np.flatnonzero(2 * counts >= totals):
+            found[at] = replace(found[at], tags=found[at].tags | {tag})
+    palette = editor_palette(found)
+    return [Level(tiles, palette, kind, stagger) for tiles, kind, stagger in levels]
+
+
+def _read_together(
+    paths: Sequence[Path], layers: Sequence[str] | None
+) -> tuple[list[Map], Home, bool]:
+    """The maps; a home with the tilesets and layers of all; and whether layers are heights."""
     maps: list[Map] = []
     tilesets: dict[int, Tileset] = {}
     for path in paths:
@@ -42,44 +70,12 @@ def read_examples(paths: Sequence[Path], layers: Sequence[str] | None = None) ->
         lacking = [layer.element for at, layer in enumerate(map_.layers) if at not in known]
         model = model.including(map_.tilesets, lacking)
     with naming(path):
-        names = _layer_names(model)
+        names = [layer.name for layer in model.layers]
         places = range(len(names)) if layers is None else chosen("layer", names, layers)
         if not places:
             raise InputError("the map has no tile layer to learn from")
     is_3d = layers is None and all(map(_is_3d, maps))
-    home = Home(model, (0,) if is_3d else tuple(places))
-    numbers: dict[Stack, int] = {}
-    covered: dict[str, Counter[int]] = {}
-    levels = []
-    for path, map_ in zip(paths, maps, strict=True):
-        with naming(path):
-            stacks, tiles = _heights(map_) if is_3d else _stacks(map_, _matching_layers(map_, home))
-            if not any(map(any, stacks)):
-                raise InputError("the map has no tiles to learn from")
-            shapes = {} if is_3d else covered_cells(map_)
-        box = _without_padding(map_, stacks, tiles)
-        tiles, indices = cut(tiles, box), np.full(len(stacks), -1, np.int32)
-        for index in np.unique(tiles):
-            indices[index] = numbers.setdefault(stacks[index], len(numbers))
-        levels.append((indices[tiles], map_.kind, map_.stagger(*box[:2])))
-        for tag, cells in shapes.items():
-            covered.setdefault(tag, Counter()).update(indices[tiles[cut(cells, box)]].tolist())
-    totals = np.bincount(np.concatenate([tiles.ravel() for tiles, _, _ in levels]))
-    palette = editor_palette(
-        [
-            replace(
-                tile, tags=tile.tags | {tag for tag in covered if 2 * covered[tag][at] >= total}
-            )
-            for at, (tile, total) in enumerate(
-                zip(
-                    tiles_of(replace(home, stagger=levels[0][2]), list(numbers)),
-                    totals,
-                    strict=True,
-                )
-            )
-        ]
-    )
-    return [Level(tiles, palette, kind, stagger) for tiles, kind, stagger in levels]
+    return maps, Home(model, (0,) if is_3d else tuple(places)), is_3d
 
 
 def read(path: Path, palette: Palette | None) -> Level:
@@ -127,35 +123,15 @@ def _level(map_: Map, names: Sequence[str], tiles: Ints, stagger: str | None) ->
     return Level(named.tiles[0][tiles], named.palette, map_.kind, stagger)
 
 
-def _layer_names(map_: Map) -> list[str]:
-    return [layer.name for layer in map_.layers]
-
-
-def _stacks(map_: Map, places: _Places) -> tuple[list[Stack], Ints]:
-    """The distinct stacks on some layers, and which of them each cell has."""
-    blank = np.zeros(map_.bounds[:1:-1], np.int64)
-    gids = np.stack([blank if place is None else map_.gids(place) for place in places])
-    columns, tiles = distinct_stacks(flips.canonical(gids, map_.is_hexagonal))
-    return [tuple(map(map_.cell, column)) for column in columns], tiles
-
-
-def _contents(map_: Map, palette: Palette) -> tuple[_Places, list[Stack], Ints]:
+def _contents(map_: Map, palette: Palette) -> tuple[Places, list[Stack], Ints]:
     """The layers that the rules are about, their stacks, and which of those each cell has."""
-    if _is_3d(map_):
-        return range(len(map_.layers)), *_heights(map_)
-    places = _places(map_, palette)
-    return places, *_stacks(map_, places)
+    places = range(len(map_.layers)) if _is_3d(map_) else _places(map_, palette)
+    return places, *map_.stacks(places, _is_3d(map_))
 
 
 def _is_3d(map_: Map) -> bool:
-    names = _layer_names(map_)
+    names = [layer.name for layer in map_.layers]
     return bool(names) and names == [HEIGHT_LAYER.format(z) for z in range(len(names))]
-
-
-def _heights(map_: Map) -> tuple[list[Stack], Ints]:
-    gids = np.stack([map_.gids(z) for z in range(len(map_.layers))])
-    columns, tiles = distinct_stacks(flips.canonical(gids[None], map_.is_hexagonal))
-    return [(map_.cell(gid),) for (gid,) in columns], tiles
 
 
 def _without_padding(map_: Map, stacks: list[Stack], tiles: Ints) -> Bounds:
@@ -170,12 +146,12 @@ def _without_padding(map_: Map, stacks: list[Stack], tiles: Ints) -> Bounds:
     return 0, 0, *map_.bounds[2:]
 
 
-def _matching_layers(map_: Map, home: Home) -> _Places:
+def _matching_layers(map_: Map, home: Home) -> Places:
     places = layer_places(home.map.layers, map_.layers)
     return [places[place] for place in home.places]
 
 
-def _places(map_: Map, palette: Palette) -> _Places:
+def _places(map_: Map, palette: Palette) -> Places:
     """The layers of a map that the rules are about."""
     found = origins(palette, Origin)
     if found and len(found[0].stack) > 1:
@@ -186,7 +162,7 @@ def _places(map_: Map, palette: Palette) -> _Places:
     if found and own is not None and map_.layers[own].name != found[0].home.layers[0].name:
         own = None
     for place in range(len(map_.layers)):
-        stacks, tiles = _stacks(map_, [place])
+        stacks, tiles = map_.stacks([place])
         names = _names(map_, stacks, palette)
         ours = np.array([name != EMPTY and name in palette.names for name in names])
         if ours.any() or stacks == [(None,)]:
@@ -218,7 +194,7 @@ def _names(map_: Map, stacks: list[Stack], palette: Palette) -> list[str]:
 
 
 def _moved_into(
-    map_: Map, places: _Places, box: Bounds, drawn: list[Stack], palette: Palette
+    map_: Map, places: Places, box: Bounds, drawn: list[Stack], palette: Palette
 ) -> Palette:
     """The palette with this map as its home. It gains the tilesets and layers that it lacks."""
     if found := origins(palette, Origin):
@@ -227,11 +203,7 @@ def _moved_into(
         tilesets = [tileset for tileset in old.map.tilesets if tileset.key in used]
         layers = [layer.element for layer in old.layers]
     else:
-        stacks, tilesets, layers = (
-            _by_name(map_, drawn, palette),
-            [],
-            [Element("layer", name="Level")],
-        )
+        stacks, tilesets, layers = _by_name(map_, drawn, palette), [], [NEW_LAYER]
     missing = [layer for layer, place in zip(layers, places, strict=False) if place is None]
     below = len(layers) == 1
     new = iter(range(0 if below else len(map_.layers), len(map_.layers) + len(missing)))

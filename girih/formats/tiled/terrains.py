@@ -11,6 +11,7 @@ from girih.errors import InputError
 from girih.formats.xml_files import attribute, number, truth, whole
 from girih.models.tiles.wang import WangLabel, WangSet
 
+_KINDS: dict[str, Literal["corner", "edge", "mixed"]] = {"corner": "corner", "edge": "edge"}
 _TERRAIN_PLACES = (7, 1, 5, 3)  # top left, top right, bottom left, bottom right
 
 
@@ -44,7 +45,8 @@ def read_terrains(tileset: Element) -> list[Terrains]:
     if colours := tileset.findall("terraintypes/terrain"):
         ids = {}
         for tile in tileset.iterfind("tile[@terrain]"):
-            corners = dict(zip(_TERRAIN_PLACES, _numbers(tile, "terrain", 4), strict=True))
+            numbers = colour_numbers("terrain", attribute(tile, "terrain"))
+            corners = dict(zip(_TERRAIN_PLACES, numbers, strict=True))
             ids[whole(tile, "id")] = [corners.get(place, -1) + 1 for place in range(8)]
         found.append(_terrains("Terrains", "corner", colours, ids.items()))
     return found
@@ -52,31 +54,25 @@ def read_terrains(tileset: Element) -> list[Terrains]:
 
 def _wang_set(element: Element) -> Terrains:
     edges, corners = element.findall("wangedgecolor"), element.findall("wangcornercolor")
-    kind = element.get("type") or ("" if edges and corners else "edge" if edges else "corner")
-    if not (edges or corners or "type" in element.attrib):
-        kind = "mixed"
+    # Before Tiled 1.5, a set had no type, but colours for its edges, its corners or both.
+    implied = "mixed" if bool(edges) == bool(corners) else "edge" if edges else "corner"
     ids = []
     for tile in element.iterfind("wangtile"):
         if any(truth(tile.get(key, "0")) for key in ("hflip", "vflip", "dflip")):
             continue  # before Tiled 1.5, flipped copies were listed; it now drops them too
-        wang_id = _numbers(tile, "wangid", 8)
+        wang_id = colour_numbers("wangid", attribute(tile, "wangid"))
         if corners:  # they were numbered apart from the edges
             wang_id[1::2] = [colour and colour + len(edges) for colour in wang_id[1::2]]
         ids.append((whole(tile, "tileid"), wang_id))
     colours = [*edges, *corners, *element.iterfind("wangcolor")]
-    known: Literal["corner", "edge", "mixed"]
-    known = "corner" if kind == "corner" else "edge" if kind == "edge" else "mixed"
-    return _terrains(element.get("name", ""), known, colours, ids)
+    return _terrains(element.get("name", ""), element.get("type", implied), colours, ids)
 
 
 def _terrains(
-    name: str,
-    kind: Literal["corner", "edge", "mixed"],
-    colours: Sequence[Element],
-    ids: Iterable[tuple[int, Sequence[int]]],
+    name: str, kind: str, colours: Sequence[Element], ids: Iterable[tuple[int, Sequence[int]]]
 ) -> Terrains:
     names = (colour.get("name") or f"colour {at}" for at, colour in enumerate(colours, 1))
-    wang_set = WangSet(name, kind, tuple(names))
+    wang_set = WangSet(name, _KINDS.get(kind, "mixed"), tuple(names))
     labels = {}
     for tile, given in ids:
         wang_id = tuple(given[place] * (place in wang_set.places) for place in range(8))
@@ -87,9 +83,9 @@ def _terrains(
     return Terrains(wang_set, tuple(number(colour, "probability", 1) for colour in colours), labels)
 
 
-def _numbers(tile: Element, key: str, count: int) -> list[int]:
+def colour_numbers(key: str, text: str) -> list[int]:
     """A list between commas, where a blank is -1; or the digits of a hex number, lowest first."""
-    text = attribute(tile, key)
+    count = 8 if key == "wangid" else 4
     try:
         if "," not in text:
             return [int(text, 16) >> 4 * place & 15 for place in range(count)]

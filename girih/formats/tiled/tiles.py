@@ -14,7 +14,7 @@ from girih.formats.stacks import origins, stack_name
 from girih.formats.tiled import flips
 from girih.formats.tiled.drawing import Sprite, draw_layers, picture_layout, sprite, stacked
 from girih.formats.tiled.layer_data import Bounds
-from girih.formats.tiled.maps import Cell, Map
+from girih.formats.tiled.maps import Cell, Map, Stack
 from girih.formats.tiled.matching import Layer
 from girih.formats.tiled.tilesets import Tileset, layer_tags
 from girih.models.level import Level
@@ -25,9 +25,6 @@ from girih.util import limits
 from girih.util.arrays import Floats
 
 HEIGHT_LAYER = "z {}"  # a 3D level has a layer for each height
-
-Stack = tuple[Cell | None, ...]
-"""What each layer has in one place, bottom first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +39,12 @@ class Home:
     @property
     def layers(self) -> list[Layer]:
         return [self.map.layers[place] for place in self.places]
+
+    def map_for(self, level: Level) -> Map:
+        """The map on a level's grid. A few tiles that are only shown take that of the levels."""
+        if level.stagger is None:
+            return self.map.on(self.map.kind, self.stagger)
+        return self.map.on(level.kind, level.stagger)
 
 
 @dataclass(frozen=True)
@@ -96,17 +99,12 @@ class Origin:
 
     def draw(self, level: Level) -> Image.Image:
         home, stacks = self.home, [origin.stack for origin in origins(level.palette, Origin)]
-        stagger = level.stagger or home.stagger
-        return draw_layers(
-            home.map.on(level.kind, stagger), home.layers, stacks, level.tiles, stagger
-        )
+        return draw_layers(home.map_for(level), home.layers, stacks, level.tiles)
 
     def centres(self, level: Level) -> Floats:
         """`[cell, x and y]`: the middle of each cell in the picture of a level."""
-        stagger = level.stagger or self.home.stagger
-        map_ = self.home.map.on(level.kind, stagger)
-        layout = picture_layout(map_, self.home.layers, level.tiles.shape, stagger)
-        width, height = map_.cell_size
+        layout = picture_layout(self.home.map_for(level), self.home.layers, level.tiles.shape)
+        width, height = self.home.map.cell_size
         return np.stack([layout.x.ravel() + width / 2, layout.y.ravel() + height / 2], axis=1)
 
 
@@ -133,11 +131,9 @@ class Names:
         if cell is None:
             return ""
         given = self._tilesets[cell.tileset].given_name(cell.id)
-        return (
-            given
-            if given and self._given[given] == cell[:2]
-            else f"{self._prefixes[cell.tileset]}{cell.id}"
-        )
+        if given and self._given[given] == cell[:2]:
+            return given
+        return f"{self._prefixes[cell.tileset]}{cell.id}"
 
     def name(self, cell: Cell | None) -> str:
         if cell is None or (self._variants[cell[:2]] == 1 and not cell.flips):

@@ -13,7 +13,7 @@ from girih.formats.links import linked
 from girih.formats.stacks import LONGEST_SIDE, sheet_pixels
 from girih.formats.tiled.documents import read_document
 from girih.formats.tiled.terrains import Terrains, read_terrains
-from girih.formats.xml_files import number, whole
+from girih.formats.xml_files import number, texts, whole
 from girih.models.tiles.tile import colour_art
 from girih.util import limits
 from girih.util.arrays import Pixels
@@ -110,13 +110,11 @@ class Tileset:
 
     def tags(self, tile: int, only: Terrains | None = None) -> set[str]:
         """Its own tags, those of its collision shapes, and each Wang colour that covers it."""
-        tags: list[str | None] = [*own_tags(self._tile(tile))]
+        tags = own_tags(self._tile(tile))
         for shape in self._tile(tile).iterfind("objectgroup/object"):
-            tags += [COLLISION, *own_tags(shape)]
-        tags += [
-            terrains.sole_colours.get(tile) for terrains in ([only] if only else self.terrains)
-        ]
-        return {tag for tag in tags if tag}
+            tags |= {COLLISION, *own_tags(shape)}
+        wang_sets = [only] if only else self.terrains
+        return tags | {one.sole_colours[tile] for one in wang_sets if tile in one.sole_colours}
 
     def picture(self, tile: int) -> Pixels | None:
         """A tile's picture or, if it is animated, its first frame."""
@@ -148,17 +146,15 @@ class Tileset:
 
     def _measure(self) -> None:
         """Count the tiles as Tiled does: by the picture, which may have grown since."""
-        counts = {"columns": 0, "tilecount": max(self._tiles, default=-1) + 1}
+        self.element.attrib.setdefault("columns", "0")
+        self.element.attrib.setdefault("tilecount", str(max(self._tiles, default=-1) + 1))
         if self._sheet is not None:
             if (pixels := self._images.get(self._sheet.get("source", ""))) is not None:
-                self._sheet.attrib |= {"width": str(pixels.shape[1]), "height": str(len(pixels))}
+                self._sheet.attrib |= texts(width=pixels.shape[1], height=len(pixels))
             columns, rows = (
                 (whole(self._sheet, key, 0) - self._margin + self._spacing)
                 // (side + self._spacing)
                 for key, side in zip(("width", "height"), self.tile_size, strict=True)
             )
             if columns > 0 and rows > 0:
-                counts = {"columns": columns, "tilecount": columns * rows}
-                self.element.attrib |= {key: str(count) for key, count in counts.items()}
-        for key, count in counts.items():
-            self.element.attrib.setdefault(key, str(count))
+                self.element.attrib |= texts(columns=columns, tilecount=columns * rows)

@@ -5,13 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-import numpy as np
-
 from girih.errors import InputError, quoted, unknown
 from girih.formats.stacks import editor_palette
 from girih.formats.tiled import flips
 from girih.formats.tiled.documents import kind_of
-from girih.formats.tiled.maps import Cell, Map
+from girih.formats.tiled.maps import NEW_LAYER, Cell, Map
 from girih.formats.tiled.terrains import Terrains
 from girih.formats.tiled.tiles import Home, Origin, tiles_of
 from girih.formats.tiled.tilesets import Tileset
@@ -43,14 +41,12 @@ def read_tiles(path: Path, subset: str | None, drawing: Path | None) -> Palette:
         if drawn.kind == "hex" and home.map.kind == "square":
             home = replace(home, map=home.map.on("hex", drawn.stagger()), stagger=drawn.stagger())
         with naming(drawing):
-            gids = (
-                flips.canonical(drawn.gids(at), drawn.is_hexagonal)
-                for at in range(len(drawn.layers))
-            )
-            for cell in {drawn.cell(gid) for layer in gids for gid in np.unique(layer).tolist()}:
-                if cell and cell not in labels and cell._replace(flips=0) in labels:
-                    by_hand.add(cell)
-                    labels[cell] = terrains.labels[cell.id].posed(flips.label_pose(cell.flips))
+            cells = {cell for at in range(len(drawn.layers)) for (cell,) in drawn.stacks([at])[0]}
+        by_hand = {
+            cell for cell in cells - labels.keys() if cell and cell._replace(flips=0) in labels
+        }
+        for cell in by_hand:
+            labels[cell] = terrains.labels[cell.id].posed(flips.label_pose(cell.flips))
     labels = dict(sorted(labels.items()))
     with naming(path):
         *plain, blank = tiles_of(home, [*((cell,) for cell in labels), (None,)])
@@ -127,7 +123,7 @@ def read_all_tiles(path: Path) -> Palette:
 def _home(path: Path) -> Home:
     if kind_of(path) != "map":
         return Home(Map.blank(Tileset.read(path)), (0,))
-    map_ = Map.read(path).including([], [Element("layer", name="Level")])
+    map_ = Map.read(path).including([], [NEW_LAYER])
     return Home(map_, (len(map_.layers) - 1,), map_.stagger())
 
 

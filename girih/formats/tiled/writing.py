@@ -1,8 +1,7 @@
 """Levels as Tiled maps."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ from girih.formats.tiled.layer_data import Bounds, cut, write_layer
 from girih.formats.tiled.maps import Cell, Map, tileset_entry
 from girih.formats.tiled.tiles import HEIGHT_LAYER, Home, Origin
 from girih.formats.tiled.tilesets import NAME_PROPERTY, Tileset
-from girih.formats.xml_files import whole
+from girih.formats.xml_files import texts, whole
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
 from girih.models.topology.staggered import Staggering
@@ -50,8 +49,7 @@ def write(saved: Saved, path: Path) -> dict[Path, bytes]:
     if home.box is not None and planes.shape == (len(home.places), *home.box[:1:-1]):
         root = _completed(home, home.box, np.where(level.tiles < 0, -1, planes))
     else:
-        stagger = level.stagger or home.stagger
-        root = _new_map(replace(home, map=home.map.on(level.kind, stagger)), gids, stagger)
+        root = _new_map(home.map_for(level), home.places, gids)
         _record(root, saved.origin)
     _number_layers(root)
     return {path: document_bytes(root, path), **files}
@@ -70,10 +68,10 @@ def _completed(home: Home, box: Bounds, gids: Ints) -> Element:
     return copy.root
 
 
-def _new_map(home: Home, gids: Ints, stagger: str | None) -> Element:
+def _new_map(example: Map, places: Sequence[int], gids: Ints) -> Element:
     """A map with the settings, tilesets and learnt layers of an example, but not its objects."""
-    copy = home.map.including([])
-    root, layers = copy.root, [copy.layers[place] for place in home.places]
+    copy = example.including([])
+    root, layers = copy.root, [copy.layers[place] for place in places]
     kept = {element for layer in layers for element in (layer.element, *layer.groups)}
     for parent in (root, *root.iter("group")):
         for child in list(parent):
@@ -92,14 +90,7 @@ def _new_map(home: Home, gids: Ints, stagger: str | None) -> Element:
         write_layer(element, cells, None)
     height, width = gids.shape[1:]
     root.attrib = {**_VERSIONS, "renderorder": "right-down", **root.attrib}
-    root.attrib |= {
-        "width": str(width),
-        "height": str(height),
-        "infinite": "0",
-        "nextobjectid": "1",
-    }
-    if stagger is not None:
-        root.attrib |= dict(zip(("staggeraxis", "staggerindex"), stagger.split("-"), strict=True))
+    root.attrib |= texts(width=width, height=height, infinite=0, nextobjectid=1)
     return root
 
 
@@ -138,10 +129,10 @@ def _made_tileset(level: Level, scale: int, path: Path) -> tuple[list[Origin], d
         pictures = [Image.fromarray(pixels) for pixels in shaped]
     image = laid_out(pictures, gap=0)
     element = Element(
-        "tileset", name=f"{path.stem}.tiles", tilewidth=str(width), tileheight=str(height)
+        "tileset", texts(name=f"{path.stem}.tiles", tilewidth=width, tileheight=height)
     )
     # The picture is not there yet, and an older one must not be measured in its place.
-    entry = SubElement(element, "image", width=str(image.width), height=str(image.height))
+    entry = SubElement(element, "image", texts(width=image.width, height=image.height))
     for index, name in enumerate(level.tile_names):
         properties = SubElement(SubElement(element, "tile", id=str(index)), "properties")
         SubElement(properties, "property", name=NAME_PROPERTY, value=name)
