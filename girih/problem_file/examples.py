@@ -43,7 +43,7 @@ def read_examples(table: SampleTable, folder: Path, cubic: bool) -> tuple[list[L
     examples = [_shaped(level, source, cubic) for source in sources for level in read(source)]
     if table.free is not None:
         examples = _without(examples, table.free)
-    palette = Palette({tile.name: tile for level in examples for tile in level.palette}.values())
+    palette = Palette.merged(level.palette for level in examples)
     return examples, [level for source in negatives for level in read(source, palette)]
 
 

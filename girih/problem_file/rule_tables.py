@@ -24,7 +24,7 @@ from girih.models.rules import authored
 from girih.models.rules.learned import Sample, without_pairs
 from girih.models.rules.rules import Rules
 from girih.models.rules.turned_tiles import with_turned_tiles
-from girih.models.tiles.poses import COMPASS, MIRRORS, ring_of, symmetry_poses
+from girih.models.tiles.poses import MIRRORS, symmetry_poses
 from girih.models.tiles.tile import colour_art
 from girih.models.topology.grid import Grid
 from girih.problem_file.examples import negative_sources, read_examples
@@ -75,7 +75,7 @@ def build_rules(
         rules = authored.fitted_to_graph(rules, grid.axes)
     axes, definitions = grid.axes, _definitions(tables, grid, folder)
     if rules is None:
-        rules = authored.rules_from_definitions(definitions, axes, len(grid.size))
+        rules = authored.rules_from_definitions(definitions, grid)
     elif definitions:
         with naming("[tiles]"):
             rules = authored.amend_tiles(rules, definitions, axes)
@@ -113,7 +113,7 @@ def _from_sample(
         [laid_on(grid, level) for level in part] for part in (examples, negatives)
     )
     if table.symmetry is not None:
-        poses = symmetry_poses(table.symmetry, ring_of(grid.sides) or COMPASS)
+        poses = symmetry_poses(table.symmetry, grid.sides)
         definitions = _definitions(tables, grid, folder)
         examples = [_with_directions(example, definitions) for example in examples]
         examples, negatives = with_turned_tiles(examples, negatives, poses)

@@ -9,7 +9,7 @@ from girih.models.rules.authored import Definition, rules_from_definitions
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.poses import POSES, compose, posed_array
 from girih.models.tiles.tile import Tile
-from girih.models.topology.grid import AXES
+from girih.models.topology.grid import Grid
 
 BORDERS = {"north": np.s_[0], "east": np.s_[:, -1], "south": np.s_[-1], "west": np.s_[:, 0]}
 
@@ -26,7 +26,9 @@ def joints_of(art):
 
 
 def variants(rows, **turning):
-    return rules_from_definitions([Definition("t", drawn(*rows), **turning)], AXES[:2])
+    return rules_from_definitions(
+        [Definition("t", drawn(*rows), **turning)], Grid((1, 1), (False, False))
+    )
 
 
 def test_two_poses_compose():

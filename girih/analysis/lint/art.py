@@ -12,6 +12,7 @@ import numpy as np
 from girih.analysis.lint.findings import Finding, Severity, Skipped, counted
 from girih.analysis.lint.seams import GROSS, SLIGHT, Art, Colours, difference
 from girih.analysis.lint.subject import Subject
+from girih.formats.tilesets.gumin import VARIANT_IN_POSE
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.poses import COMPASS, POSES
@@ -21,15 +22,10 @@ from girih.reports.lint import Figure
 _MOST_BROKEN = 0.25  # art is meant to run on if it breaks at no more than this share of seams
 _MOST_BLAMED = 0.1  # and no more than this share of tiles is at fault
 _TEXTURED = 0.3  # the share of places by which textured art may differ
-_POSES_KEPT = {
-    "X": POSES,
-    "I": (0, 2, 4, 6),
-    "\\": (0, 2, 5, 7),
-    "T": (0, 4),
-    "L": (0, 5),
-    "F": (0,),
+_LETTERS = {  # by the poses that leave a tile as it is; of two alike, the first
+    frozenset(pose for pose in POSES if variants[pose] == 0): letter
+    for letter, variants in reversed(VARIANT_IN_POSE.items())
 }
-_LETTERS = {frozenset(poses): letter for letter, poses in _POSES_KEPT.items()}
 _MOVES = (
     *("", "turned a quarter", "turned a half", "turned a quarter"),
     *("mirrored left to right", "mirrored along /", "mirrored top to bottom", "mirrored along \\"),
@@ -69,7 +65,7 @@ def rule_seams(subject: Subject) -> Iterator[Finding]:
     broken, legal = _broken_seams(subject, edges)
     if (clear := sum(clash.share >= _TEXTURED for clash in broken)) > _MOST_BROKEN * legal:
         raise Skipped(f"the art is not drawn to run on: it breaks at {clear / legal:.0%} of seams")
-    families = np.array([tile.family or tile.name for tile in subject.palette])
+    families = np.array([tile.stem for tile in subject.palette])
 
     @cache
     def is_joint(port: int, tile: int) -> bool:
@@ -141,9 +137,9 @@ def _poses_kept(tile: Tile, poses: Iterable[int], most: float) -> set[int]:
 def _wrong_letter(subject: Subject, tile: Tile, most: float) -> Finding:
     kept = _poses_kept(tile, POSES, most)
     pose = min(set(tile.poses) - kept)
-    name = tile.family or tile.name
+    name = tile.stem
     declared = _LETTERS[frozenset(tile.poses)]
-    letter = _LETTERS[max((poses for poses in _LETTERS if poses <= kept), key=len)]
+    letter = _LETTERS[max((poses for poses in reversed(_LETTERS) if poses <= kept), key=len)]
     remedy = f'declare it symmetry="{letter}" and add the rules of its new variants, or redraw it'
     for turn in range(1, 4):
         if _poses_kept(tile.posed(turn), tile.poses, most) == set(tile.poses):
@@ -165,7 +161,7 @@ def _wrong_letter(subject: Subject, tile: Tile, most: float) -> Finding:
 
 def _blamed(subject: Subject, clashes: list[_Clash]) -> Iterator[Finding]:
     """One finding for the tile that has the most clashes, and so on with those that remain."""
-    families = [tile.family or tile.name for tile in subject.palette]
+    families = [tile.stem for tile in subject.palette]
     by_family = defaultdict(set)
     for clash in clashes:
         for tile in (clash.first, clash.second):

@@ -14,7 +14,7 @@ from girih.models.tiles.poses import POSES
 from girih.models.tiles.tile import Tile
 from girih.util.files import naming
 
-_VARIANT_IN_POSE = {
+VARIANT_IN_POSE = {
     "X": (0, 0, 0, 0, 0, 0, 0, 0),
     "I": (0, 1, 0, 1, 0, 1, 0, 1),
     "\\": (0, 1, 0, 1, 1, 0, 1, 0),
@@ -34,9 +34,9 @@ def read_tileset(root: Element, path: Path, subset: str | None) -> Rules:
     letters = {attribute(tile, "name"): tile.get("symmetry", "X") for tile in elements}
     kept = set(letters) if subset is None else _subset(root, subset)
     elements = [element for element in elements if element.get("name") in kept]
-    art = _Art(path, elements, truth(root.get("unique", "False")))
-    palette = Palette(tile for element in elements for tile in _variants(element, art))
-    indices = {name: index for index, name in enumerate(palette.names)}
+    folder, unique = _art_folder(path, kept), truth(root.get("unique", "False"))
+    palette = Palette(tile for element in elements for tile in _variants(element, folder, unique))
+    indices = palette.indices
     pairs = [
         [_variant_name(attribute(rule, side), letters) for side in ("left", "right")]
         for rule in root.iterfind("neighbors/neighbor")
@@ -46,25 +46,19 @@ def read_tileset(root: Element, path: Path, subset: str | None) -> Rules:
     )
 
 
-class _Art:
-    """The tiles' pictures: in a folder named after the XML file or, in the old layout, by it."""
-
-    def __init__(self, path: Path, elements: list[Element], unique: bool) -> None:
-        self.unique = unique
-        self.folder = path.with_suffix("")
-        if not self.folder.is_dir():
-            self.folder = path.parent
-        self.exists = any(
-            (self.folder / f"{element.get('name')}{number}.png").exists()
-            for element in elements
-            for number in ("", " 0")
-        )
-
-    def on(self, tile: Tile) -> Tile:
-        return replace(tile, art=pixels_of(self.folder / f"{tile.name}.png"))
+def _art_folder(path: Path, names: set[str]) -> Path | None:
+    """It is named after the XML file or, in the old layout, holds it. A set may have no art."""
+    folder = path.with_suffix("") if path.with_suffix("").is_dir() else path.parent
+    files = (folder / f"{name}{variant}.png" for name in names for variant in ("", " 0"))
+    return folder if any(file.exists() for file in files) else None
 
 
-def _variants(element: Element, art: _Art) -> list[Tile]:
+def _variants(element: Element, folder: Path | None, unique: bool) -> list[Tile]:
+    """If they are `unique`, each has a picture of its own."""
+
+    def drawn(tile: Tile) -> Tile:
+        return tile if folder is None else replace(tile, art=pixels_of(folder / f"{tile.name}.png"))
+
     name, weight = attribute(element, "name"), element.get("weight", "1")
     try:
         number = float(weight)
@@ -72,14 +66,14 @@ def _variants(element: Element, art: _Art) -> list[Tile]:
         raise InputError(f'tile "{name}": the weight "{weight}" is not a number') from None
     tile = Tile(name, number)
     letter = element.get("symmetry", "X")
-    if letter not in _VARIANT_IN_POSE:
+    if letter not in VARIANT_IN_POSE:
         with naming(f'tile "{name}"'):
-            raise unknown("symmetry", letter, _VARIANT_IN_POSE)
-    looks = _VARIANT_IN_POSE[letter]
+            raise unknown("symmetry", letter, VARIANT_IN_POSE)
+    looks = VARIANT_IN_POSE[letter]
     poses = sorted(POSES, key=looks.__getitem__)
-    if art.exists and art.unique:
-        return [art.on(variant) for variant in family(tile, looks, poses)]
-    return family(art.on(tile) if art.exists else tile, looks, poses)
+    if unique:
+        return [drawn(variant) for variant in family(tile, looks, poses)]
+    return family(drawn(tile), looks, poses)
 
 
 def _subset(root: Element, name: str) -> set[str]:
@@ -97,5 +91,5 @@ def _variant_name(text: str, letters: dict[str, str]) -> str:
     if len(numbers) > 1 or not set(numbers) <= set(map(str, POSES)):
         raise InputError(f'"{text}" in a <neighbor> must be a name and a number from 0 to 7')
     number = int(numbers[0]) if numbers else 0
-    looks = _VARIANT_IN_POSE.get(letters[name], POSES)
+    looks = VARIANT_IN_POSE.get(letters[name], POSES)
     return f"{name} {number if number in looks else looks[number]}"

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from girih.errors import InputError, unknown
-from girih.models.rules.partial_patterns import drawn_cells
 from girih.models.rules.relation import Relation, number_labels
 from girih.models.rules.rules import Rules
 from girih.models.tiles.palette import Palette, Selector
@@ -25,7 +24,7 @@ from girih.models.tiles.poses import (
 from girih.models.tiles.tile import Tile, canonical_name
 from girih.models.tiles.voxels import VoxelTile
 from girih.models.topology.graph import ANY_SIDE
-from girih.models.topology.grid import AXES, Axis
+from girih.models.topology.grid import AXES, Axis, Grid
 from girih.util.arrays import Bools
 
 Entry = Sequence[Selector]
@@ -83,15 +82,11 @@ def rules_from_neighbours(palette: Palette, left_right: Iterable[tuple[int, int]
     return Rules.of_tiles(palette, adjacency)
 
 
-def rules_from_definitions(
-    definitions: Iterable[Definition], axes: Sequence[Axis], dimensions: int | None = None
-) -> Rules:
+def rules_from_definitions(definitions: Iterable[Definition], grid: Grid) -> Rules:
     """Rules from inline tiles alone. Touching edges must be equal."""
-    ring = ring_of(sides_of(axes))
+    ring = ring_of(grid.sides)
     palette = Palette(tile for definition in definitions for tile in _variants(definition, ring))
-    return Rules.of_tiles(
-        palette, matching_edges(palette, axes), dimensions or 2 + (tuple(axes) == AXES)
-    )
+    return Rules.of_tiles(palette, matching_edges(palette, grid.axes), len(grid.size))
 
 
 def sides_of(axes: Sequence[Axis]) -> tuple[str, ...]:
@@ -112,7 +107,7 @@ def fitted_to_graph(rules: Rules, axes: Sequence[Axis]) -> Rules:
     tables = {}
     for axis in axes:
         if axis.name in rules.adjacency:
-            tables[axis] = _table(rules, axis)
+            tables[axis] = rules.pair_table(axis.name)
         elif axis.forward == axis.backward == ANY_SIDE:
             legal = np.any([relation.table() for relation in rules.adjacency.values()], axis=0)
             tables[axis] = legal | legal.T
@@ -131,7 +126,7 @@ def amend_tiles(rules: Rules, definitions: Sequence[Definition], axes: Sequence[
         return rules
     matching = matching_edges(rules.palette, axes)
     return _with_tables(
-        rules, {axis: _table(rules, axis) & matching[axis.name].table() for axis in axes}
+        rules, {axis: rules.pair_table(axis.name) & matching[axis.name].table() for axis in axes}
     )
 
 
@@ -149,7 +144,9 @@ def amended_palette(palette: Palette, definitions: Iterable[Definition]) -> Pale
             )
         for index in chosen:
             tile = tiles[index]
-            said = _tile(name, definition.given).posed(tile.poses[0] * (name == tile.family))
+            said = _changed(Tile(name), definition.given).posed(
+                tile.poses[0] * (name == tile.family)
+            )
             changes = {key: getattr(said, key) for key in definition.given}
             tiles[index] = _changed(tile, changes | {"tags": tile.tags})
         for index in np.flatnonzero(palette.select(name, in_stacks=True)):
@@ -172,7 +169,7 @@ def amend_adjacency(
             "[adjacency] allow cannot add pairs under the overlapping model: "
             'draw them in an example, or use model = "adjacent"'
         )
-    tables = {axis: _table(rules, axis) for axis in axes}
+    tables = {axis: rules.pair_table(axis.name) for axis in axes}
     for axis, table in tables.items():
         if only is not None:
             table &= listed_pairs(rules.palette, only, axis, axes)
@@ -201,10 +198,6 @@ def listed_pairs(
     return listed
 
 
-def _tile(name: str, given: Mapping[str, Any]) -> Tile:
-    return _changed(Tile(name), given)
-
-
 def _changed(tile: Tile, changes: Mapping[str, Any]) -> Tile:
     """A tile with new fields. Flat art and voxels take each other's place."""
     plain = {part.name: getattr(tile, part.name) for part in fields(Tile)} | dict(changes)
@@ -216,7 +209,7 @@ def _changed(tile: Tile, changes: Mapping[str, Any]) -> Tile:
 
 
 def _variants(definition: Definition, ring: Ring | None) -> list[Tile]:
-    tile = _tile(canonical_name(definition.name), definition.given)
+    tile = _changed(Tile(canonical_name(definition.name)), definition.given)
     if not (definition.rotate or definition.mirror):
         return [tile]
     if ring is None:
@@ -243,7 +236,7 @@ def matching_edges(palette: Palette, axes: Sequence[Axis]) -> dict[str, Relation
     if len(bare) == len(palette):
         return {}
     if bare:
-        raise InputError(f'tile "{bare[0].family or bare[0].name}" has no edges, but others do')
+        raise InputError(f'tile "{bare[0].stem}" has no edges, but others do')
     adjacency = {}
     for axis in axes:
         order = -1 if meet_reversed(axis.forward, axis.backward) else 1
@@ -253,10 +246,6 @@ def matching_edges(palette: Palette, axes: Sequence[Axis]) -> dict[str, Relation
     return adjacency
 
 
-def _table(rules: Rules, axis: Axis) -> Bools:
-    return rules.adjacency.get(axis.name, Relation.free(len(rules.palette))).table()
-
-
 def _with_tables(rules: Rules, tables: Mapping[Axis, Bools]) -> Rules:
     """The rules with a new adjacency, less the patterns that hold a pair which it forbids."""
     kept = np.ones(len(rules.patterns), bool)
@@ -264,7 +253,6 @@ def _with_tables(rules: Rules, tables: Mapping[Axis, Bools]) -> Rules:
     for axis, table in tables.items():
         adjacency[axis.name] = Relation.from_table(table)
         here, there = axis.overlap(rules.window)
-        drawn = drawn_cells(rules)
         legal = table[rules.blocks[:, there], rules.blocks[:, here]]
-        kept &= (legal | ~drawn[:, there] | ~drawn[:, here]).all(axis=1)
+        kept &= (legal | ~rules.drawn[:, there] | ~rules.drawn[:, here]).all(axis=1)
     return replace(rules, adjacency=adjacency).keeping(kept)

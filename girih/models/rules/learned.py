@@ -11,18 +11,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from girih.errors import InputError
 from girih.models.level import Level
-from girih.models.rules.partial_patterns import drawn_cells, learn_rhombuses, posed_basis
+from girih.models.rules.partial_patterns import learn_rhombuses, posed_basis
 from girih.models.rules.relation import Relation
 from girih.models.rules.rules import Heights, Rules
 from girih.models.tiles.palette import Palette
-from girih.models.tiles.poses import (
-    COMPASS,
-    Symmetry,
-    posed_array,
-    posed_side,
-    ring_of,
-    symmetry_poses,
-)
+from girih.models.tiles.poses import Symmetry, posed_array, posed_side, symmetry_poses
 from girih.models.topology.grid import Grid, size_text
 from girih.models.topology.staggered import array_indices
 from girih.util import limits
@@ -74,10 +67,10 @@ def learn_adjacent(sample: Sample) -> Rules:
 
 def without_pairs(rules: Rules, sample: Sample) -> Rules:
     """Rules of single tiles, less the pairs of neighbours that the negative examples have."""
-    tiles, adjacency = len(rules.palette), dict(rules.adjacency)
+    adjacency = dict(rules.adjacency)
     _require_known(sample.negatives, rules.palette)
     for axis, pairs in seen_pairs(_negative(sample), rules.palette).items():
-        legal = adjacency.get(axis, Relation.free(tiles)).table()
+        legal = rules.pair_table(axis)
         legal[pairs] = False
         adjacency[axis] = Relation.from_table(legal)
     return replace(rules, adjacency=adjacency)
@@ -89,7 +82,7 @@ def seen_pairs(sample: Sample, palette: Palette) -> dict[str, tuple[Ints, Ints]]
     for example in sample.examples:
         grid, tiles = example.grid(sample.wrap), _indices(example, palette)
         others = np.append(tiles, -1)[grid.neighbours.T]
-        poses = symmetry_poses(sample.symmetry, ring_of(grid.sides) or COMPASS)
+        poses = symmetry_poses(sample.symmetry, grid.sides)
         if poses != (0,) and grid.kind == "graph":
             raise InputError("an example on a graph has no symmetry")
         for pose, (index, axis) in product(poses, enumerate(grid.axes)):
@@ -108,7 +101,7 @@ def posed_examples(sample: Sample) -> tuple[Palette, list[tuple[Grid, Ints]]]:
     palette, found = _palette(sample), []
     for example in sample.examples:
         grid, tiles = example.grid(sample.wrap), _indices(example, palette)
-        for pose in symmetry_poses(sample.symmetry, ring_of(grid.sides) or COMPASS):
+        for pose in symmetry_poses(sample.symmetry, grid.sides):
             posed = _moved(grid, palette.posed_level(tiles, pose), pose) if pose else tiles
             wrap = sample.wrap and not (pose and grid.stagger)
             found.append((replace(example, tiles=posed).grid(wrap), posed))
@@ -141,14 +134,12 @@ def _palette(sample: Sample) -> Palette:
         raise InputError("the examples mix cells of different shapes")
     if sample.ground or sample.by_row:
         grids[0].require_kind(("square", "cube"), "ground or by_row")
-    tiles = {tile.name: tile for example in sample.examples for tile in example.palette}
-    return Palette(tiles.values())
+    return Palette.merged(example.palette for example in sample.examples)
 
 
 def _indices(example: Level, palette: Palette) -> Ints:
     """An example in a palette. A negative one may have other tiles, which teach nothing."""
-    numbers = {name: number for number, name in enumerate(palette.names)}
-    known = [numbers.get(name, -1) for name in example.tile_names]
+    known = [palette.indices.get(name, -1) for name in example.tile_names]
     return np.array([*known, -1], np.int32)[example.tiles]
 
 
@@ -171,8 +162,8 @@ def _in_negatives(rules: Rules, sample: Sample) -> Bools:
         if negative.stagger is not None:
             alone = replace(_negative(sample), examples=[negative])
             barred = _learn_patterns(alone, rules.palette, rules.window)
-            whole = barred.blocks[drawn_cells(barred).all(axis=1)]
-            found |= _among(rules.blocks, whole, rules.palette) & drawn_cells(rules).all(axis=1)
+            whole = barred.blocks[barred.drawn.all(axis=1)]
+            found |= _among(rules.blocks, whole, rules.palette) & rules.drawn.all(axis=1)
             continue
         for pose in symmetry_poses(sample.symmetry):
             tiles = posed_array(
@@ -194,7 +185,7 @@ def _among(rows: Ints, known: Ints, palette: Palette) -> Bools:
 def _learn_patterns(sample: Sample, palette: Palette, window: tuple[int, ...]) -> Rules:
     cells = sum(example.tiles.size for example in sample.examples)
     grid = sample.examples[0].grid()
-    poses = symmetry_poses(sample.symmetry, ring_of(grid.sides) or COMPASS)
+    poses = symmetry_poses(sample.symmetry, grid.sides)
     limits.CELLS.check(cells * len(poses), "the sample, in all its poses,")
     examples = [(example, _indices(example, palette)) for example in sample.examples]
     if grid.kind not in ("square", "cube") and max(window) > 1:

@@ -5,14 +5,13 @@ part of a whole one.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from girih.errors import InputError
 from girih.models.rules.rules import Rules
 from girih.models.tiles.palette import Palette
-from girih.models.tiles.poses import COMPASS, Symmetry, posed_side, ring_of, symmetry_poses
+from girih.models.tiles.poses import Symmetry, posed_side, symmetry_poses
 from girih.models.topology.grid import Grid
 from girih.models.topology.staggered import array_indices
 from girih.util import limits
@@ -21,20 +20,8 @@ from girih.util.arrays import Bools, Ints, RowFinder, number_rows
 _BEYOND, _BLANK = -1, -2
 
 
-@dataclass(frozen=True, eq=False)
-class PartialRules(Rules):
-    """Some patterns are only partly drawn. They fit only where the rest falls on no cell."""
-
-    drawn: Bools = field(kw_only=True)  # [pattern, offset]
-
-    def keeping(self, kept: Bools) -> "PartialRules":
-        patterns, counts = self.patterns[kept], self.counts[kept]
-        return replace(self, patterns=patterns, counts=counts, drawn=self.drawn[kept])
-
-
 def drawn_cells(rules: Rules) -> Bools:
-    """`[pattern, offset]`: whether the pattern has a tile there."""
-    return rules.drawn if isinstance(rules, PartialRules) else np.ones(rules.blocks.shape, bool)
+    return rules.drawn
 
 
 def learn_rhombuses(
@@ -45,7 +32,7 @@ def learn_rhombuses(
         [
             _rhombuses(grid, palette.posed_level(tiles, pose), side, pose)
             for grid, tiles in examples
-            for pose in symmetry_poses(symmetry, ring_of(grid.sides) or COMPASS)
+            for pose in symmetry_poses(symmetry, grid.sides)
         ]
     )
     seen = seen[(seen != _BLANK).all(axis=1) & (seen >= 0).any(axis=1)]
@@ -60,9 +47,8 @@ def learn_rhombuses(
         parts = (drawn == outline).all(axis=1)
         kept[parts] = finder.find(list(blocks[parts][:, outline].T)) == finder.missing
     patterns = np.maximum(blocks, 0).reshape(-1, side, side)
-    return PartialRules(palette, patterns, np.bincount(numbers).astype(float), drawn=drawn).keeping(
-        kept
-    )
+    counts = np.bincount(numbers).astype(float)
+    return Rules(palette, patterns, counts, overhang=~drawn).keeping(kept)
 
 
 def posed_basis(grid: Grid, pose: int) -> Ints:

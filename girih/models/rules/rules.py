@@ -53,6 +53,7 @@ class Rules:
     example_cells: Ints | None = None  # [tile]: the cells of the examples, as drawn, that hold it
     examples: tuple[Example, ...] = ()  # what the rules were learnt from, in each pose
     is_map: bool = False  # of the map model: levels are to be like the examples as a whole
+    overhang: Bools | None = None  # [pattern, offset]: no tile, so it must fall on no cell
 
     def __post_init__(self) -> None:
         if not len(self.patterns):
@@ -81,6 +82,15 @@ class Rules:
         return np.ascontiguousarray(self.patterns.reshape(len(self.patterns), -1), np.int32)
 
     @cached_property
+    def drawn(self) -> Bools:
+        """`[pattern, offset]`: whether the pattern has a tile there."""
+        return np.ones(self.blocks.shape, bool) if self.overhang is None else ~self.overhang
+
+    def pair_table(self, axis: str) -> Bools:
+        """`[tile, next tile]`: the legal pairs along an axis."""
+        return self.adjacency.get(axis, Relation.free(len(self.palette))).table()
+
+    @cached_property
     def weights(self) -> Floats:
         """Each pattern's count times the weights of its tiles."""
         return self.counts * self.product(self.palette.weights)
@@ -101,6 +111,6 @@ class Rules:
         heights = self.heights and Heights(
             *(None if rows is None else rows[:, kept] for rows in vars(self.heights).values())
         )
-        return replace(
-            self, patterns=self.patterns[kept], counts=self.counts[kept], heights=heights
-        )
+        overhang = None if self.overhang is None else self.overhang[kept]
+        patterns, counts = self.patterns[kept], self.counts[kept]
+        return replace(self, patterns=patterns, counts=counts, heights=heights, overhang=overhang)

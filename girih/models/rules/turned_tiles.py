@@ -39,7 +39,7 @@ def with_turned_tiles(
     examples: list[Level], negatives: list[Level], poses: Sequence[int]
 ) -> tuple[list[Level], list[Level]]:
     """The levels, with `Tile.turns` for these poses and with the flipped tiles that they need."""
-    tiles = list({tile.name: tile for level in examples for tile in level.palette}.values())
+    tiles = list(Palette.merged(level.palette for level in examples))
     if len(poses) == 1 or all(tile.origin is None and tile.is_plain for tile in tiles):
         return examples, negatives
     turner = _Turner(tiles, examples)

@@ -43,11 +43,12 @@ class Palette:
         self._tiles = tuple(islice(tiles, limits.TILES.most + 1))
         limits.TILES.check(len(self._tiles), "the set of tiles")
         self.names = tuple(tile.name for tile in self._tiles)
+        self.indices = {name: index for index, name in enumerate(self.names)}
         self._groups: dict[str, list[int]] = defaultdict(list)
         for index, tile in enumerate(self._tiles):
-            if tile.name in self._groups and self.names[self._groups[tile.name][0]] == tile.name:
+            if self.indices[tile.name] != index:
                 raise InputError(f'two tiles are named "{tile.name}"')
-            for name in {tile.name, tile.family or tile.name}:
+            for name in {tile.name, tile.stem}:
                 self._groups[name].append(index)
         tile_names = set(self._groups)
         for index, tile in enumerate(self._tiles):
@@ -57,6 +58,11 @@ class Palette:
                 self._groups[tag].append(index)
         self._groups = dict(self._groups)
         self._posed: dict[int, Ints] = {}
+
+    @classmethod
+    def merged(cls, palettes: Iterable["Palette"]) -> "Palette":
+        """The tiles of several, with one for each name."""
+        return cls({tile.name: tile for palette in palettes for tile in palette}.values())
 
     def __len__(self) -> int:
         return len(self._tiles)
@@ -153,7 +159,7 @@ class Palette:
     def _image(self, index: int, pose: int) -> int:
         tile = self[index]
         if pose in tile.turns:
-            return self._indices.get(tile.turns[pose], -1)
+            return self.indices.get(tile.turns[pose], -1)
         if not pose or (tile.is_plain and not (tile.family or tile.edges or tile.exits)):
             return index
         for variant in self._groups[tile.family] if tile.family else ():
@@ -171,10 +177,6 @@ class Palette:
         if tile.edges or tile.exits or tile.art is None or image.art is None:
             return index if index in fitting else fitting[0] if len(fitting) == 1 else -1
         return index if same_edges(tile.art, image.art, roughly=True) else -1
-
-    @cached_property
-    def _indices(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate(self.names)}
 
     @cached_property
     def _by_joints(self) -> dict[Hashable, list[int]]:

@@ -58,10 +58,11 @@ def ring_poses(ring: Ring) -> list[int]:
     return [_number(degrees, mirrored, ring) for mirrored in (False, True) for degrees in turns]
 
 
-def symmetry_poses(symmetry: Symmetry, ring: Ring = COMPASS) -> tuple[int, ...]:
-    """The poses in which a sample is learnt."""
+def symmetry_poses(symmetry: Symmetry, sides: Collection[str] = COMPASS) -> tuple[int, ...]:
+    """The poses in which a sample is learnt, whose cells have these sides."""
     if isinstance(symmetry, tuple):
         return symmetry
+    ring = ring_of(sides) or COMPASS
     poses = ring_poses(ring)
     turns, mirrors = poses[: len(ring)], poses[len(ring) :]
     order = tuple(pose for pair in zip(turns, mirrors, strict=True) for pose in pair)
@@ -136,11 +137,8 @@ def _turned_hexagon(art: Array, degrees: int, ring: Ring) -> Array:
     source = (x * scale_x + 1j * y * scale_y) * np.exp(1j * np.radians(degrees))
     turned = art.copy()
     missing = art[..., -1] > 0
-    for inward in (
-        1,
-        1 - 1.5 / max(height, 2),
-        1 - 3 / max(height, 3),
-    ):  # edge pixels round to outside
+    # Pixels on the edge round to outside it, so they look again further in.
+    for inward in (1, 1 - 1.5 / max(height, 2), 1 - 3 / max(height, 3)):
         rows = np.rint(source.imag * inward / scale_y + (height - 1) / 2).clip(0, height - 1)
         columns = np.rint(source.real * inward / scale_x + (width - 1) / 2).clip(0, width - 1)
         taken = art[rows.astype(int), columns.astype(int)]

@@ -74,6 +74,11 @@ class Tile:
         )
 
     @property
+    def stem(self) -> str:
+        """The name that it shares with its variants."""
+        return self.family or self.name
+
+    @property
     def joints(self) -> Hashable:
         """Equal for tiles that meet their neighbours in the same way."""
         return frozenset(self.edges.items()), self.exits and frozenset(self.exits)
