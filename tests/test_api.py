@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import girih
-from girih.problem_file.loader import _OTHER_FLAGS, TABLE_OF_FLAG
 from girih.solvers.options import BUILT_IN_OPTIONS
 
 FREE = {"tiles": {"A": {}, "B": {}}}
@@ -117,8 +116,6 @@ def test_an_example_of_one_window_teaches_its_pairs():
 
 
 def test_signatures_and_docstrings_show_every_keyword():
-    keywords = set(inspect.signature(girih.load).parameters) - {"source", "misspelt"}
-    assert keywords == {*TABLE_OF_FLAG, *_OTHER_FLAGS}
     for function in (girih.load, girih.solve, girih.export):
         for keyword in inspect.signature(function).parameters:
             assert f"{keyword}: " in function.__doc__

@@ -1,5 +1,6 @@
 """The manual's examples run, its links lead somewhere, and its references leave nothing out."""
 
+import inspect
 import json
 import re
 import runpy
@@ -16,7 +17,6 @@ from ortools.sat.python import cp_model
 import girih
 from docs import constraint_pictures
 from girih.cli import app
-from girih.problem_file.loader import _OTHER_FLAGS, TABLE_OF_FLAG
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
@@ -145,4 +145,5 @@ def test_the_reference_has_every_command_and_flag():
 
 def test_the_reference_has_every_public_name_and_keyword():
     quoted = set(re.findall(r"`(\w+)", prose(DOCS / "python.md")))
-    assert not {*girih.__all__, *TABLE_OF_FLAG, *_OTHER_FLAGS} - quoted
+    keywords = inspect.signature(girih.load).parameters.keys() - {"source", "misspelt"}
+    assert not {*girih.__all__, *keywords} - quoted

@@ -8,6 +8,7 @@ from PIL.Image import Image
 
 from girih.api.result import Result
 from girih.api.settings import with_asp_rules
+from girih.errors import unknown
 from girih.models.constraints.kinds import AspRules, Constraint
 from girih.models.level import Level
 from girih.models.problem import Problem
@@ -89,7 +90,9 @@ def load(
     """
     given = dict(locals())
     del given["source"], given["misspelt"]
-    flags = {flag: level_of(value) for flag, value in (given | misspelt).items()}
+    for flag in misspelt:
+        raise unknown("option", flag, given)
+    flags = {flag: level_of(value) for flag, value in given.items()}
     if isinstance(size, int):
         flags["size"] = (size, size)
     problem = load_problem(level_of(source), flags)

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from girih.errors import InputError, unknown
+from girih.errors import InputError
 from girih.formats.levels.drawings import Drawing
 from girih.formats.levels.registry import FORMATS, is_tiled_map, read_level, read_mask
 from girih.formats.tiled.documents import kind_of
@@ -29,18 +29,29 @@ from girih.problem_file.graph_file import read_graph
 from girih.problem_file.grid_kinds import sized
 from girih.problem_file.region_tables import with_region_read
 from girih.problem_file.rule_tables import TILESET_IS_TILED, build_rules
-from girih.problem_file.schema import GridTable, ProblemTables, convert
+from girih.problem_file.schema import (
+    AdjacencyTable,
+    GridTable,
+    ProblemTables,
+    SampleTable,
+    TilesetTable,
+    convert,
+)
 from girih.util.arrays import Bools
 from girih.util.files import by_ending, located, naming, read_tables
 
-TABLE_OF_FLAG = {
-    **dict.fromkeys(["model", "n", "symmetry", "wrap_input", "ground", "by_row"], "sample"),
-    **dict.fromkeys(["tile_size", "layers", "levels", "legend", "negative"], "sample"),
-    **dict.fromkeys(["match_edges", "tolerance"], "adjacency"),
-    **dict.fromkeys(["size", "wrap", "kind", "stagger", "graph", "mask"], "grid"),
-    "subset": "tileset",
+_SCHEMAS = {
+    "sample": SampleTable,
+    "tileset": TilesetTable,
+    "adjacency": AdjacencyTable,
+    "grid": GridTable,
 }
-_OTHER_FLAGS = ("connected", "complete", "free", "redo", "repair", "constraints", "size_of")
+TABLE_OF_FLAG = {
+    key: table
+    for table, schema in _SCHEMAS.items()
+    for key in schema.__struct_encode_fields__
+    if key != "free"  # as a flag, it is about the level to complete
+}
 _TABLE_OF_ENDING = {
     ".toml": None,
     **dict.fromkeys(TILESET_IS_TILED, "tileset"),
@@ -54,9 +65,6 @@ SAMPLE_SIDE, TILESET_SIDE, CUBE_SIDE = 48, 24, 12  # default sizes; the first tw
 
 def load_problem(source: Any, flags: Mapping[str, Any]) -> Problem:
     """The problem of a file, an example or a dict of tables. A flag of None is not given."""
-    for flag in flags:
-        if flag not in TABLE_OF_FLAG and flag not in _OTHER_FLAGS:
-            raise unknown("option", flag, [*TABLE_OF_FLAG, *_OTHER_FLAGS])
     flags = {flag: value for flag, value in flags.items() if value is not None}
     source = located(source)
     path = source if isinstance(source, Path) else None
@@ -101,13 +109,7 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
         mask = None if table.mask is None else read_mask(located(table.mask, folder))
         graph = None if table.graph is None else read_graph(located(table.graph, folder))
     size = table.size if table.size is not None or mask is None else mask.shape[::-1]
-    if flags.keys() >= {"complete", "repair"}:
-        raise InputError("give a level to complete or a level to repair, not both")
-    if "redo" in flags and "complete" not in flags:
-        raise InputError("redo names a part of a level to complete, and there is none")
-    if "free" in flags and "complete" not in flags:
-        raise InputError("free marks the undrawn cells of a level to complete, and there is none")
-    task = next((task for task in ("redo", "complete", "repair") if task in flags), None)
+    task = _task(flags)
     source = located(flags.get("complete", flags.get("repair", flags.get("size_of"))))
     entries = [(entry, folder) for entry in tables.constraint]
     entries += [(entry, Path()) for entry in _flag_constraints(flags)]
@@ -157,6 +159,17 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
     problem = with_potentials(problem, tables, folder)
     _ = problem.requirements  # checks the constraints while the file can still be named
     return problem
+
+
+def _task(flags: Mapping[str, Any]) -> str | None:
+    """What is to be done with a level, if one is given to edit."""
+    if flags.keys() >= {"complete", "repair"}:
+        raise InputError("give a level to complete or a level to repair, not both")
+    if "redo" in flags and "complete" not in flags:
+        raise InputError("redo names a part of a level to complete, and there is none")
+    if "free" in flags and "complete" not in flags:
+        raise InputError("free marks the undrawn cells of a level to complete, and there is none")
+    return next((task for task in ("redo", "complete", "repair") if task in flags), None)
 
 
 def _erased(level: Level, region: Any, grid: Grid) -> Bools:

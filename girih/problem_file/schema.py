@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
 import msgspec
 import numpy as np
@@ -92,34 +93,39 @@ class ProblemTables(Table, frozen=True):
 
 def convert(table: Any, schema: type[Schema]) -> Schema:
     """A table as a struct. An unknown key or choice is an error that suggests the nearest."""
-    if isinstance(table, Mapping):
-        fields = {field.encode_name: field for field in msgspec.structs.fields(schema)}
-        for key in table:
-            if key not in fields:
-                raise unknown("key", key, fields)
-        table = {key: _plain(value, fields[key].type) for key, value in table.items()}
+    if not isinstance(table, Mapping):
+        return cast(Schema, _converted(table, schema))
+    fields = _fields(schema)
+    values = {}
+    for key, value in table.items():
+        if key not in fields:
+            raise unknown("key", key, fields)
+        values[fields[key].name] = _converted(value, fields[key].type, key)
+    for key, field in fields.items():
+        if field.required and key not in table:
+            raise InputError(f"it needs the key {key}")
+    return schema(**values)
+
+
+@cache
+def _fields(schema: type[Struct]) -> dict[str, msgspec.structs.FieldInfo]:
+    return {field.encode_name: field for field in msgspec.structs.fields(schema)}
+
+
+def _converted(value: Any, wanted: Any, key: str | None = None) -> Any:
     try:
-        return msgspec.convert(table, schema)
+        return value if wanted is Any else msgspec.convert(_plain(value), wanted)
     except msgspec.ValidationError as error:
-        raise _reworded(str(error), table, schema) from None
+        for option in (wanted, *get_args(wanted)):
+            if get_origin(option) is Literal and key and isinstance(value, str):
+                raise unknown(key, value, get_args(option)) from None
+        cause = re.sub(r" \| null|[`$]", "", str(error).lower())  # in the words of TOML
+        cause = cause.replace(" | ", " or ").replace("object", "table")
+        raise InputError(f"{key}: {cause}" if key else cause) from None
 
 
-def _plain(value: Any, wanted: Any = None) -> Any:
+def _plain(value: Any) -> Any:
     """A value with Python's numbers in place of numpy's."""
-    if wanted is Any:
-        return value
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
-
-
-def _reworded(message: str, table: Any, schema: type[Struct]) -> InputError:
-    cause, _, place = message.partition(" - at `$.")
-    key = place.rstrip("`")
-    if cause.startswith("Invalid enum value"):
-        annotation = str(schema.__annotations__[key])
-        return unknown(key, table[key], re.findall(r"'(\w+)'", annotation))
-    cause = cause.replace("Object missing required field", "it needs the key")
-    cause = re.sub(r" \| null|`", "", cause).replace(" | ", " or ").replace("object", "table")
-    cause = cause[0].lower() + cause[1:]
-    return InputError(f"{key}: {cause}" if key else cause)
