@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -17,16 +17,11 @@ from girih.models.fields.couplings import PairFactors
 from girih.models.fields.potentials import Potentials, Score, default_coupling, stated_pairs
 from girih.models.problem import Problem
 from girih.models.rules.authored import Entry
-from girih.models.tiles.palette import Palette, Selector
+from girih.models.tiles.palette import Palette
 from girih.problem_file.region_tables import with_region_read
-from girih.problem_file.schema import ProblemTables, Table, convert
+from girih.problem_file.schema import PotentialsTable, ProblemTables, convert
 from girih.util.arrays import Floats
 from girih.util.files import by_ending, located, naming
-
-
-class PotentialsTable(Table, frozen=True):
-    same: float | Literal["auto"] | None = None
-    pairs: list[list[float | Selector]] | None = None
 
 
 def with_potentials(problem: Problem, tables: ProblemTables, folder: Path) -> Problem:

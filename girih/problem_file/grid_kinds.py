@@ -2,14 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from girih.errors import InputError
 from girih.models.level import Level
+from girih.models.topology.graph import Graph
 from girih.models.topology.grid import Grid, size_text
-from girih.problem_file.schema import GridTable
+from girih.problem_file.schema import GraphTable, GridTable, convert
 from girih.util.arrays import Bools
+from girih.util.files import naming, read_json
+
+
+def read_graph(source: Any) -> Graph:
+    """A graph from a file, or from a table with the same keys."""
+    if isinstance(source, Graph):
+        return source
+    with naming(source if isinstance(source, Path) else "graph"):
+        found = convert(read_json(source) if isinstance(source, Path) else source, GraphTable)
+        return Graph(found.cells, found.edges, found.outlines)
 
 
 def least_grid(table: GridTable, source: Grid | None = None) -> Grid:

@@ -25,8 +25,7 @@ from girih.models.topology.regions import Region
 from girih.problem_file.constraint_tables import build_constraint
 from girih.problem_file.examples import is_rows
 from girih.problem_file.field_tables import with_potentials
-from girih.problem_file.graph_file import read_graph
-from girih.problem_file.grid_kinds import sized
+from girih.problem_file.grid_kinds import read_graph, sized
 from girih.problem_file.region_tables import with_region_read
 from girih.problem_file.rule_tables import TILESET_IS_TILED, build_rules
 from girih.problem_file.schema import (

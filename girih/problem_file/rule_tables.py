@@ -1,15 +1,13 @@
 """Rules from the tables `[sample]`, `[tileset]`, `[tiles]`, `[tags]` and `[adjacency]`."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from girih.errors import InputError, unknown
-from girih.formats.images import pixels_of
-from girih.formats.levels.registry import is_tiled_map, is_vox, read_level
+from girih.errors import InputError
+from girih.formats.levels.registry import is_tiled_map, read_level
 from girih.formats.stacks import origins
 from girih.formats.tiled import wang
 from girih.formats.tiled.documents import MAP_ENDINGS, TILESET_ENDINGS
@@ -17,7 +15,6 @@ from girih.formats.tiled.tiles import Origin
 from girih.formats.tilesets import gumin, markovjunior
 from girih.formats.tilesets.legends import with_legend
 from girih.formats.tilesets.sheets import with_matched_edges
-from girih.formats.vox_file import read_volume
 from girih.formats.xml_files import read_xml
 from girih.models.level import Level
 from girih.models.rules import authored
@@ -25,7 +22,6 @@ from girih.models.rules.learned import Sample, without_pairs
 from girih.models.rules.rules import Rules
 from girih.models.rules.turned_tiles import with_turned_tiles
 from girih.models.tiles.poses import MIRRORS, symmetry_poses
-from girih.models.tiles.tile import colour_art
 from girih.models.topology.grid import Grid
 from girih.problem_file.examples import negative_sources, read_examples
 from girih.problem_file.grid_kinds import laid_on, least_grid
@@ -36,10 +32,10 @@ from girih.problem_file.schema import (
     ProblemTables,
     SampleTable,
     TilesetTable,
-    TileTable,
     convert,
 )
 from girih.problem_file.share_tables import with_shares
+from girih.problem_file.tile_tables import read_definitions
 from girih.util.files import by_ending, located, naming
 
 TILESET_IS_TILED = {".xml": False, **dict.fromkeys([*TILESET_ENDINGS, *MAP_ENDINGS, ".json"], True)}
@@ -73,7 +69,7 @@ def build_rules(
         raise InputError("there are no rules: give [sample], [tileset] or [tiles]")
     if rules is not None and grid.graph is not None:
         rules = authored.fitted_to_graph(rules, grid.axes)
-    axes, definitions = grid.axes, _definitions(tables, grid, folder)
+    axes, definitions = grid.axes, read_definitions(tables.tiles, grid, folder)
     if rules is None:
         rules = authored.rules_from_definitions(definitions, grid)
     elif definitions:
@@ -114,7 +110,7 @@ def _from_sample(
     )
     if table.symmetry is not None:
         poses = symmetry_poses(table.symmetry, grid.sides)
-        definitions = _definitions(tables, grid, folder)
+        definitions = read_definitions(tables.tiles, grid, folder)
         examples = [_with_directions(example, definitions) for example in examples]
         examples, negatives = with_turned_tiles(examples, negatives, poses)
     elif mirrors:  # flipped tiles can stand only where the mirrored example has them
@@ -134,9 +130,11 @@ def _with_directions(example: Level, definitions: list[authored.Definition]) -> 
     if any(tile.origin for tile in example.palette):  # an editor turns its tiles by their own art
         return example
     known = [
-        authored.Definition(name, {key: given[key] for key in given.keys() - {"weight", "tags"}})
-        for name, given in ((found.name, found.given) for found in definitions)
-        if name in example.palette
+        authored.Definition(
+            found.name, {key: found.given[key] for key in found.given.keys() - {"weight", "tags"}}
+        )
+        for found in definitions
+        if found.name in example.palette
     ]
     with naming("[tiles]"):
         return replace(example, palette=authored.amended_palette(example.palette, known))
@@ -180,56 +178,3 @@ def _from_tileset(
     if grid.kind == "hex" != own.kind:
         raise InputError("the tileset's tiles have four sides, so they cannot fill a hex grid")
     return rules, grid
-
-
-def _definitions(tables: ProblemTables, grid: Grid, folder: Path) -> list[authored.Definition]:
-    sides, definitions = authored.sides_of(grid.axes), []
-    for name, table in tables.tiles.items():
-        with naming(f"[tiles.{name}]"):
-            definitions.append(_definition(str(name), convert(table, TileTable), sides, folder))
-    return definitions
-
-
-def _definition(
-    name: str, table: TileTable, sides: Sequence[str], folder: Path
-) -> authored.Definition:
-    if not name:
-        raise InputError("a tile needs a name")
-    if table.color is not None and table.image is not None:
-        raise InputError("give color or image, not both")
-    given: dict[str, Any] = {}
-    if table.weight is not None:
-        given["weight"] = table.weight
-    if table.color is not None:
-        given["art"] = colour_art(table.color)
-    if table.image is not None:
-        if is_vox(image := located(table.image, folder)):
-            given["voxels"] = read_volume(image).voxels
-        else:
-            given["art"] = pixels_of(image)
-    if table.edges is not None:
-        edges = table.edges
-        if isinstance(edges, list) and len(edges) == len(sides):
-            edges = dict(zip(sides, edges, strict=True))
-        if isinstance(edges, list) or edges.keys() != set(sides):
-            raise InputError(f"edges must be {len(sides)}: {', '.join(sides)}")
-        given["edges"] = {
-            side: tuple(map(str, edge if isinstance(edge, list) else [edge]))
-            for side, edge in edges.items()
-        }
-    if table.exits is not None:
-        given["exits"] = _lanes(table.exits, sides)
-    if table.tags is not None:
-        given["tags"] = frozenset([table.tags] if isinstance(table.tags, str) else table.tags)
-    return authored.Definition(name, given, table.rotate, table.mirror)
-
-
-def _lanes(exits: list[str | list[str]], sides: Sequence[str]) -> tuple[frozenset[str], ...]:
-    lanes = [lane for lane in exits if isinstance(lane, list)]
-    if lanes and len(lanes) < len(exits):
-        raise InputError("exits must be a list of sides, or a list of such lists")
-    lanes = lanes or [[side for side in exits if isinstance(side, str)]]
-    for side in (side for lane in lanes for side in lane):
-        if side not in sides:
-            raise unknown("side", side, sides)
-    return tuple(map(frozenset, lanes))

@@ -66,6 +66,11 @@ class AdjacencyTable(Table, frozen=True):
     forbid: list[list[Selector]] = []
 
 
+class PotentialsTable(Table, frozen=True):
+    same: float | Literal["auto"] | None = None
+    pairs: list[list[float | Selector]] | None = None
+
+
 class GridTable(Table, frozen=True):
     size: list[int] | None = None
     wrap: bool | list[bool] = False
@@ -73,6 +78,12 @@ class GridTable(Table, frozen=True):
     stagger: Literal["y-odd", "y-even", "x-odd", "x-even"] | None = None
     graph: Any = None
     mask: Any = None
+
+
+class GraphTable(Table, frozen=True):
+    cells: list[tuple[float, float]]
+    edges: list[list[int | str]]
+    outlines: list[list[tuple[float, float]]] | None = None
 
 
 class ProblemTables(Table, frozen=True):
