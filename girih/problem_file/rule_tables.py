@@ -50,15 +50,18 @@ def build_rules(
     """
     with naming("[adjacency]"):
         adjacency = convert(tables.adjacency or {}, AdjacencyTable)
+        if adjacency.tolerance and not adjacency.match_edges:
+            raise InputError("tolerance applies only with match_edges")
     with naming("[sample]"):
         defaults = {"model": "adjacent"} if adjacency.match_edges else {}
         sample = convert(defaults | (tables.sample or {}), SampleTable)
     rules: Rules | None
+    negatives: list[Level] = []
     only_negative = sample.negative is not None and sample.path is None and sample.rows is None
     if tables.sample is not None and not only_negative:
         if tables.tileset is not None:
             raise InputError("rules come from [sample] or from [tileset], not from both")
-        rules, grid = _from_sample(sample, tables, folder, shape, mirrors)
+        rules, grid, negatives = _from_sample(sample, tables, folder, shape, mirrors)
     elif tables.tileset is not None:
         with naming("[tileset]"):
             tileset = convert(tables.tileset, TilesetTable)
@@ -75,31 +78,29 @@ def build_rules(
     elif definitions:
         with naming("[tiles]"):
             rules = authored.amend_tiles(rules, definitions, axes)
+    if adjacency.match_edges:
+        with naming("[adjacency]"):
+            grid.require_kind(["square"], "match_edges")
+            rules = with_matched_edges(rules, adjacency.tolerance)
     if only_negative:
-        rules = _without_negatives(rules, grid, sample, folder)
+        negatives = _negatives(sample, folder, rules, grid)
+    if only_negative or adjacency.match_edges:  # otherwise they were taken out in learning
+        rules = without_pairs(rules, Sample([], sample.symmetry or 1, negatives=negatives))
     for tag, selector in tables.tags.items():
         with naming(f"[tags] {tag}"):
             rules = replace(rules, palette=rules.palette.tagged({tag: selector}, in_stacks=True))
     if tables.adjacency is not None:
         with naming("[adjacency]"):
-            rules = _amended(rules, adjacency, grid)
+            rules = authored.amend_adjacency(
+                rules, axes, only=adjacency.only, allow=adjacency.allow, forbid=adjacency.forbid
+            )
     return with_shares(rules, tables), grid
-
-
-def _amended(rules: Rules, table: AdjacencyTable, grid: Grid) -> Rules:
-    if table.match_edges:
-        grid.require_kind(["square"], "match_edges")
-        rules = with_matched_edges(rules, table.tolerance)
-    elif table.tolerance:
-        raise InputError("tolerance applies only with match_edges")
-    return authored.amend_adjacency(
-        rules, grid.axes, only=table.only, allow=table.allow, forbid=table.forbid
-    )
 
 
 def _from_sample(
     table: SampleTable, tables: ProblemTables, folder: Path, shape: GridTable, mirrors: set[str]
-) -> tuple[Rules, Grid]:
+) -> tuple[Rules, Grid, list[Level]]:
+    """The rules, their kind of grid, and the negative examples."""
     cubic = shape.kind == "cube" or len(shape.size or ()) == 3
     examples, negatives = read_examples(table, folder, cubic)
     grid = least_grid(shape, examples[0].grid())
@@ -122,7 +123,7 @@ def _from_sample(
     if table.legend is not None:
         legend = _file(table.legend, folder, "[sample] legend")
         rules = replace(rules, palette=with_legend(rules.palette, legend))
-    return rules, grid
+    return rules, grid, negatives
 
 
 def _with_directions(example: Level, definitions: list[authored.Definition]) -> Level:
@@ -140,12 +141,12 @@ def _with_directions(example: Level, definitions: list[authored.Definition]) -> 
         return replace(example, palette=authored.amended_palette(example.palette, known))
 
 
-def _without_negatives(rules: Rules, grid: Grid, table: SampleTable, folder: Path) -> Rules:
+def _negatives(table: SampleTable, folder: Path, rules: Rules, grid: Grid) -> list[Level]:
     sources = negative_sources(table, folder)
     negatives = [laid_on(grid, read_level(source, rules.palette)) for source in sources]
     if any(negative.grid().axes != grid.axes for negative in negatives):
         raise InputError(f"a negative example does not fit the {grid.kind} grid")
-    return without_pairs(rules, Sample([], table.symmetry or 1, negatives=negatives))
+    return negatives
 
 
 def _file(given: Any, folder: Path, key: str) -> Path:

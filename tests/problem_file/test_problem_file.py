@@ -96,3 +96,13 @@ def test_default_sizes():
 def test_a_flag_is_never_dropped(flags, message):
     with pytest.raises(girih.InputError, match=message):
         girih.load(["AB", "BA"], **flags)
+
+
+@pytest.mark.parametrize("sample", [{}, {"rows": ["AB", "BA"]}])
+def test_a_negative_example_outlives_match_edges(sample):
+    tables = {
+        "sample": sample | {"negative": ["AB"]},
+        "tiles": {name: {"color": "#336699"} for name in "AB"},
+        "adjacency": {"match_edges": True},
+    }
+    assert girih.count(girih.load(tables, size=(2, 1))) == 3
