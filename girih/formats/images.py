@@ -110,10 +110,5 @@ def _lossy_format(image: Image.Image, content: bytes = b"") -> str | None:
         return "JPEG"
     if image.info.get("compression") in ("jpeg", "tiff_jpeg"):
         return "TIFF that holds a JPEG"
-    place = 12  # of the first chunk of a WebP file
-    while image.format == "WEBP" and (name := content[place : place + 4]):
-        if name == b"VP8 ":
-            return "lossy WebP"
-        size = int.from_bytes(content[place + 4 : place + 8], "little")
-        place += 24 if name == b"ANMF" else 8 + size + size % 2  # a frame holds chunks too
-    return None
+    is_lossy_webp = image.format == "WEBP" and content and b"VP8L" not in content  # its chunk
+    return "lossy WebP" if is_lossy_webp else None

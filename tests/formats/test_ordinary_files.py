@@ -284,3 +284,33 @@ def test_real_pixel_art_and_labels_raise_no_doubt(corpus):
     labels = Image.fromarray(np.random.default_rng(1).integers(100, size=(32, 32), dtype="u1"))
     for source in [labels, *(path for path in paths if path.stem != "ScaledMaze")]:
         assert len(girih.load(source, n=1).palette) > 1
+
+
+@pytest.mark.parametrize("text", ["0,1,2\n2,2,1\n1,0,0\n", "0,1\n1,1\n", "x,y,z\n2,2,1\n1,0,0\n"])
+def test_a_short_row_that_may_be_a_header_is_not_read_in_silence(tmp_path, text):
+    (path := tmp_path / "level.csv").write_text(text)
+    with pytest.warns(Notice, match=r"level\.csv: it is read as tiles, though row 1"):
+        assert read_level(path).names.tolist() == [line.split(",") for line in text.split()]
+
+
+@pytest.mark.parametrize(
+    "text", ["sea sand land\nsea sea sand\n", "A B C\nC A B\n", "up  down\nup up\n"]
+)
+def test_names_between_spaces_are_an_example(tmp_path, text):
+    (path := tmp_path / "level.txt").write_text(text)
+    assert read_level(path).names.tolist() == [line.split() for line in text.splitlines()]
+
+
+def test_text_that_may_be_names_or_characters_says_so(tmp_path):
+    (path := tmp_path / "level.txt").write_text("wall door\ndoor wall\n")
+    with pytest.raises(girih.InputError, match="names between spaces, or a character for each"):
+        read_level(path)
+    words, letters = ({"tiles": {n: {} for n in names}} for names in (["wall", "door"], "waldor"))
+    assert read_level(path, girih.load(words).palette).size == (2, 2)
+    assert read_level(path, girih.load(letters).palette).size == (9, 2)
+
+
+def test_text_tells_a_hole_from_a_tile_that_is_a_space(tmp_path):
+    problem = girih.load({"tiles": {" ": {}, "#": {}}}, mask=LABELS)
+    (result := girih.solve(problem, seed=1)).save(path := tmp_path / "level.txt")
+    assert read_level(path).names.tolist() == result.level.names.tolist()

@@ -3,19 +3,21 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from girih.errors import InputError
+from girih.formats.saved import Notice
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
+from girih.models.tiles.tile import Tile
 
 _DECIMAL = r"-?[0-9]+(?:\.[0-9]*(?:[eE][+-]?[0-9]+)?|[eE]\+[0-9]+)"
-_NUMBER = rf"(?:{_DECIMAL}|-?[0-9]+|nan|True|False)"
-_SPACED = re.compile(rf" *{_NUMBER}(?: +{_NUMBER})+\s*")
-_WORDS = re.compile(r'[^\s,;"]+(?: [^\s,;"]+)+')
-_NUMBERS = re.compile(rf" *{_NUMBER}(?:[\s,;]+{_NUMBER})+\s*")
+NUMBER = re.compile(rf"{_DECIMAL}|-?[0-9]+|nan|True|False")
+_SPACED = re.compile(r' *[^\s,;"]+(?: +[^\s,;"]+)+\s*')
 _DECIMAL_COMMAS = re.compile(r"[-+0-9eE,\s]*[;\t][-+0-9eE,;\s]*")
 _QUOTED = re.compile(r'(?!"{5})(?:"(?:[^"]|"")*+"(?:[,\n]+|\Z))++')
 # An apostrophe in front keeps these as they are: what a spreadsheet would run as a formula,
@@ -32,52 +34,49 @@ def is_quoted(lines: list[str]) -> bool:
 def without_comments(lines: list[str]) -> list[str]:
     """`savetxt` can put lines that begin with "# " round its numbers."""
     rows = [line for line in lines if not line.startswith("# ")]
-    has_some = len(rows) < len(lines) and any(rows)
-    return rows if has_some and all(map(_NUMBERS.fullmatch, filter(None, rows))) else lines
+    cells = re.findall(r"[^\s,;]+", "\n".join(rows)) if len(rows) < len(lines) else []
+    return rows if len(cells) > len(rows) and all(map(NUMBER.fullmatch, cells)) else lines
 
 
-def is_spaced(lines: list[str]) -> bool:
-    return any(lines) and all(map(_SPACED.fullmatch, filter(None, lines)))
-
-
-def delimiter(line: str) -> str:
+def delimiter(lines: list[str]) -> str:
     """Spreadsheets part cells by semicolons or tabs where the comma is the decimal mark."""
-    marks = ";\t" if _DECIMAL_COMMAS.fullmatch(line.strip()) else ",;\t"
-    unquoted = re.sub(r'"[^"]*"', "", line)
+    if any(lines) and all(map(_SPACED.fullmatch, filter(None, lines))):
+        return " "
+    marks = ";\t" if _DECIMAL_COMMAS.fullmatch(lines[0].strip()) else ",;\t"
+    unquoted = re.sub(r'"[^"]*"', "", lines[0])
     return next((mark for mark in marks if mark in unquoted), ",")
 
 
 def split(lines: list[str]) -> list[list[str]]:
-    lines = without_comments(lines)
-    if is_spaced(lines) or all(map(_WORDS.fullmatch, filter(None, lines))):
-        return [line.split() for line in lines]
     if told := re.fullmatch(r"sep=(.)", lines[0]):  # Excel's way to name the delimiter
         lines = lines[1:] or [""]
-    mark = told[1] if told else delimiter(lines[0])
+    if (mark := told[1] if told else delimiter(lines)) == " ":
+        return [line.split() for line in lines]
     try:
         reader = csv.reader((f"{line}\n" for line in lines), delimiter=mark, skipinitialspace=True)
         rows = list(reader)
     except (csv.Error, ValueError) as error:
         raise InputError(f"cannot read the CSV: {error}") from None
     if mark != ",":
-        rows = [
-            [re.sub(r"^(-?\d+),(?=\d+([eE].*)?$)", r"\1.", c) if "," in c else c for c in row]
-            for row in rows
-        ]
+        points = {c: re.sub(r"^(-?\d+),(?=\d+([eE].*)?$)", r"\1.", c) for c in set().union(*rows)}
+        rows = [[points[cell] for cell in row] for row in rows]
     if len(rows) > 1 and all(row[len(rows[-1]) :] == [""] for row in rows[:-1]):
         return [row[: len(rows[-1])] for row in rows]  # LDtk puts a comma between rows too
     return rows
 
 
-def parse(lines: list[str], palette: Palette | None) -> Level:
+def parse(lines: list[str], palette: Palette | None, path: Path) -> Level:
     known = set(() if palette is None else palette.names)
-    rows = [[line] for line in lines] if known.issuperset(lines) else split(lines)
-    if _has_pandas_labels(rows):
+    rows = [[line] for line in lines] if known.issuperset(lines) else split(without_comments(lines))
+    if is_labelled := _has_pandas_labels(rows):
         rows = [row[1:] for row in rows[1:]]
     names = _names(set().union(*rows), known, palette or ())
     rows = [[names[cell] for cell in row] for row in rows]
-    if not is_quoted(lines) and (doubt := _heading(rows, known)):
-        raise InputError(doubt)
+    if not is_labelled and not is_quoted(lines):
+        for doubt, is_sure in _headings(rows, known):
+            if is_sure:
+                raise InputError(doubt)
+            warnings.warn(f"{path}: it is read as tiles, though {doubt}", Notice, stacklevel=2)
     return Level.from_rows(rows, layers=True)
 
 
@@ -86,7 +85,7 @@ def encode(level: Level, quoted: bool = False) -> bytes:
     rows = rows_of(level, [*names, ""])
     marks = r"[;\t]|^ | $|^sep=|^# " + "| " * (len(rows[0]) == 1)
     quoted = quoted or any(re.search(marks, name) for name in names)
-    quoted = quoted or bool(_heading(rows, set()))
+    quoted = quoted or any(is_sure for _, is_sure in _headings(rows, set()))
     if _has_pandas_labels(rows):
         rows[1][0] = "0.0"  # the same tile, but no index begins so
     file = io.StringIO()
@@ -104,8 +103,14 @@ def rows_of(level: Level, names: list[str]) -> list[list[str]]:
     return rows[1:]
 
 
-def _names(cells: set[str], known: set[str], palette: Palette | tuple[()]) -> dict[str, str]:
+def _names(cells: set[str], known: set[str], tiles: Iterable[Tile]) -> dict[str, str]:
     """The name that each spelling in a table stands for."""
+    others = {"true": "1", "false": "0"} if known >= {"0", "1"} else {}
+    if (numbers := cells - {"nan"}) and all(re.fullmatch(_DECIMAL, cell) for cell in numbers):
+        others["nan"] = ""  # how numpy writes a missing number
+    for tile in tiles:  # an editor's own CSV has numbers for its tiles
+        if (number := getattr(tile.origin, "csv_number", None)) is not None:
+            others.setdefault(str(number), tile.name)
     names = {}
     for cell in cells:
         name = cell.strip() or cell
@@ -115,17 +120,8 @@ def _names(cells: set[str], known: set[str], palette: Palette | tuple[()]) -> di
             name = cell
         elif re.fullmatch(_DECIMAL, name) and float(name).is_integer():
             name = str(int(float(name)))
-        names[cell] = name
-    others = {"true": "1", "false": "0"} if known >= {"0", "1"} else {}
-    if (numbers := cells - {"nan"}) and all(re.fullmatch(_DECIMAL, cell) for cell in numbers):
-        others["nan"] = ""  # how numpy writes a missing number
-    for tile in palette:  # an editor's own CSV has numbers for its tiles
-        if (number := getattr(tile.origin, "csv_number", None)) is not None:
-            others.setdefault(str(number), tile.name)
-    return {
-        cell: name if name in known else others.get(name.lower(), name)
-        for cell, name in names.items()
-    }
+        names[cell] = name if name in known else others.get(name.lower(), name)
+    return names
 
 
 def _counts(cells: Sequence[str]) -> bool:
@@ -140,30 +136,28 @@ def _has_pandas_labels(rows: list[list[str]]) -> bool:
     """Whether the rows are numbered below a header that names each column once."""
     corner, *header = rows[0] or [""]
     named = not corner and all(header) and len(set(header)) == len(header) > 1
-    return (named or (_counts(header) and not corner.isdecimal())) and _counts(
-        _first_column(rows[1:])
-    )
+    is_header = named or (_counts(header) and not corner.isdecimal())
+    return is_header and _counts(_first_column(rows[1:]))
 
 
-def _heading(rows: list[list[str]], known: set[str]) -> str | None:
-    """Why the first row or column seems to be no part of the level."""
+def _headings(rows: list[list[str]], known: set[str]) -> Iterable[tuple[str, bool]]:
+    """Each sign that the first row or column is no part of the level, and whether it is sure."""
     for what, key, line, rest in (
         ("row", "header", rows[0], (cell for row in rows[1:] for cell in row)),
         ("column", "index", _first_column(rows), (cell for row in rows for cell in row[1:])),
     ):
         if _counts(line) and (others := set(rest)):
             numbers = {int(name) for name in others | known if re.fullmatch("[0-9]{1,18}", name)}
-            strange = len(line) - 1 > max(numbers | {1})  # it counts past every tile
-            if len(line) >= _SURELY_COUNTING or strange:
-                return (
-                    f"{what} 1 counts 0, 1, 2, ... like a heading; remove it ({key}=False in "
-                    "pandas) or, if these are tiles, put every cell in quotes"
-                )
+            counts_past_every_tile = len(line) - 1 > max(numbers | {1})
+            doubt = (
+                f"{what} 1 counts 0, 1, 2, ... like a heading; remove it ({key}=False in "
+                "pandas) or, if these are tiles, put every cell in quotes"
+            )
+            yield doubt, len(line) >= _SURELY_COUNTING or counts_past_every_tile
     words = [cell for cell in rows[0] if cell]
-    if len(set(words) - known) == len(words) > 0 and all(
-        len(word) > 1 and not re.fullmatch(_NUMBER, word) for word in words
-    ):
+    if len(set(words) - known) == len(words) > 0 and not any(map(NUMBER.fullmatch, words)):
         below = set().union(*rows[1:]) - {""}
         if below and all(cell.lstrip("-").isdecimal() for cell in below):
-            return "row 1 is a heading over rows of numbers; remove it"
-    return None
+            is_sure = all(len(word) > 1 for word in words)
+            if is_sure or all(map(str.isalpha, words)):
+                yield "row 1 is a heading over rows of numbers; remove it", is_sure

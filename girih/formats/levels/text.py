@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from girih.errors import InputError
 from girih.formats.levels import tables
 from girih.formats.saved import Saved
 from girih.formats.tilesets import merrell
@@ -12,7 +13,7 @@ from girih.util.files import read_text
 
 
 def read_csv(path: Path, palette: Palette | None) -> Level:
-    return tables.parse(_lines(read_text(path)), palette)
+    return tables.parse(_lines(read_text(path)), palette, path)
 
 
 def write_csv(saved: Saved) -> bytes:
@@ -22,20 +23,28 @@ def write_csv(saved: Saved) -> bytes:
 def read_txt(path: Path, palette: Palette | None) -> Level:
     if merrell.is_model(text := read_text(path)):
         return merrell.parse(text)
-    if _is_table(lines := _lines(text), palette):
-        return tables.parse([line.removesuffix(", ") for line in lines], palette)  # Gumin's ends so
+    lines = _lines(text)
+    if (is_table := _is_table(lines, palette)) is None:
+        raise InputError(
+            "this may be names between spaces, or a character for each cell; for names, "
+            "save it as .csv, and for characters, put another one in place of the spaces"
+        )
+    if is_table:
+        lines = [line.removesuffix(", ") for line in lines]  # Gumin's end so
+        return tables.parse(lines, palette, path)
     return Level.from_rows(_without_stray_spaces(lines, palette), layers=True)
 
 
 def write_txt(saved: Saved) -> bytes:
     """One character for each cell, or Merrell's model; CSV if those would not read back."""
-    level = saved.level
-    if merrell.all_labels(level.palette) and level.tiles.min() >= 0:
+    level, has_holes = saved.level, saved.level.tiles.min() < 0
+    if merrell.all_labels(level.palette) and not has_holes:
         return merrell.encode(level)
     if not _fits_characters(level.palette):
         return tables.encode(level, level.size[0] == 1 or not all(map(_is_word, level.tile_names)))
     lines = ["".join(row) for row in tables.rows_of(level, [*level.tile_names, " "])]
-    if _is_table(lines, None) or _without_stray_spaces(lines, None) != lines:
+    reads_back = _is_table(lines, None) is False and _without_stray_spaces(lines, None) == lines
+    if not reads_back or (has_holes and " " in level.palette):
         return tables.encode(level, quoted=True)
     return "\n".join([*lines, ""]).encode()
 
@@ -56,36 +65,41 @@ def _is_word(name: str) -> bool:
     return re.search(r"\w", name) is not None
 
 
-def _is_table(lines: list[str], palette: Palette | None) -> bool:
-    """Whether something parts the cells. If not, each character is one."""
+def _is_table(lines: list[str], palette: Palette | None) -> bool | None:
+    """Whether something parts the cells, or each character is one. None if it may be either."""
     if tables.is_quoted(lines):
         return True
-    if tables.is_spaced(lines := tables.without_comments(lines)):
-        return not _may_be_digits([line for line in lines if line], palette)
-    mark = tables.delimiter(lines[0])
+    lines = tables.without_comments(lines)
+    mark, first = tables.delimiter(lines), lines[0].strip()
     if palette is not None and not _fits_characters(palette):
-        first = lines[0].strip()
-        named = first in palette or all(len(word) > 1 and word in palette for word in first.split())
-        return mark in first or first.startswith(('"', "'")) or (named and bool(first))
-    if mark not in lines[0].strip() or (palette is not None and mark in palette):
+        words = first.split() if mark == " " else [first]
+        is_name = any(len(word) > 1 and word.removeprefix("'") in palette for word in words)
+        if is_name or first.startswith('"') or (mark != " " and mark in first):
+            return True
+    if mark not in first or (palette is not None and mark in palette):
         return False
-    rows = [row for row in tables.split(lines) if row]
-    names = set().union(*rows) - {""}
-    ragged = len({len(line) for line in lines if line}) > 1
-    return len(set(map(len, rows))) == 1 and bool(names) and (ragged or all(map(_is_word, names)))
+    rows, lines = [row for row in tables.split(lines) if row], [line for line in lines if line]
+    if not (names := set().union(*rows) - {""}) or len(set(map(len, rows))) > 1:
+        return False
+    are_words = all(map(_is_word, names))
+    if all(len({len(trim(line)) for line in lines}) > 1 for trim in (str, str.rstrip)):
+        return are_words or mark != " "  # as characters, the rows would differ in length
+    return are_words and (mark != " " or _spaces_part_names(lines, names, palette))
 
 
-def _may_be_digits(lines: list[str], palette: Palette | None) -> bool:
-    """Whether lines of numbers are rather a digit or a space for each cell."""
-    widths = min(len({len(trim(line)) for line in lines}) for trim in (str, str.rstrip))
-    if widths > 1 or re.search(r"[^0-9 ]", "".join(lines)):
-        return False
-    if palette is not None and _fits_characters(palette):
-        return " " in palette or not all(re.fullmatch(r"( *)\d( \1\d)+\s*", line) for line in lines)
-    if len({len(line.split()) for line in lines}) > 1:
+def _spaces_part_names(lines: list[str], names: set[str], palette: Palette | None) -> bool | None:
+    """Of lines that have as many words as each other, and as many characters."""
+    is_alternate = all(re.fullmatch(r"( *)\S( \1\S)+\s*", line) for line in lines)
+    has_characters = palette is not None and _fits_characters(palette)
+    if all(map(tables.NUMBER.fullmatch, names)):
+        if is_alternate or not all(map(str.isdecimal, names)):
+            return True
+        ends = {tuple(number.end() for number in re.finditer(r"\d+", line)) for line in lines}
+        is_tidy = len(ends) == 1 or all(line.rstrip() == " ".join(line.split()) for line in lines)
+        return is_tidy and not has_characters
+    if is_alternate and len(lines) > 1 and len(lines[0].split()) > 2:
         return True
-    columns = {tuple(number.end() for number in re.finditer(r"\d+", line)) for line in lines}
-    return len(columns) > 1 and any("  " in line or line[0] == " " for line in lines)
+    return None if palette is None and any(len(set(name)) > 2 for name in names) else False
 
 
 def _without_stray_spaces(lines: list[str], palette: Palette | None) -> list[str]:
