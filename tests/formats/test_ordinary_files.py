@@ -314,3 +314,10 @@ def test_text_tells_a_hole_from_a_tile_that_is_a_space(tmp_path):
     problem = girih.load({"tiles": {" ": {}, "#": {}}}, mask=LABELS)
     (result := girih.solve(problem, seed=1)).save(path := tmp_path / "level.txt")
     assert read_level(path).names.tolist() == result.level.names.tolist()
+
+
+@pytest.mark.filterwarnings("error")
+def test_shaded_pixel_art_and_a_tiny_ramp_raise_no_doubt():
+    ramp = np.arange(27, dtype=np.uint8).reshape(3, 3, 3)
+    for source in [ramp, *(SAMPLES / f"pipes/pipes/{name}.png" for name in ("crossing", "valve"))]:
+        assert len(girih.load(source, n=1).palette) > 8

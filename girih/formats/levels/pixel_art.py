@@ -15,6 +15,7 @@ from girih.util.arrays import Pixels
 
 MOST_COLOURS = 1000  # pixel art has tens
 _FEW_COLOURS, _MANY_COLOURS = 8, 64
+_FEWEST_PIXELS = 256  # a smaller picture may well be one ramp of shades
 _FAINT = 6  # of 255: a step between colours that nobody draws
 _FEWEST_BLOCKS = 4  # along a side; fewer are as likely to be a plain design
 _SEEN_SIDE = 256  # a part of this size shows whether a picture is smoothed
@@ -42,7 +43,7 @@ def example_of(image: Image.Image, path: Path | None, model_is_chosen: bool) -> 
             f"the image seems enlarged: it is made of {scale}x{scale} blocks of one colour. "
             f"Give tile_size {scale}, or scale it down, to make each block one cell"
         )
-    elif colours > _FEW_COLOURS and _is_blurred(pixels):
+    elif colours > _FEW_COLOURS and _is_blurred(pixels, colours):
         doubt, hopeless = blurred, colours > _MANY_COLOURS
     if hopeless and not model_is_chosen:
         raise InputError(f"{doubt}; to learn from it as it is, give n")
@@ -51,8 +52,13 @@ def example_of(image: Image.Image, path: Path | None, model_is_chosen: bool) -> 
     return Level.from_pixels(pixels)
 
 
-def _is_blurred(pixels: Pixels) -> bool:
-    """Whether most colours lie between those of their neighbours, or many steps are faint."""
+def _is_blurred(pixels: Pixels, colours: int) -> bool:
+    """Whether most colours lie between those of their neighbours, or many steps are faint.
+
+    Shading has some of both, so with few colours nearly all must be blends.
+    """
+    if pixels.size < 4 * _FEWEST_PIXELS:
+        return False
     top, left = (max(side - _SEEN_SIDE, 0) // 2 for side in pixels.shape[:2])
     pixels = np.ascontiguousarray(pixels[top : top + _SEEN_SIDE, left : left + _SEEN_SIDE])
     tiles = np.unique(pixels.view(np.uint32).ravel(), return_inverse=True)[1]
@@ -66,4 +72,6 @@ def _is_blurred(pixels: Pixels) -> bool:
         faint += int(((sizes > 0) & (abs(steps).max(axis=2) <= _FAINT)).sum())
         changes += int((sizes > 0).sum())
     blends = np.bincount(tiles, between.ravel()) > np.bincount(tiles) / 2
+    if colours <= _MANY_COLOURS:
+        return bool(blends.mean() > 3 / 4)
     return bool(blends.mean() > 1 / 3 or faint > changes / 15)
