@@ -17,7 +17,7 @@ from girih.util.files import naming, read_bytes
 ENDINGS = (".png", ".gif", ".bmp", ".webp", ".tga", ".tif", ".tiff", ".jpg", ".jpeg")
 # Of the others that Pillow knows, it would hand PostScript to an interpreter.
 _FORMATS = ("PNG", "GIF", "BMP", "WEBP", "TIFF", "JPEG", "TGA", "PPM", "PCX", "QOI", "DDS", "PSD")
-_LOSSY, _DEEP = "lossy", "16-bit colour"  # in the `info` of an image that was opened here
+_LOSS = "girih loss"  # in the `info` of an image that was opened here
 _DIMMEST_WHITE = 2**13  # of 16 bits; a picture with nothing so light was not made to be looked at
 
 
@@ -28,9 +28,7 @@ def open_image(path: Path) -> Image.Image:
             with Image.open(io.BytesIO(content := read_bytes(path)), formats=_FORMATS) as image:
                 limits.IMAGE_PIXELS.check(image.width * image.height, "the image")
                 upright = ImageOps.exif_transpose(image)
-                upright.info[_LOSSY] = _lossy_format(image, content)
-                # A PNG file has its bit depth and its colour type, 0 for grey, at fixed places.
-                upright.info[_DEEP] = image.format == "PNG" and content[24] == 16 and content[25]
+                upright.info[_LOSS] = _loss(image, content)
                 return upright
         except UnidentifiedImageError:
             raise InputError("this is not an image") from None
@@ -60,16 +58,8 @@ def image_of(source: Any) -> Image.Image:
 def lossless_image(source: Any) -> Image.Image:
     """An image whose pixels are to be compared, whatever its file is called."""
     image = image_of(source)
-    if lossy := image.info.get(_LOSSY) or _lossy_format(image):
-        raise InputError(
-            f"this is a {lossy}, whose compression gives equal pixels different colours; "
-            "save the original as PNG"
-        )
-    if image.info.get(_DEEP) and not pixels_of(image)[..., :3].any():
-        raise InputError(
-            "of 16-bit colour only the upper 8 bits are read, and these are all 0; "
-            "save labels as 16-bit grey"
-        )
+    if loss := image.info.get(_LOSS) or _loss(image):
+        raise InputError(loss)
     return image
 
 
@@ -105,10 +95,24 @@ def enlargement(pixels: Pixels) -> int:
     return math.gcd(*codes.shape, *np.concatenate(changes).tolist())
 
 
-def _lossy_format(image: Image.Image, content: bytes = b"") -> str | None:
+def _loss(image: Image.Image, content: bytes = b"") -> str | None:
+    """Why the pixels that are read are not those that were drawn."""
+    # A PNG file has its bit depth and its colour type, 0 for grey, at fixed places.
+    is_deep = image.format == "PNG" and content[24:25] == b"\x10" and content[25] != 0
+    if is_deep and not pixels_of(image)[..., :3].any():
+        return (
+            "of 16-bit colour only the upper 8 bits are read, and these are all 0; "
+            "save labels as 16-bit grey"
+        )
     if image.format in ("JPEG", "MPO"):
-        return "JPEG"
-    if image.info.get("compression") in ("jpeg", "tiff_jpeg"):
-        return "TIFF that holds a JPEG"
-    is_lossy_webp = image.format == "WEBP" and content and b"VP8L" not in content  # its chunk
-    return "lossy WebP" if is_lossy_webp else None
+        kind = "JPEG"
+    elif image.info.get("compression") in ("jpeg", "tiff_jpeg"):
+        kind = "TIFF that holds a JPEG"
+    elif image.format == "WEBP" and content and b"VP8L" not in content:  # the lossless chunk
+        kind = "lossy WebP"
+    else:
+        return None
+    return (
+        f"this is a {kind}, whose compression gives equal pixels different colours; "
+        "save the original as PNG"
+    )
