@@ -7,7 +7,7 @@ from girih.util.arrays import Floats, Pixels
 
 _WIDTH = 900  # pixels, unless voxels would then be under or over these half widths:
 _SMALLEST, _LARGEST = 2, 16
-_TOP, _LEFT, _RIGHT, _SEAM = 1.0, 0.78, 0.58, 0.88  # light on the faces, and on their rims
+_TOP, _LEFT, _RIGHT, _SEAM = 1.0, 0.78, 0.58, 0.88  # light on the faces, and on their outlines
 _LOWEST_LIGHT = 0.72  # on the bottom layer, so that floors at different heights stand apart
 
 
@@ -46,7 +46,7 @@ def _cube(unit: int) -> Floats:
     rows, columns = np.indices((2 * unit, 2 * unit)) + 0.5
     slope = np.abs(columns - unit) / 2
     light = np.where(rows < unit - slope, _TOP, np.where(columns < unit, _LEFT, _RIGHT))
-    rim = np.minimum(rows - slope, 2 * unit - slope - rows)
+    inset = np.minimum(rows - slope, 2 * unit - slope - rows)
     if unit >= 6:
-        light[(rim < 1) | (columns < 1)] *= _SEAM
-    return np.where(rim > 0, light, 0.0)
+        light[(inset < 1) | (columns < 1)] *= _SEAM
+    return np.where(inset > 0, light, 0.0)

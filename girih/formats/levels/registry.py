@@ -70,14 +70,20 @@ def read_level(source: Any, palette: Palette | None = None) -> Level:
     return level.without(np.isin(level.tile_names, [n for n in BLANKS if n not in palette]))
 
 
+def has_ending(source: Any, *endings: str) -> bool:
+    return isinstance(source, Path) and source.suffix.lower() in endings
+
+
 def is_image(source: Any) -> bool:
-    return images.is_picture(source) or (
-        isinstance(source, Path) and source.suffix.lower() in images.ENDINGS
-    )
+    return images.is_picture(source) or has_ending(source, *images.ENDINGS)
 
 
 def is_vox(source: Any) -> bool:
-    return isinstance(source, Path) and source.suffix.lower() == ".vox"
+    return has_ending(source, ".vox")
+
+
+def is_project(source: Any) -> bool:
+    return has_ending(source, ".ldtk")
 
 
 def is_tiled_map(source: Any) -> bool:
@@ -91,7 +97,7 @@ def read_mask(source: Any) -> Bools:
     if is_vox(source):
         filled: Bools = read_volume(source).numbers > 0
         return filled[0] if len(filled) == 1 else filled
-    if isinstance(source, Path) and source.suffix.lower() == ".npy":
+    if has_ending(source, ".npy"):
         with naming(source):
             return as_mask(npy.from_array(npy.read_array(source), None))
     level = read_level(source)
@@ -104,7 +110,7 @@ def require_outputs(paths: Iterable[Path]) -> None:
     for path in paths:
         require_writable(path)
         by_ending(WRITTEN, path, "write")
-        if path.suffix.lower() == ".npy" and path.exists() and path.with_suffix(MANIFEST).exists():
+        if has_ending(path, ".npy") and path.exists() and path.with_suffix(MANIFEST).exists():
             raise InputError(f"{path}: this is a batch; give --count, or choose another output")
 
 
