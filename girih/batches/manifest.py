@@ -8,17 +8,12 @@ import numpy as np
 from girih.batches.digest import digest_of
 from girih.batches.tasks import Recipe
 from girih.errors import InputError
-from girih.util.files import naming, read_text
+from girih.formats.documents import FORMAT_VERSION, read_document
 from girih.version import __version__
 
-FORMAT_VERSION = 1
 
-
-class _Versioned(msgspec.Struct):
+class Manifest(msgspec.Struct, kw_only=True):
     format_version: int
-
-
-class Manifest(_Versioned, kw_only=True):
     girih_version: str
     seed: int
     backend: str
@@ -39,7 +34,7 @@ class Manifest(_Versioned, kw_only=True):
     ) -> "Manifest":
         problem = recipe.problem
         return cls(
-            FORMAT_VERSION,
+            format_version=FORMAT_VERSION,
             girih_version=__version__,
             seed=recipe.seed,
             backend=recipe.backend,
@@ -55,15 +50,7 @@ class Manifest(_Versioned, kw_only=True):
 
     @classmethod
     def read(cls, path: Path) -> "Manifest":
-        with naming(path):
-            try:
-                text = read_text(path)
-                version = msgspec.json.decode(text, type=_Versioned).format_version
-                if version > FORMAT_VERSION:
-                    raise InputError(f"format version {version} needs a newer girih")
-                return msgspec.json.decode(text, type=cls)
-            except msgspec.MsgspecError as error:
-                raise InputError(f"this is not the manifest of a batch: {error}") from None
+        return read_document(path, cls, "the manifest of a batch")
 
     def encode(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"

@@ -7,13 +7,11 @@ import msgspec
 import numpy as np
 
 from girih.errors import InputError
+from girih.formats.documents import FORMAT_VERSION, read_document
 from girih.formats.saved import Saved
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.tile import Tile, canonical_name
-from girih.util.files import read_text
-
-FORMAT_VERSION = 1
 
 _Index = Annotated[int, msgspec.Meta(ge=-1, lt=2**31)]
 
@@ -24,7 +22,6 @@ class _Document(msgspec.Struct):
     tags: dict[str, list[str]] = {}
     kind: Literal["square", "hex", "staggered"] = "square"
     stagger: str | None = None
-    format_version: int = FORMAT_VERSION
 
 
 def document(saved: Saved) -> dict[str, Any]:
@@ -46,12 +43,7 @@ def write(saved: Saved) -> bytes:
 
 
 def read(path: Path, palette: Palette | None) -> Level:
-    try:
-        found = msgspec.json.decode(read_text(path), type=_Document)
-    except msgspec.MsgspecError as error:
-        raise InputError(f"this is not a level in girih's JSON: {error}") from None
-    if found.format_version > FORMAT_VERSION:
-        raise InputError(f"format version {found.format_version} needs a newer girih")
+    found = read_document(path, _Document, "a level in girih's JSON")
     try:
         tiles = np.array(found.tiles, np.int32)
     except ValueError:
