@@ -1,11 +1,10 @@
 """Many levels of one problem. Level i depends on the seed and i, and on nothing else."""
 
-import hashlib
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, overload
@@ -27,31 +26,22 @@ from girih.util.signals import unwinding
 _HELD_CELLS = 2**24  # of levels that wait to be put between those that are stored
 
 
+@dataclass(eq=False, repr=False)
 class Batch:
     """Results in order. They are made as they are read, and not kept, so memory stays bounded.
 
     A `distinct` batch has to make and keep them all to answer `len` or an index.
     """
 
-    def __init__(
-        self,
-        problem: Problem,
-        count: int,
-        seed: int | None = None,
-        jobs: int | None = None,
-        *,
-        first: int = 0,
-        distinct: bool = False,
-        executor: Executor | None = None,
-        **settings: Any,
-    ) -> None:
-        self.count, self.first = _whole(count, "count", 0), _whole(first, "first", 0)
-        self.jobs = None if jobs is None else _whole(jobs, "jobs", 1)
-        self.distinct, self._executor = distinct, executor
-        self._recipe = Recipe.of(problem, seed, settings)
-        if executor is None and (at_once := min(self.jobs or 1, self.count)) > 1:
-            problem.require_memory(f"running {at_once} jobs of", at_once=at_once)
-        self._seed_was_drawn = seed is None and problem.settings.get("seed") is None
+    _recipe: Recipe
+    count: int
+    first: int
+    distinct: bool
+    jobs: int | None
+    _executor: Executor | None
+    _seed_was_drawn: bool
+
+    def __post_init__(self) -> None:
         self._progress = Progress(self.count, self.first)
 
     @property
@@ -88,7 +78,7 @@ class Batch:
         numbers = range(self.first, self.first + self.count)[index]
         if isinstance(numbers, int):
             return self._recipe.level(numbers)
-        return list(results(self._recipe, numbers, self.jobs, self._executor))
+        return list(self._results(numbers))
 
     def __repr__(self) -> str:
         return f"<Batch of {self.count:,} levels, seed {self.seed}>"
@@ -143,17 +133,14 @@ class Batch:
         """Try again what ran out of time. What is found is stored even if the run is ended."""
         if not (gaps := store.gaps()):
             return set()
-        seen = {entry.digest for entry in store.entries()} - {""}
+        seen = {entry.digest for entry in store.entries()}
         attempts: dict[int, tuple[Entry, Result]] = {}
         try:
-            with closing(
-                results(self._recipe, gaps, self.jobs, self._executor, on_progress)
-            ) as new:
-                for number, result in zip(gaps, new, strict=True):
-                    digest = _digest(result) if self.distinct else ""
-                    status = "repeat" if digest in seen else str(result.status)
-                    seen |= {digest} - {""}
-                    attempts[number] = Entry.of(number, status, result, digest), result
+            with closing(self._results(gaps, on_progress)) as made:
+                for number, result in zip(gaps, made, strict=True):
+                    entry = Entry.of(number, result, seen if self.distinct else None)
+                    seen.add(entry.digest)
+                    attempts[number] = entry, result
                     if len(attempts) * self._recipe.problem.grid.cells > _HELD_CELLS:
                         store.fill(attempts)
                         attempts = {}
@@ -166,19 +153,22 @@ class Batch:
     def _kept(self) -> list[Result]:
         return list(iter(self))
 
+    def _results(
+        self, numbers: Sequence[int], on_progress: OnProgress | None = None
+    ) -> Generator[Result, None, None]:
+        return results(self._recipe, numbers, self.jobs, self._executor, on_progress)
+
     def _rest(
         self, on_progress: OnProgress | None = None
     ) -> Generator[tuple[Entry, Result], None, None]:
         """Every attempt that `_progress` has yet to see."""
-        progress, recipe = self._progress, self._recipe
+        progress = self._progress
         if progress.missing and not progress.is_stale:
             end = 2**62 if self.distinct else progress.number + progress.missing
-            numbers = range(progress.number, end)
-            with closing(results(recipe, numbers, self.jobs, self._executor, on_progress)) as made:
+            seen = progress.seen if self.distinct else None
+            with closing(self._results(range(progress.number, end), on_progress)) as made:
                 for result in made:
-                    digest = _digest(result) if self.distinct else ""
-                    status = "repeat" if digest in progress.seen else str(result.status)
-                    yield progress.note(status, result, digest), result
+                    yield progress.note(Entry.of(progress.number, result, seen), result)
                     if not progress.missing or progress.is_stale:
                         break
         if progress.missing:
@@ -186,18 +176,17 @@ class Batch:
 
     def _listed(self) -> Iterator[tuple[Entry, Result]]:
         """The levels that drawing does not find. A complete search shows when none is left."""
-        progress = self._progress
+        progress, recipe = self._progress, self._recipe
         try:
-            for result in _every_level(self._recipe, progress.missing):
-                if (digest := _digest(result)) not in progress.seen:
-                    yield progress.note("listed", result, digest), result
+            for result in _every_level(recipe, progress.missing):
+                if (entry := Entry.of(progress.number, result, progress.seen)).has_level:
+                    yield progress.note(entry._replace(status="listed"), result)
                     if not progress.missing:
                         return
             progress.exhausted = True
         except OutOfTime:
-            recipe = self._recipe
             result = Result(recipe.problem, Status.UNKNOWN, None, recipe.backend, recipe.seed, {})
-            yield progress.note("unknown", result, ""), result
+            yield progress.note(Entry.of(progress.number, result, None), result)
 
 
 def solve_many(
@@ -227,10 +216,13 @@ def solve_many(
         time_limit: In seconds, for each level.
         options: The backend's own, as for `solve`.
     """
-    options |= {"backend": backend, "time_limit": time_limit}
-    return Batch(
-        problem, count, seed, jobs, first=first, distinct=distinct, executor=executor, **options
-    )
+    count, first = _whole(count, "count", 0), _whole(first, "first", 0)
+    jobs = None if jobs is None else _whole(jobs, "jobs", 1)
+    recipe = Recipe.of(problem, seed, options | {"backend": backend, "time_limit": time_limit})
+    if executor is None and (at_once := min(jobs or 1, count)) > 1:
+        problem.require_memory(f"running {at_once} jobs of", at_once=at_once)
+    seed_was_drawn = seed is None and problem.settings.get("seed") is None
+    return Batch(recipe, count, first, distinct, jobs, executor, seed_was_drawn)
 
 
 def _every_level(recipe: Recipe, wanted: int) -> Iterator[Result]:
@@ -239,12 +231,6 @@ def _every_level(recipe: Recipe, wanted: int) -> Iterator[Result]:
         yield from levels(problem, recipe.backend, seed, seconds, **recipe.options)
     except Unsupported:  # a sampler cannot list, and its options rule no level out
         yield from levels(replace(problem, settings={}), "wfc", seed, seconds)
-
-
-def _digest(result: Result) -> str:
-    if result.tiles is None:
-        return ""
-    return hashlib.blake2b(result.tiles.astype("<i4").tobytes(), digest_size=16).hexdigest()
 
 
 def _whole(number: Any, name: str, least: int) -> int:

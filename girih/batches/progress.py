@@ -1,7 +1,9 @@
 """How far a batch has come."""
 
+import hashlib
 from array import array
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,7 +25,13 @@ class Entry(NamedTuple):
     digest: str  # of the level, in a distinct batch
 
     @classmethod
-    def of(cls, number: int, status: str, result: Result, digest: str) -> "Entry":
+    def of(cls, number: int, result: Result, seen: Set[str] | None) -> "Entry":
+        """`seen` has the digests of a distinct batch's levels so far."""
+        status, digest = str(result.status), ""
+        if seen is not None and result.tiles is not None:
+            tiles = result.tiles.astype("<i4").tobytes()
+            digest = hashlib.blake2b(tiles, digest_size=16).hexdigest()
+            status = "repeat" if digest in seen else status
         seconds = result.stats.get("seconds", 0) - result.stats.get("compile_seconds", 0)
         return cls(number, result.seed, status, round(seconds, 6), digest)
 
@@ -74,11 +82,12 @@ class Progress:
     def is_stale(self) -> bool:
         return self._streak >= _STALE_REPEATS
 
-    def note(self, status: str, result: Result, digest: str) -> Entry:
-        self.add(entry := Entry.of(self.number, status, result, digest))
+    def note(self, entry: Entry, result: Result) -> tuple[Entry, Result]:
+        """Add an attempt of this run."""
+        self.add(entry)
         if result.tiles is None and self._failure is None:
             self._failure = result
-        return entry
+        return entry, result
 
     def add(self, entry: Entry, resumed: bool = False) -> None:
         self.number += 1

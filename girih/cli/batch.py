@@ -61,7 +61,7 @@ def run_batch(
     as_json: bool,
 ) -> Exit:
     from girih.api.settings import merge_settings
-    from girih.batches import Batch
+    from girih.batches import solve_many
     from girih.batches.cluster import connected
     from girih.solvers.worker import WorkerDied
 
@@ -74,7 +74,7 @@ def run_batch(
         executor, jobs = None, None
         if flags.cluster is not None:
             executor, jobs = stack.enter_context(connected(flags.cluster))
-        batch = Batch(
+        batch = solve_many(
             problem,
             flags.count or 0,
             jobs=flags.jobs or jobs,
