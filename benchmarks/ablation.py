@@ -14,10 +14,10 @@ from benchmarks.common import row, sample, table, tileset
 from benchmarks.constraints import CORNERS, FLOOR, connected_rows, kind_rows, mario_problem
 from girih import Acyclic, Connected, Count, Path, Pin, Separation
 from girih.solvers.backend import OutOfTime
+from girih.solvers.jit.records import records
 from girih.solvers.wfc import calibration, streamliners
 from girih.solvers.wfc.lns import Lns
 from girih.solvers.wfc.lns.parameters import Parameters
-from girih.solvers.wfc.lns.records import records
 
 ROOT = FilePath(__file__).parents[1]
 SEEDS = 8

@@ -1,1 +1,1 @@
-"""What all compiled code stands on: the decorators, bit operations and random numbers."""
+"""What all compiled code stands on: the decorators, arrays, records, bits and random numbers."""

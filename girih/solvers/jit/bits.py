@@ -9,6 +9,7 @@ from numba import types
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
+from girih.solvers.jit.decorators import inline
 from girih.util.arrays import Bools
 
 Words = NDArray[np.uint64]
@@ -94,21 +95,33 @@ def empty_vector(_: Any) -> Any:
 @instruction(_vector)
 def unite(builder: Any, vector: Any, words: Any, start: Any) -> Any:
     """`vector | words[start : start + LANES]`"""
-    return builder.or_(vector, builder.load(_address(builder, words, start), align=8))
+    return builder.or_(vector, load_vector(builder, words, start, LANES))
 
 
 @instruction(types.none)
 def store(builder: Any, vector: Any, words: Any, start: Any) -> None:
     """`words[start : start + LANES] = vector`"""
-    builder.store(vector, _address(builder, words, start), align=8)
+    store_vector(builder, vector, words, start)
 
 
-def _address(builder: Any, words: Any, start: Any) -> Any:
-    return builder.bitcast(builder.gep(words, [start]), _VECTOR.as_pointer())
+def load_vector(builder: Any, items: Any, start: Any, count: int) -> Any:
+    """For an `instruction`, as is the next."""
+    return builder.load(_address(builder, items, start, count), align=1)
 
 
-def aligned(words: int) -> Words:
-    """Zeroed words that start a cache line, so that no vector straddles two."""
-    spare = np.zeros(words + LANES, np.uint64)
-    start = -(spare.ctypes.data // 8) % LANES
-    return spare[start : start + words]
+def store_vector(builder: Any, vector: Any, items: Any, start: Any) -> None:
+    builder.store(vector, _address(builder, items, start, vector.type.count), align=1)
+
+
+def _address(builder: Any, items: Any, start: Any, count: int) -> Any:
+    vector = ir.VectorType(items.type.pointee, count)
+    return builder.bitcast(builder.gep(items, [start]), vector.as_pointer())
+
+
+@inline
+def log2(value: float) -> float:
+    """Good to 0.0002 and, unlike the C library's, the same on every machine."""
+    bits = np.float64(value).view(np.int64)
+    mantissa = 1 + (bits & (2**52 - 1)) * 2.0**-52
+    z = (mantissa - 1) / (mantissa + 1)
+    return float((bits >> 52) - 1023 + z * (2.8853901 + z * z * (0.9617967 + z * z * 0.626)))

@@ -9,13 +9,11 @@ from functools import cache
 from typing import Any
 
 import numba
-import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
-from numpy.typing import DTypeLike, NDArray
 
-from girih.solvers.jit.bits import VectorType, instruction
+from girih.solvers.jit.bits import VectorType, instruction, load_vector, store_vector
 
 WIDTH = 64
 ROW = 16  # the entries that `look_up` can choose from, and the side of a transposed square
@@ -25,15 +23,7 @@ _FLOATS, _INTS = ir.VectorType(_FLOAT, WIDTH), ir.VectorType(_INT, WIDTH)
 _lanes = VectorType(_FLOATS)
 
 # 2**x from -1/2 to 1/2, lowest power first: as exact as single precision.
-POWER_SERIES = tuple(math.prod([math.log(2)] * n) / math.factorial(n) for n in range(7))
-
-
-def aligned_full(shape: Sequence[int], value: float, dtype: DTypeLike = np.float32) -> NDArray[Any]:
-    """`np.full`, starting a cache line."""
-    size = math.prod(shape)
-    spare = np.full(size + WIDTH, value, dtype)
-    start = -spare.ctypes.data % 64 // spare.itemsize
-    return spare[start : start + size].reshape(shape)
+_POWER_SERIES = tuple(math.prod([math.log(2)] * n) / math.factorial(n) for n in range(7))
 
 
 @instruction(_lanes)
@@ -44,29 +34,31 @@ def spread(builder: Any, number: Any) -> Any:
 
 @instruction(_lanes)
 def load(builder: Any, floats: Any, start: Any) -> Any:
-    return _load(builder, floats, start)
+    return load_vector(builder, floats, start, WIDTH)
 
 
 @instruction(types.none)
 def store(builder: Any, lanes: Any, floats: Any, start: Any) -> None:
-    _store(builder, lanes, floats, start)
+    store_vector(builder, lanes, floats, start)
 
 
 @instruction(_lanes)
 def load_whole(builder: Any, integers: Any, start: Any) -> Any:
-    return builder.sitofp(builder.zext(_load(builder, integers, start), _INTS), _FLOATS)
+    return builder.sitofp(
+        builder.zext(load_vector(builder, integers, start, WIDTH), _INTS), _FLOATS
+    )
 
 
 @instruction(types.none)
 def store_whole(builder: Any, lanes: Any, integers: Any, start: Any) -> None:
     narrow = ir.VectorType(integers.type.pointee, WIDTH)
-    _store(builder, builder.trunc(builder.fptosi(lanes, _INTS), narrow), integers, start)
+    store_vector(builder, builder.trunc(builder.fptosi(lanes, _INTS), narrow), integers, start)
 
 
 @instruction(types.none)
 def copy(builder: Any, source: Any, start: Any, target: Any, to: Any) -> None:
     """`target[to : to + WIDTH] = source[start : start + WIDTH]`"""
-    _store(builder, _load(builder, source, start), target, to)
+    store_vector(builder, load_vector(builder, source, start, WIDTH), target, to)
 
 
 @instruction(_lanes)
@@ -107,8 +99,8 @@ def power_of_two(builder: Any, exponents: Any) -> Any:
     rounder = _FLOATS(1.5 * 2**23)  # adding it leaves the nearest whole number in the low bits
     shifted = builder.fadd(exponents, rounder)
     fractions = builder.fsub(exponents, builder.fsub(shifted, rounder))
-    powers = _FLOATS(POWER_SERIES[-1])
-    for coefficient in POWER_SERIES[-2::-1]:
+    powers = _FLOATS(_POWER_SERIES[-1])
+    for coefficient in _POWER_SERIES[-2::-1]:
         powers = builder.fadd(builder.fmul(powers, fractions), _FLOATS(coefficient))
     wholes = builder.shl(builder.bitcast(shifted, _INTS), _INTS(23))
     powers = builder.bitcast(builder.add(builder.bitcast(powers, _INTS), wholes), _FLOATS)
@@ -142,14 +134,16 @@ def look_up(builder: Any, table: Any, row: Any, indices: Any, start: Any) -> Any
     def picks(count: int) -> list[Any]:
         places = (builder.add(start, start.type(lane)) for lane in range(0, WIDTH, count))
         wide = ir.VectorType(_INT, count)
-        return [builder.zext(_load(builder, indices, place, count), wide) for place in places]
+        return [builder.zext(load_vector(builder, indices, place, count), wide) for place in places]
 
     if _cpu_has("avx512f"):
-        entries = _load(builder, table, row, ROW)
+        entries = load_vector(builder, table, row, ROW)
         name = "llvm.x86.avx512.permvar.sf.512"
         return _joined(builder, [_permuted(builder, name, entries, part) for part in picks(ROW)])
     if _cpu_has("avx2"):
-        halves = [_load(builder, table, builder.add(row, row.type(half)), 8) for half in (0, 8)]
+        halves = [
+            load_vector(builder, table, builder.add(row, row.type(half)), 8) for half in (0, 8)
+        ]
         parts = [
             builder.select(
                 builder.icmp_signed("<", part, part.type(8)),
@@ -171,7 +165,8 @@ def look_up_rows(builder: Any, table: Any, first: Any, indices: Any, start: Any)
 def transpose(builder: Any, source: Any, start: Any, target: Any, to: Any) -> None:
     """Turn a square of `ROW` adjoining rows into rows that lie `WIDTH` apart."""
     rows = [
-        _load(builder, source, builder.add(start, start.type(ROW * row)), ROW) for row in range(ROW)
+        load_vector(builder, source, builder.add(start, start.type(ROW * row)), ROW)
+        for row in range(ROW)
     ]
     zipped = [lane // 2 + lane % 2 * ROW for lane in range(2 * ROW)]
     for _ in range(ROW.bit_length() - 1):
@@ -181,7 +176,7 @@ def transpose(builder: Any, source: Any, start: Any, target: Any, to: Any) -> No
             for half in (zipped[:ROW], zipped[ROW:])
         ]
     for number, row in enumerate(rows):
-        _store(builder, row, target, builder.add(to, to.type(WIDTH * number)))
+        store_vector(builder, row, target, builder.add(to, to.type(WIDTH * number)))
 
 
 @cache
@@ -197,26 +192,13 @@ def _rows(builder: Any, table: Any, first: Any, indices: Any, start: Any, length
     for lane in range(WIDTH // length):
         index = builder.load(builder.gep(indices, [builder.add(start, start.type(lane))]))
         offset = builder.mul(builder.zext(index, first.type), first.type(length))
-        rows.append(_load(builder, table, builder.add(first, offset), length))
+        rows.append(load_vector(builder, table, builder.add(first, offset), length))
     return rows
 
 
 def _permuted(builder: Any, name: str, entries: Any, picks: Any) -> Any:
     signature = ir.FunctionType(entries.type, [entries.type, picks.type])
     return builder.call(get_or_insert_function(builder.module, signature, name), [entries, picks])
-
-
-def _address(builder: Any, items: Any, start: Any, count: int) -> Any:
-    vector = ir.VectorType(items.type.pointee, count)
-    return builder.bitcast(builder.gep(items, [start]), vector.as_pointer())
-
-
-def _load(builder: Any, items: Any, start: Any, count: int = WIDTH) -> Any:
-    return builder.load(_address(builder, items, start, count), align=1)
-
-
-def _store(builder: Any, vector: Any, items: Any, start: Any) -> None:
-    builder.store(vector, _address(builder, items, start, vector.type.count), align=1)
 
 
 def _shuffled(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:

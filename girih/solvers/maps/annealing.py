@@ -16,6 +16,7 @@ from girih.models.topology.balls import spread
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import unpack
 from girih.solvers.jit.decorators import compiled
+from girih.solvers.jit.records import records
 from girih.solvers.maps.board import ILLEGAL, build_board, is_plain
 from girih.solvers.maps.copies import build_copies
 from girih.solvers.maps.counts import new_tally
@@ -29,7 +30,6 @@ from girih.solvers.maps.state import new_state
 from girih.solvers.maps.streamliners import as_drawn, inland, streamlined
 from girih.solvers.wfc.engine import TURN
 from girih.solvers.wfc.lns import state as lns
-from girih.solvers.wfc.lns.records import records
 from girih.solvers.wfc.lns.routes import NO_ROUTE
 from girih.solvers.wfc.lns.tables import build_goals, has_moves
 from girih.util.arrays import Ints

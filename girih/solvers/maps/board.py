@@ -10,10 +10,10 @@ from girih.models.constraints.routes import Route
 from girih.models.problem import Problem
 from girih.models.rules.inferred import pair_table
 from girih.models.topology.balls import ball
+from girih.solvers.jit.arrays import Indices, as_indices
 from girih.solvers.jit.bits import Words, pack
 from girih.solvers.maps.exemplar import Exemplar
 from girih.solvers.maps.parameters import Parameters
-from girih.solvers.wfc.kernels.tables import Indices, as_indices
 from girih.util.arrays import Bools, Ints, group, number_rows
 
 ILLEGAL = 255  # in `Board.unseen`

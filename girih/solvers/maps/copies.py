@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from girih.models.topology.grid import Grid
 from girih.models.topology.staggered import array_indices
+from girih.solvers.jit.arrays import starts_of
 from girih.solvers.jit.bits import signed, unsigned
 from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.maps.board import Board
 from girih.solvers.maps.exemplar import Exemplar
 from girih.solvers.maps.parameters import Parameters
 from girih.solvers.maps.state import State
-from girih.solvers.wfc.kernels.tables import starts_of
 from girih.util.arrays import Bools
 
 _BACKGROUND = 0.03  # the share of the examples from which a tile is not rare

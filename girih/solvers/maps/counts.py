@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from girih.solvers.jit.arrays import Indices
 from girih.solvers.jit.bits import Words, unsigned
 from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.maps.board import Board
@@ -13,7 +14,6 @@ from girih.solvers.maps.clusters import LEFT, UP, walk
 from girih.solvers.maps.histogram import Histogram
 from girih.solvers.maps.state import State
 from girih.solvers.maps.windows import bin_of
-from girih.solvers.wfc.kernels.tables import Indices
 
 
 class Tally(NamedTuple):

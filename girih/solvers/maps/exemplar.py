@@ -7,7 +7,7 @@ import numpy as np
 from girih.models.rules.inferred import layer_parts
 from girih.models.rules.rules import Rules
 from girih.models.topology.grid import Grid
-from girih.solvers.wfc.kernels.tables import starts_of
+from girih.solvers.jit.arrays import starts_of
 from girih.util.arrays import Bools, Ints
 
 BANDS = 8

@@ -7,13 +7,13 @@ import numpy as np
 from girih.models.constraints.primitives import Sum
 from girih.models.problem import Problem
 from girih.models.topology.grid import Grid
+from girih.solvers.jit.arrays import Indices, as_indices
 from girih.solvers.jit.bits import unpack
 from girih.solvers.maps.board import Board
 from girih.solvers.maps.exemplar import BANDS, Exemplar, bands_of
 from girih.solvers.maps.parameters import Parameters
 from girih.solvers.maps.windows import Windows, build_windows
 from girih.solvers.weights import nearest_within, share_ranges
-from girih.solvers.wfc.kernels.tables import Indices, as_indices
 from girih.util.arrays import Bools, Floats, group, number_rows
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from girih.solvers.jit.bits import signed
+from girih.solvers.jit.bits import log2, signed
 from girih.solvers.jit.decorators import inline, kernel, routine
 from girih.solvers.jit.random import draw_below, draw_share
 from girih.solvers.maps.board import ILLEGAL, Board
@@ -12,7 +12,6 @@ from girih.solvers.maps.counts import Tally, keep_counts, tile_change, window_ch
 from girih.solvers.maps.goals import Goals, aim_at_goal, goal_change, list_change, mark_route
 from girih.solvers.maps.proposals import at_conflict, at_goal, is_in_conflict, propose
 from girih.solvers.maps.state import State, chance, is_set
-from girih.solvers.wfc.kernels.order import log2
 from girih.solvers.wfc.lns.goals import conclude_change, is_route, measure
 
 _LONGEST_PATCH = 64

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from girih.solvers.jit.arrays import Indices, as_indices
 from girih.solvers.jit.bits import Words
 from girih.solvers.jit.decorators import inline
 from girih.solvers.jit.random import draw_share, generator
+from girih.solvers.jit.records import records
 from girih.solvers.maps.board import Board
 from girih.solvers.maps.parameters import Parameters
-from girih.solvers.wfc.kernels.tables import Indices, as_indices
-from girih.solvers.wfc.lns.records import records
 from girih.util.arrays import Bools, Ints
 
 

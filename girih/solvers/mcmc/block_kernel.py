@@ -15,6 +15,7 @@ from girih.solvers.jit.bits import LANES, Words, count_bits, lowest_bit, signed,
 from girih.solvers.jit.decorators import inline, kernel, routine
 from girih.solvers.jit.random import draw_below, draw_share
 from girih.solvers.mcmc.site_kernel import GREEDY
+from girih.solvers.wfc.kernels.propagators import Cells, Watches, owned_by
 from girih.solvers.wfc.kernels.tables import BYTE_ROWS, Tables
 from girih.util.arrays import Bools, Floats, Ints
 
@@ -27,8 +28,7 @@ class Wiring(NamedTuple):
     tables: Tables
     domains: Words  # [slot, word]
     blocks: Ints  # [pattern, offset]
-    owned_starts: Ints  # where each slot's rows of `owned` begin
-    owned: Ints  # [row, 2]: a cell that takes its tile from the slot, and its offset there
+    cells: Cells
     twins: Ints  # for each slot, one that must change with it; else itself
 
 
@@ -42,13 +42,10 @@ class Energies(NamedTuple):
 
 
 class Constraints(NamedTuple):
-    """Nogoods, as lists of terms; and sums."""
+    """Nogoods and sums."""
 
-    nogood_starts: Ints  # where each cell's entries of `nogoods` begin
-    nogoods: Ints
-    term_starts: Ints  # where each nogood's terms begin
-    terms: Ints  # [term, 2]: a cell and a row of `sets`
-    sets: Bools  # [set, tile]; the last column is for a cell without a tile
+    watches: Watches
+    sets: Bools  # [set, tile]; see `TileSets`
     counted: Ints  # [sum, cell]: how often it counts the cell
     counting: Bools  # [sum, tile]
     bounds: Ints  # [sum, 2]
@@ -86,7 +83,6 @@ def move_blocks(
     """Try so many moves, and say how many changed the level."""
     patterns, block, ranks, grown = state.patterns, state.block, state.ranks, state.grown
     changes = 0
-    random, starts, owned = state.random, wiring.owned_starts, wiring.owned
     for _ in range(moves):
         size = _pick_block(wiring, state, usual_size, len(constraints.bounds) > 0)
         if _open(wiring, state, size):
@@ -96,7 +92,7 @@ def move_blocks(
             if accepted and (size > 1 or beta >= GREEDY):  # one slot's draw is exact
                 old = _grow(wiring, energies, constraints, state, size, beta, np.True_)
                 gain = beta * (new[1] - old[1]) + (new[2] - old[2])
-                bar = math.log2(draw_share(random))
+                bar = math.log2(draw_share(state.random))
                 accepted = new[0] > old[0] if beta >= GREEDY else gain > bar
             if accepted:
                 changes += 1
@@ -105,9 +101,10 @@ def move_blocks(
                 for total in range(len(constraints.bounds)):
                     state.totals[0, total] = state.totals[1, total]
             for rank in range(size):
-                slot = block[rank]
-                for row in range(starts[slot], starts[slot + 1]):
-                    state.tiles[owned[row, 0]] = wiring.blocks[patterns[slot], owned[row, 1]]
+                laid = wiring.blocks[patterns[block[rank]]]
+                for place in owned_by(wiring.cells, block[rank]):
+                    cell = wiring.cells.owned[place]
+                    state.tiles[cell] = laid[wiring.cells.offset[cell]]
         for rank in range(size):
             ranks[block[rank]] = -1
     return changes
@@ -254,7 +251,7 @@ def _grow(
     domains, options, odds, tiles = state.domains, state.options, state.odds, state.tiles
     words = domains.shape[1]
     for rank in range(size):
-        _clear(wiring.owned_starts, wiring.owned, tiles, state.block[rank])
+        _clear(wiring, tiles, state.block[rank])
         for word in range(words):
             domains[rank, word] = state.opened[rank, word]
     chosen_sum = best_sum = spread = 0.0
@@ -266,7 +263,7 @@ def _grow(
             while bits:
                 options[count] = 64 * word + signed(lowest_bit(bits))
                 odds[count] = _energy(wiring, energies, constraints, tiles, slot, options[count])
-                _clear(wiring.owned_starts, wiring.owned, tiles, slot)
+                _clear(wiring, tiles, slot)
                 best = max(best, odds[count])
                 count += 1
                 bits &= bits - unsigned(1)
@@ -308,9 +305,9 @@ def _energy(
 ) -> float:
     """Lay a pattern, and add up what its cells gain next to those that have a tile."""
     energy, (labels, table, equal) = 0.0, energies.pairs
-    for row in range(wiring.owned_starts[slot], wiring.owned_starts[slot + 1]):
-        cell = wiring.owned[row, 0]
-        tile = tiles[cell] = unsigned(wiring.blocks[unsigned(pattern), wiring.owned[row, 1]])
+    for place in owned_by(wiring.cells, slot):
+        cell = wiring.cells.owned[place]
+        tile = tiles[cell] = unsigned(wiring.blocks[unsigned(pattern), wiring.cells.offset[cell]])
         energy += energies.cells[unsigned(energies.kinds[cell]), tile]
         for port in range(len(labels)):
             other = energies.neighbours[cell, port]
@@ -323,26 +320,27 @@ def _energy(
                 energy += equal[port, tile]
             else:
                 energy += table[port, labels[port, tile], labels[port ^ 1, beside]]
-        for entry in range(constraints.nogood_starts[cell], constraints.nogood_starts[cell + 1]):
-            nogood = constraints.nogoods[entry]
-            term, end = (
-                signed(constraints.term_starts[nogood]),
-                signed(constraints.term_starts[nogood + 1]),
-            )
-            while (
-                term < end
-                and constraints.sets[constraints.terms[term, 1], tiles[constraints.terms[term, 0]]]
-            ):
-                term += 1
-            if term == end:
-                return -np.inf
+        if _completes_nogood(constraints.watches, constraints.sets, tiles, cell):
+            return -np.inf
     return energy
 
 
 @inline
-def _clear(starts: Ints, owned: Ints, tiles: Ints, slot: int) -> None:
-    for row in range(starts[slot], starts[slot + 1]):
-        tiles[owned[row, 0]] = -1
+def _completes_nogood(watches: Watches, sets: Bools, tiles: Ints, cell: int) -> bool:
+    for watch in range(watches.starts[cell], watches.starts[cell + 1]):
+        nogood = watches.nogoods[watch]
+        for literal in range(watches.literal_starts[nogood], watches.literal_starts[nogood + 1]):
+            if not sets[watches.literal_sets[literal], tiles[watches.literal_cells[literal]]]:
+                break
+        else:
+            return True
+    return False
+
+
+@inline
+def _clear(wiring: Wiring, tiles: Ints, slot: int) -> None:
+    for place in owned_by(wiring.cells, slot):
+        tiles[wiring.cells.owned[place]] = -1
 
 
 @inline
@@ -351,8 +349,9 @@ def _sums_hold(wiring: Wiring, constraints: Constraints, state: State, size: int
         total = state.totals[0, number]
         for rank in range(size):
             slot = state.block[rank]
-            for row in range(wiring.owned_starts[slot], wiring.owned_starts[slot + 1]):
-                cell, offset = wiring.owned[row, 0], wiring.owned[row, 1]
+            for place in owned_by(wiring.cells, slot):
+                cell = wiring.cells.owned[place]
+                offset = wiring.cells.offset[cell]
                 if constraints.counting[number, wiring.blocks[state.grown[rank], offset]]:
                     total += constraints.counted[number, cell]
                 if constraints.counting[number, wiring.blocks[state.patterns[slot], offset]]:

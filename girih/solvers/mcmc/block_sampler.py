@@ -10,11 +10,11 @@ from girih.models.fields.field import Field
 from girih.models.matching import patterns_in
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
-from girih.solvers.jit.bits import pack, unpack
+from girih.solvers.jit.bits import pack
 from girih.solvers.jit.decorators import compiled
 from girih.solvers.jit.random import generator
 from girih.solvers.mcmc.block_kernel import Constraints, Energies, State, Wiring, move_blocks
-from girih.solvers.wfc.kernels.propagators import build_cells, build_propagators
+from girih.solvers.wfc.kernels.propagators import TileSets, build_cells, build_watches
 from girih.solvers.wfc.kernels.tables import build_tables
 from girih.util.arrays import Floats, Ints
 
@@ -120,31 +120,22 @@ def _wiring(problem: Problem) -> Wiring:
     domains = pack(allowed.rows)[allowed.kinds]
     if not slots.outlines.all():  # else one level would count several times
         domains = pack(slots.one_of_each_look(allowed.rows[allowed.kinds]))
-    owned = np.stack([cells.owned, cells.offset[cells.owned]], axis=1)
     twins = np.arange(len(slots), dtype=np.int32)
     for part in problem.global_primitives:
         if isinstance(part, Paired):
             first, second = slots.owner[part.first], slots.owner[part.second]
             twins[first], twins[second] = second, first
     tables = problem.derived_from_slots(build_tables)
-    return Wiring(tables, domains, slots.rules.blocks, cells.owned_starts, owned, twins)
+    return Wiring(tables, domains, slots.rules.blocks, cells, twins)
 
 
 def _constraints(problem: Problem, nogoods: Sequence[Nogoods], sums: Sequence[Sum]) -> Constraints:
-    cells, tiles, blocks = problem.grid.cells, len(problem.palette), problem.rules.blocks
-    watched = build_propagators(problem.slots, problem.derived_from_slots(build_cells), nogoods, [])
-    patterns = unpack(watched.sets.reshape(-1, watched.area, -(-len(blocks) // 64)), len(blocks))
-    sets = np.zeros((len(patterns), tiles + 1), bool)
-    sets[:, blocks.T] = patterns
+    cells, tiles = problem.grid.cells, len(problem.palette)
+    sets, counted = TileSets(tiles), [np.bincount(part.cells, minlength=cells) for part in sums]
     return Constraints(
-        watched.watch_starts,
-        watched.watches,
-        watched.nogood_starts,
-        np.stack([watched.literal_cells, watched.literal_sets], axis=1),
-        sets,
-        np.array([np.bincount(s.cells, minlength=cells) for s in sums], np.int32).reshape(
-            -1, cells
-        ),
+        build_watches(cells, nogoods, sets),
+        sets.members(),
+        np.array(counted, np.int32).reshape(-1, cells),
         np.array([part.tiles for part in sums], bool).reshape(-1, tiles),
         np.reshape([(part.low, part.high) for part in sums], (-1, 2)).clip(-1, 2**62).astype(int),
     )

@@ -12,8 +12,9 @@ from girih.models.fields.field import Field
 from girih.models.problem import made_once
 from girih.models.rules.relation import number_labels
 from girih.solvers.backend import Run
+from girih.solvers.jit.arrays import aligned_full
 from girih.solvers.jit.decorators import compiled
-from girih.solvers.jit.lanes import ROW, WIDTH, aligned_full
+from girih.solvers.jit.lanes import ROW, WIDTH
 from girih.solvers.mcmc.layout import Layout, lay_out
 from girih.solvers.mcmc.site_kernel import BATCH, Scratch, Singles, Tables, draw_cells
 from girih.util.arrays import Floats, Ints

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 
@@ -50,17 +50,17 @@ def counts_clash(sums: Sequence[Sum]) -> bool:
     return False
 
 
+def may_hold(slots: Slots, domains: Words, tiles: Bools) -> Bools:
+    """The cells that the domains still allow one of some tiles."""
+    holding = pack(tiles[slots.rules.blocks.T]).take(slots.owner_offset, axis=0)
+    shared = domains.take(slots.owner, axis=0) & holding
+    may: Bools = reduce(np.bitwise_or, shared.T).astype(bool)
+    return may & (slots.grid.numbers.ravel() >= 0)
+
+
 def _may(slots: Slots, domains: Words) -> Holds:
-    exists, owned = slots.grid.numbers.ravel() >= 0, domains.take(slots.owner, axis=0)
-    known: dict[bytes, Bools] = {}
-
-    def may(tiles: Bools) -> Bools:
-        if (key := tiles.tobytes()) not in known:
-            shared = owned & pack(tiles[slots.rules.blocks.T]).take(slots.owner_offset, axis=0)
-            known[key] = reduce(np.bitwise_or, shared.T).astype(bool) & exists
-        return known[key]
-
-    return may
+    known = cache(lambda tiles: may_hold(slots, domains, np.frombuffer(tiles, bool)))
+    return lambda tiles: known(tiles.tobytes())
 
 
 def _fails(primitive: Primitive, may: Holds, must: Holds) -> bool:

@@ -6,17 +6,19 @@ from girih.errors import Unsupported
 from girih.models.domains import BySlot
 from girih.models.slots import Slots
 from girih.solvers.backend import Run
-from girih.solvers.jit.bits import Words, aligned, unpack
+from girih.solvers.jit.arrays import Indices, aligned_full
+from girih.solvers.jit.bits import Words, unpack
 from girih.solvers.jit.decorators import compiled
 from girih.solvers.jit.random import generator
+from girih.solvers.jit.records import layout, records
 from girih.solvers.options import Consistency, Order
 from girih.solvers.wfc.bounds import is_hopeless
 from girih.solvers.wfc.kernels import search
-from girih.solvers.wfc.kernels.feedback import ENTRY, TARGET, TERM
+from girih.solvers.wfc.kernels.feedback import Entry, Target, Term
 from girih.solvers.wfc.kernels.order import ORDERS, RANKS, UNDIVIDED
 from girih.solvers.wfc.kernels.propagators import with_scratch
-from girih.solvers.wfc.kernels.tables import Indices, Tables, row_length
-from girih.solvers.wfc.kernels.wave import ENDS, PLACES, REGISTERS, SIZE_UNIT, SLOTS, Wave
+from girih.solvers.wfc.kernels.tables import Tables, row_length
+from girih.solvers.wfc.kernels.wave import ENDS, PLACES, SIZE_UNIT, SLOTS, Registers, Wave
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.targets import Steered
 from girih.util.arrays import Bools, Floats, Ints
@@ -26,7 +28,8 @@ COUNTED = ("decisions", "backtracks", "repairs")
 
 _SHALLOW_SIZE = 6  # larger domains seldom narrow their neighbours enough to pay for it
 _BLOCK = (64, 64, 16)  # the largest width, height and depth of the blocks of a large grid
-_REDRAFTS = 4  # of a draft that has overshot an aim; the last is taken as it is
+_REDRAFTS = 4  # of a draft that has overshot a target; the last is taken as it is
+_CHANCE = 16  # slots by which any draft may overshoot
 _FRAMES = 60
 _MOST_COUNTERS = 2**30
 
@@ -49,17 +52,11 @@ class Search:
     ) -> None:
         """`keeping` has a pattern or -1 for each slot: the search changes as few as it can."""
         run.check_time()
-        self.prepared, self.run = prepared, run
-        self.slots = prepared.problem.slots
-        self.weights = weights or prepared.weights
+        self.prepared, self.run, self.slots = prepared, run, prepared.problem.slots
+        self.weights = weights = weights or prepared.weights
         is_draft = mode == search.RESTART and keeping is None
-        self._steered = weights if is_draft and isinstance(weights, Steered) else None
-        self._settings, self._redrafts = (start, mode, order, propagator, keeping), _REDRAFTS
-        self._begin(seed)
-
-    def _begin(self, seed: int) -> None:
-        start, mode, order, propagator, keeping = self._settings
-        prepared, weights, steered = self.prepared, self.weights, self._steered
+        steered = weights if is_draft and isinstance(weights, Steered) else None
+        self._redrafts = _REDRAFTS
         self.wave = _new_wave(prepared, start, weights, steered, seed, propagator, order)
         constrained = prepared.constrained and mode != search.PRUNE
         self.propagators = with_scratch(prepared.propagators) if constrained else None
@@ -67,21 +64,24 @@ class Search:
         # A side view must feel its ground from afar, or it grows from the sky and stays bare.
         if mode == search.RESTART and propagator == "bitset" and self.slots.rules.heights is None:
             largest = min(max(largest // 3, 1), _SHALLOW_SIZE)
-        self.registers = registers = self.wave.registers[0]
-        registers["size_limit"] = registers["least_size_limit"] = largest * SIZE_UNIT
-        registers["mode"], registers["order"] = mode, ORDERS[order]
+        self.registers = registers = self.wave.registers
+        registers.mode, registers.order = mode, ORDERS[order]
+        registers.least_size_limit = largest * SIZE_UNIT
         if steered is not None:
-            registers["period"] = steered.period
+            registers.period = steered.period
         if keeping is not None:
-            self.wave.patterns[:], registers["keeping"] = keeping, True
-        self._shown = 0
-        compiled(search.begin, self.run)(self.wave, constrained)
-        if isinstance(weights, Steered) and (terrains := weights.terrains) is not None:
+            self.wave.patterns[:], registers.keeping = keeping, True
+        self._begin()
+
+    def _begin(self) -> None:
+        seed, self._shown = int(self.wave.random[0]), 0
+        compiled(search.begin, self.run)(self.wave, self.propagators is not None)
+        if isinstance(self.weights, Steered) and (terrains := self.weights.terrains):
             self.wave = self.wave._replace(**terrains.laid_out(self.wave.domains[:-1], seed))
 
     @property
     def work(self) -> int:
-        return int(self.registers["work"])
+        return int(self.registers.work)
 
     def advance(self, work: float = np.inf) -> int:
         """Go on for at most that much work. Says why it stopped."""
@@ -101,7 +101,7 @@ class Search:
             elif outcome == search.DONE and self._begins_again():
                 continue
             elif outcome != search.PAUSED or until == limit:
-                if outcome == search.DONE and self.registers["period"]:
+                if outcome == search.DONE and self.registers.period:
                     # What goes on to change the level must not inherit its last correction.
                     self.wave.weights[:], self._redrafts = self.weights.rows, 0
                 return outcome
@@ -112,15 +112,15 @@ class Search:
         """Have the search go back from where it stopped, as from a contradiction."""
         registers, wave = self.registers, self.wave
         # The spare slot has no pattern. Its failures are not counted, as no restart is near it.
-        wave.queue[registers["tail"] % len(wave.queue)] = len(self.slots)
-        registers["tail"] += 1
-        registers["stopped"] = False
+        wave.queue[registers.tail % len(wave.queue)] = len(self.slots)
+        registers.tail += 1
+        registers.stopped = False
 
     def report(self) -> None:
         """Move the counts of what has been done to the run's stats."""
         for name in COUNTED:
-            self.run.tally(name, int(self.registers[name]))
-            self.registers[name] = 0
+            self.run.tally(name, int(getattr(self.registers, name)))
+            setattr(self.registers, name, 0)
 
     def level(self) -> Ints:
         return self.slots.tiles(self.wave.patterns)
@@ -135,19 +135,18 @@ class Search:
         )
 
     def _begins_again(self) -> bool:
-        """Throw away a draft that has overshot an aim."""
-        steered, before = self._steered, self.registers
-        if not (steered and self._redrafts and steered.overshot(self.wave.targets)):
+        """Throw away a draft that has overshot a target."""
+        if not self._redrafts or self.registers.overshoot <= _CHANCE:
             return False
-        self._steered, self._redrafts = steered.relaxed(), self._redrafts - 1
-        self._begin(int(self.wave.random[0]))
-        for name in ("work", *COUNTED):
-            self.registers[name] = before[name]
+        # With half the biases, for they may be what tipped it into one texture.
+        self.wave.targets["first_bias"] **= 0.5
+        self._redrafts -= 1
+        self._begin()
         return True
 
     def _show(self) -> None:
         run = self.run
-        if self.registers["mode"] == search.PRUNE or not (run.on_progress or run.on_frame):
+        if self.registers.mode == search.PRUNE or not (run.on_progress or run.on_frame):
             return
         done = np.count_nonzero(self.wave.sizes == 1) / len(self.slots)
         run.report("solving", done)
@@ -248,7 +247,7 @@ def _new_wave(
     sequence = _by_rows if order == "scanline" or slots <= UNDIVIDED else _by_blocks
     # What the kernels write before they read it is left unset: untouched pages cost nothing.
     return Wave(
-        registers=np.zeros(1, REGISTERS),
+        registers=records(Registers, 1)[0],
         random=generator(seed),
         start=np.ascontiguousarray(start),
         domains=np.zeros((slots + 1, words), np.uint64),
@@ -258,9 +257,9 @@ def _new_wave(
         weights=weights.rows.copy() if steered else np.ascontiguousarray(weights.rows),
         zones=np.empty(0, np.uint32),
         zone_factors=np.empty((0, 0)),
-        targets=steered.targets.copy() if steered else np.empty(0, TARGET),
-        terms=steered.terms if steered else np.empty(0, TERM),
-        entries=steered.entries.copy() if steered else np.empty((0, 0), ENTRY),
+        targets=steered.targets.copy() if steered else np.empty(0, layout(Target)),
+        terms=steered.terms if steered else np.empty(0, layout(Term)),
+        entries=steered.entries.copy() if steered else np.empty((0, 0), layout(Entry)),
         fresh=np.empty(slots, np.uint32),
         tallied=np.empty(slots, np.uint32),
         pair_factors=prepared.pair_factors,
@@ -271,7 +270,7 @@ def _new_wave(
         trailed=np.zeros(slots + 1, np.uint8),
         decisions=np.empty((slots, 3), np.uint32),
         links=np.empty((slots + RANKS, 2), np.uint32),
-        supports=aligned(row_length(ports, words)),
+        supports=aligned_full([row_length(ports, words)], 0, np.uint64),
         counters=np.empty(counters, np.uint16),
         counted=np.zeros(counted, np.uint64),
         failures=np.zeros(slots + 1, np.uint32),

@@ -92,7 +92,7 @@ class Portfolio:
         while (outcome := search.advance(limit - search.work)) not in (PAUSED, EXHAUSTED):
             self.run.check_time()
             if unpropagated:
-                search.registers["work"] += self._look_work()
+                search.registers.work += self._look_work()
             if outcome == DONE:
                 level = search.level()
                 if holds(unpropagated, level):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,18 @@ from girih.models.domains import BySlot
 from girih.models.rules.rules import Rules
 from girih.models.rules.shares import wanted_frequencies
 from girih.models.slots import Slots
-from girih.solvers.jit.bits import Words, pack
+from girih.solvers.jit.bits import Words
+from girih.solvers.jit.records import layout
 from girih.solvers.weights import ShareRange
-from girih.solvers.wfc.kernels.feedback import ENTRY, HEAVIEST, TARGET, TERM
+from girih.solvers.wfc.bounds import may_hold
+from girih.solvers.wfc.kernels.feedback import HEAVIEST, Entry, Target, Term
 from girih.solvers.wfc.kernels.order import UNDIVIDED
 from girih.solvers.wfc.terrains import Terrains
-from girih.util.arrays import Bools, Floats, Ints, number_rows
+from girih.util.arrays import Floats, Ints, number_rows
 
 Records = NDArray[Any]
 
-_OVERSHOOT, _CHANCE = 0.06, 16  # a share of the slots, and so many more
+_OVERSHOOT = 0.06  # the share of its slots by which a range may be exceeded
 _TAKEOVER = 0.2  # the same for a single pattern
 _PERIOD = 128  # slots between two corrections,
 _LEAST_CORRECTIONS = 18  # or fewer on a small grid,
@@ -47,26 +50,14 @@ class Steered(BySlot[np.float64]):
     targets: Records
     terms: Records
     shares: int  # how many of the targets are for shares; they come first
-    tolerated: Floats  # [low or high, target]: the shares beyond which a draft is made again
     terrains: Terrains | None = None
 
-    @property
+    @cached_property
     def period(self) -> int:
         """0 if there is nothing to correct."""
         wanted = min(len(self.kinds) // _LEAST_CORRECTIONS + 1, _PERIOD)
         affordable = (len(self.terms) + self.entries.size) // _TERMS_PER_SLOT
         return max(wanted, affordable) if len(self.targets) else 0
-
-    def overshot(self, targets: Records) -> bool:
-        """Whether a search has ended far beyond an aim, as when one texture has taken over."""
-        found, (low, high) = targets["found"], self.tolerated * targets["slots"]
-        return bool((np.maximum(low - found, found - high) > _CHANCE).any())
-
-    def relaxed(self) -> "Steered":
-        """With half the biases, for they may be what tipped a level into one texture."""
-        targets = self.targets.copy()
-        targets["first_bias"] = np.sqrt(targets["first_bias"])
-        return replace(self, targets=targets)
 
     def continued(self, targets: Records, gently: bool) -> "Steered":
         """The weights with which to begin, given the targets as a search has left them.
@@ -78,11 +69,10 @@ class Steered(BySlot[np.float64]):
         patterns = targets[self.shares :]
         push = np.sqrt(patterns["factor"] / patterns["bias"])
         patterns["first_bias"] *= np.sqrt(push) if gently else push
-        ends = targets["end"][: self.shares].astype(np.intp)
-        biases = np.repeat(targets["bias"][: self.shares], np.diff(ends, prepend=0))
-        row, pattern, power = (
-            self.terms[name][: len(biases)] for name in ("row", "pattern", "power")
-        )
+        shares = targets[: self.shares]
+        biases = shares["bias"].repeat(shares["terms"].astype(np.intp))
+        terms = self.terms[: len(biases)]
+        row, pattern, power = terms["row"], terms["pattern"], terms["power"]
         rows = self.entries["weight"][:, :-1].copy()
         with np.errstate(over="ignore"):
             np.multiply.at(rows, (row.repeat(power), pattern.repeat(power)), biases.repeat(power))
@@ -97,7 +87,7 @@ def with_targets(
     wanted: Floats,
 ) -> Steered:
     """A target for each range, and for each pattern whose wanted frequency is not 0."""
-    kinds, rows, blocks = weights.kinds, weights.rows, slots.rules.blocks
+    kinds, rows = weights.kinds, weights.rows
     ranges = [rest for part in ranges if (rest := _unsettled(slots, start, part))]
     regions = [np.bincount(slots.owner[part.cells], minlength=len(slots)) > 0 for part in ranges]
     for inside in regions:
@@ -105,21 +95,16 @@ def with_targets(
             firsts, split = number_rows([kinds, inside.view(np.uint8)], len(rows) + 1)
             kinds, rows = split.astype(np.int32), rows[kinds[firsts]]
     tables = [
-        _share_target(part, np.bincount(kinds[inside]), part.tiles[blocks])
+        _share_target(part, np.bincount(kinds[inside]), slots.rules)
         for part, inside in zip(ranges, regions, strict=True)
     ]
-    tables.append(_pattern_targets(wanted, len(rows), len(slots)))
-    targets, terms = (np.concatenate(parts) for parts in zip(*tables, strict=True))
-    entries = np.zeros((len(rows), len(blocks) + 1), ENTRY)
-    targets["end"] = targets["end"].cumsum()
-    entries["weight"][:, :-1] = rows
-    tolerated = np.stack([np.zeros(len(targets)), np.ones(len(targets))])
-    tolerated.T[: len(ranges)] = np.reshape([_tolerated(slots.rules, r) for r in ranges], (-1, 2))
-    if len(slots) <= UNDIVIDED and slots.rules.heights is None:  # else one part may well be bare
-        tolerated[1, len(ranges) :] = wanted[wanted > 0] + _TAKEOVER
-    return Steered(
-        kinds, rows, entries, targets.view(TARGET), terms.view(TERM), len(ranges), tolerated
+    tables.append(_pattern_targets(wanted, len(rows), slots))
+    targets, terms = (
+        np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*tables, strict=True)
     )
+    entries = np.zeros((len(rows), len(wanted) + 1), layout(Entry))
+    entries["weight"][:, :-1] = rows
+    return Steered(kinds, rows, entries, targets, terms, len(ranges))
 
 
 def _tolerated(rules: Rules, part: ShareRange) -> tuple[float, float]:
@@ -133,43 +118,49 @@ def _tolerated(rules: Rules, part: ShareRange) -> tuple[float, float]:
 
 def _unsettled(slots: Slots, start: Words, part: ShareRange) -> ShareRange | None:
     """What a range leaves for the cells that may or may not count; pins settle the others."""
-    domains, offsets = start[slots.owner[part.cells]], slots.owner_offset[part.cells]
-    counting = pack(part.tiles[slots.rules.blocks.T])[offsets]
-    may, may_not = ((domains & patterns).any(axis=1) for patterns in (counting, ~counting))
+    may, may_not = (
+        may_hold(slots, start, tiles)[part.cells] for tiles in (part.tiles, ~part.tiles)
+    )
     if not len(cells := part.cells[may & may_not]):
         return None
     counts = np.multiply([part.low, part.high], len(part.cells)) - np.count_nonzero(~may_not)
     return ShareRange(cells, part.tiles, *(counts / len(cells)).clip(0, 1))
 
 
-def _share_target(part: ShareRange, usage: Ints, counted: Bools) -> tuple[Records, Records]:
-    """`usage` has its slots in each row. A slot counts by `counted[pattern, 0]`, its own cell."""
+def _share_target(part: ShareRange, usage: Ints, rules: Rules) -> tuple[Records, Records]:
+    """`usage` has its slots in each row. A slot counts by the first cell of its pattern."""
+    counted = part.tiles[rules.blocks]
     rows, patterns = np.flatnonzero(usage), np.flatnonzero(counted.any(axis=1))
-    terms = np.zeros((len(rows), len(patterns) + 1), TERM)
+    terms = np.zeros((len(rows), len(patterns) + 1), layout(Term))
     terms["row"], terms["pattern"] = rows[:, None], np.append(patterns, len(counted))
     terms["power"][:, :-1] = counted[patterns].sum(axis=1)
     terms["counts"][:, :-1] = counted[patterns, 0]
     rate = _SHARE_RATE / np.clip(usage.sum(), *_REGION_SIZES)
-    target = _targets(1, low=part.low, high=part.high, end=terms.size, rate=rate, **_SHARE)
-    return target, terms.ravel()
+    least, most = _tolerated(rules, part)
+    bounds = {"low": part.low, "high": part.high, "least": least, "most": most}
+    return _targets(1, terms=terms.size, rate=rate, **bounds, **_SHARE), terms.ravel()
 
 
-def _pattern_targets(wanted: Floats, rows: int, slots: int) -> tuple[Records, Records]:
+def _pattern_targets(wanted: Floats, rows: int, slots: Slots) -> tuple[Records, Records]:
     """A search follows outlines first and fills them in last, so only a whole block is a fair
     sample. A grid of one block therefore learns its biases from trials, and not as it goes.
     """
     patterns = np.flatnonzero(wanted)
-    terms = np.zeros((len(patterns), 2, rows), TERM)
+    terms = np.zeros((len(patterns), 2, rows), layout(Term))
     terms["row"], terms["pattern"] = np.arange(rows), len(wanted)
     own = terms[:, 0]
     own["pattern"], own["power"], own["counts"] = patterns[:, None], 1, 1
-    tuning = _PATTERN if slots > UNDIVIDED else _PATTERN | {"rate": 0, "memory": slots}
     shares = wanted[patterns]
-    return _targets(len(patterns), low=shares, high=shares, end=2 * rows, **tuning), terms.ravel()
+    targets = _targets(len(shares), low=shares, high=shares, least=0, terms=2 * rows, **_PATTERN)
+    if len(slots) <= UNDIVIDED:
+        targets["rate"] = 0
+        if slots.rules.heights is None:  # else one part may well be bare
+            targets["most"] = shares + _TAKEOVER
+    return targets, terms.ravel()
 
 
 def _targets(count: int, **fields: Any) -> Records:
-    targets = np.ones(count, TARGET)
+    targets = np.ones(count, layout(Target))
     for name, value in fields.items():
         targets[name] = value
     return targets

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from girih.models.problem import Problem
 from girih.models.slots import Slots
 from girih.models.tiles.tile import Tile
+from girih.solvers.jit.arrays import as_indices
 from girih.solvers.jit.bits import Words, pack
 from girih.solvers.weights import ShareRange, nearest_within
-from girih.solvers.wfc.kernels.tables import as_indices
 from girih.util.arrays import Floats, Ints, number_rows
 
 _MOST_HALVINGS = 300  # a tile of weight 0 has more

@@ -9,10 +9,10 @@ import girih
 from girih import Acyclic, Connected, Count, ForbidBlock, MaxRun, Mirror, Path, Pin, Separation
 from girih.models.constraints.routes import components
 from girih.solvers.jit.decorators import kernel
+from girih.solvers.jit.records import records
 from girih.solvers.wfc.lns import Lns
 from girih.solvers.wfc.lns.components import change_in_components
 from girih.solvers.wfc.lns.parameters import Parameters
-from girih.solvers.wfc.lns.records import records
 from girih.solvers.wfc.lns.state import new_state
 from girih.solvers.wfc.lns.tables import build_goals
 

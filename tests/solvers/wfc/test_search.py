@@ -5,11 +5,10 @@ import pytest
 
 import girih
 from girih.solvers.backend import Run
-from girih.solvers.jit.bits import unpack
+from girih.solvers.jit.bits import log2, unpack
 from girih.solvers.wfc import engine
 from girih.solvers.wfc.engine import Search, arc_consistent, start_domains
 from girih.solvers.wfc.kernels import search
-from girih.solvers.wfc.kernels.order import log2
 from girih.solvers.wfc.prepared import Prepared
 from tests.tiny import tiny
 
@@ -79,7 +78,7 @@ def test_each_decision_is_in_the_slot_that_the_order_names(order, propagator):
     stepping = Search(prepared, endless(), start, search.STEP, order=order, propagator=propagator)
     checked, outcome = 0, stepping.advance()
     while outcome == search.SETTLED:
-        domains, depth = stepping.domains(), stepping.registers["depth"]
+        domains, depth = stepping.domains(), stepping.registers.depth
         odds = domains * weights / (domains @ weights)[:, None]
         ranks = {
             "entropy": -(odds * np.log2(odds + ~domains)).sum(axis=1),
@@ -87,7 +86,7 @@ def test_each_decision_is_in_the_slot_that_the_order_names(order, propagator):
             "scanline": np.arange(len(domains)),
         }[order]
         outcome = stepping.advance()
-        if depth and stepping.registers["depth"] == depth + 1:  # the first slot is drawn by lot
+        if depth and stepping.registers.depth == depth + 1:  # the first slot is drawn by lot
             least = ranks[domains.sum(axis=1) > 1].min()
             assert ranks[stepping.wave.decisions[depth, 0]] < least + 0.05  # a bucket's width
             checked += 1

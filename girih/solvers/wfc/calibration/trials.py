@@ -10,7 +10,7 @@ from girih.solvers.backend import Run
 from girih.solvers.jit.bits import Words
 from girih.solvers.options import Order
 from girih.solvers.wfc.bounds import is_hopeless
-from girih.solvers.wfc.engine import COUNTED, Search, arc_consistent
+from girih.solvers.wfc.engine import Search, arc_consistent
 from girih.solvers.wfc.kernels.search import DONE, RESTART
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.targets import Records
@@ -49,9 +49,10 @@ def trial_draft(
     search = Search(prepared, run, start, RESTART, seed=seed, order=order, weights=weights)
     if search.advance(work or draft_work(prepared)) != DONE:
         return None
-    decisions, backtracks, restarts = (int(search.registers[name]) for name in COUNTED)
-    wave, freedom = search.wave, (decisions - backtracks) / len(start)
-    return Trial(search.level().ravel(), wave.patterns, wave.targets, decisions, freedom, restarts)
+    wave, done = search.wave, search.registers
+    freedom = (done.decisions - done.backtracks) / len(start)
+    level = search.level().ravel()
+    return Trial(level, wave.patterns, wave.targets, done.decisions, freedom, done.repairs)
 
 
 class Trials:

@@ -5,62 +5,76 @@ often. The search therefore tallies what it has placed, and a proportional-integ
 scales the weights of whatever is short or in excess.
 """
 
-from typing import Any
-
-import numpy as np
-
 from girih.solvers.jit.bits import unsigned
 from girih.solvers.jit.decorators import inline, routine
+from girih.solvers.jit.records import Index
 from girih.solvers.wfc.kernels.wave import Wave, only_pattern
-
-# Some patterns in some slots, and the share of those slots that they are to have.
-TARGET = np.dtype(
-    [
-        ("low", np.float64),
-        ("high", np.float64),
-        ("first_bias", np.float64),
-        ("limit", np.float64),  # no bias goes beyond this, or below its inverse
-        ("rate", np.float64),  # how far one slot can move the bias
-        ("prior", np.float64),  # added to both sides of a ratio, so that chance moves it little
-        ("memory", np.float64),  # how many slots count as recent
-        ("end", np.uint64),  # of its terms, which start where the last target's end
-        ("bias", np.float64),  # the integral part of its factor
-        ("factor", np.float64),  # as last set
-        ("slots", np.float64),  # recently decided ones,
-        ("found", np.float64),  # and how many of those count
-    ]
-)
-# A weight that a target scales. Each of its rows also has a term for the undecided slots.
-TERM = np.dtype(
-    [
-        ("row", np.uint32),
-        ("pattern", np.uint32),
-        ("power", np.uint32),  # of the target's factor in that weight
-        ("counts", np.uint32),  # 1 if a slot with that pattern counts
-    ]
-)
-# [row, pattern]: the plain weight, and the slots gained since the last correction.
-# One more pattern stands for undecided.
-ENTRY = np.dtype([("weight", np.float64), ("change", np.int64)])
 
 _STRONGEST = 16.0  # the most that the proportional part can be
 HEAVIEST = 2.0**900
 
 
+class Target:
+    """Some patterns in some slots, and the share of those slots that they are to have."""
+
+    low: float
+    high: float
+    least: float  # the shares beyond which it is overshot
+    most: float
+    first_bias: float
+    limit: float  # no bias goes beyond this, or below its inverse
+    rate: float  # how far one slot can move the bias; with 0, it stays and no slot is forgotten
+    prior: float  # added to both sides of a ratio, so that chance moves it little
+    memory: float  # how many slots count as recent
+    terms: Index  # how many it has; they follow those of the last target
+    bias: float  # the integral part of its factor
+    factor: float  # as last set
+    slots: float  # recently decided ones,
+    found: float  # and how many of those count
+
+
+class Term:
+    """A weight that a target scales. Each of its rows also has a term for the undecided slots."""
+
+    row: Index
+    pattern: Index
+    power: Index  # of the target's factor in that weight
+    counts: Index  # 1 if a slot with that pattern counts
+
+
+class Entry:
+    """Of a row and a pattern. One more pattern stands for undecided."""
+
+    weight: float  # the plain one
+    change: int  # the slots gained since the last correction
+
+
 @inline
 def begin_feedback(wave: Wave) -> None:
-    wave.registers[0].pending = 0
+    wave.registers.pending = 0
     for slot in range(len(wave.tallied)):
         wave.tallied[slot] = len(wave.options)
     for target in wave.targets:
-        target.bias, target.slots, target.found = target.first_bias, 0, 0
+        target.bias = min(max(target.first_bias, 1 / target.limit), target.limit)
+        target.slots = target.found = 0
     correct(wave)
+
+
+@routine
+def end_feedback(wave: Wave) -> None:
+    """Tally the last slots, and find by how many the level has overshot a target."""
+    correct(wave)
+    most = 0.0
+    for target in wave.targets:
+        found, slots = target.found, target.slots
+        most = max(most, target.least * slots - found, found - target.most * slots)
+    wave.registers.overshoot = most
 
 
 @inline
 def note(wave: Wave, slot: int) -> None:
     """List a changed slot for the next correction if it is decided. This has no branch."""
-    registers = wave.registers[0]
+    registers = wave.registers
     wave.fresh[unsigned(min(registers.pending, len(wave.fresh) - 1))] = slot
     registers.pending += wave.sizes[slot] == 1
 
@@ -76,18 +90,19 @@ def correct(wave: Wave) -> None:
     first = unsigned(0)
     for target in wave.targets:
         slots = found = 0
-        for index in range(first, target.end):
+        end = first + target.terms
+        for index in range(first, end):
             term = wave.terms[index]
             change = wave.entries[term.row, term.pattern].change
             found += change * term.counts
             slots -= change * (term.pattern == patterns)
         factor = _factor(target, found, slots)
-        for index in range(first, target.end):
+        for index in range(first, end):
             term = wave.terms[index]
             for _ in range(term.power):
                 weight = wave.weights[term.row, term.pattern] * factor
                 wave.weights[term.row, term.pattern] = min(max(weight, 1 / HEAVIEST), HEAVIEST)
-        first = target.end
+        first = end
     for row in range(rows):
         for pattern in range(patterns + 1):
             wave.entries[row, pattern].change = 0
@@ -96,7 +111,7 @@ def correct(wave: Wave) -> None:
 @inline
 def _tally(wave: Wave) -> None:
     """A slot that is decided again, after a local restart, gives up the pattern that it had."""
-    registers, words = wave.registers[0], wave.domains.shape[1]
+    registers, words = wave.registers, wave.domains.shape[1]
     for index in range(min(registers.pending, len(wave.fresh))):
         slot = wave.fresh[index]
         if wave.sizes[slot] == 1:
@@ -108,7 +123,7 @@ def _tally(wave: Wave) -> None:
 
 
 @inline
-def _factor(target: Any, new_found: int, new_slots: int) -> float:
+def _factor(target: Target, new_found: int, new_slots: int) -> float:
     """Move a target on by some slots. Its factor is the nearest to 1 that suits both bounds."""
     slots = target.slots + new_slots
     found = min(max(target.found + new_found, 0.0), slots)
@@ -118,13 +133,14 @@ def _factor(target: Any, new_found: int, new_slots: int) -> float:
         factor = max(
             factor, min(bias * _push(target.high * slots, found, slots, target.prior), 1.0)
         )
-    step = min(target.rate * new_slots, 0.9) * (factor - bias)
-    bias *= (factor + bias + step) / (factor + bias - step)
-    target.bias = min(max(bias, 1 / target.limit), target.limit)
-    kept = target.memory / slots if slots > target.memory else 1.0
-    target.slots, target.found = slots * kept, found * kept
-    target.factor = factor
-    return float(factor)
+    target.slots, target.found, target.factor = slots, found, factor
+    if target.rate:
+        step = min(target.rate * new_slots, 0.9) * (factor - bias)
+        bias *= (factor + bias + step) / (factor + bias - step)
+        target.bias = min(max(bias, 1 / target.limit), target.limit)
+        kept = min(target.memory / slots, 1.0)
+        target.slots, target.found = slots * kept, found * kept
+    return factor
 
 
 @inline

@@ -1,8 +1,9 @@
 """Local restart: clear the slots round a contradiction, and go on from there."""
 
+from girih.solvers.jit.arrays import Indices
 from girih.solvers.jit.bits import lowest_bit, signed, unsigned
 from girih.solvers.jit.decorators import inline, routine
-from girih.solvers.wfc.kernels.tables import Indices, Tables
+from girih.solvers.wfc.kernels.tables import Tables
 from girih.solvers.wfc.kernels.wave import Wave, enqueue, forget_counts, restore, rewind, touch
 
 _RADIUS = 3
@@ -16,7 +17,7 @@ def restart_near(tables: Tables, wave: Wave, slot: int, margin: int) -> None:
     reached, but most restarts stay small. A radius that only ever grew would feed on the
     contradictions that refilling a large ball meets.
     """
-    wave.registers[0].repairs += 1
+    wave.registers.repairs += 1
     wave.failures[slot] += 1
     wave.ball[0] = slot
     radius = _RADIUS << signed(lowest_bit(unsigned(wave.failures[slot])))
@@ -30,11 +31,11 @@ def clear_ball(tables: Tables, wave: Wave, centres: int, radius: int, margin: in
     Those within `margin` more steps are made to state their demands again. Returns how many
     were reset; they are the first in `wave.ball`.
     """
-    registers, words = wave.registers[0], wave.domains.shape[1]
-    registers.stamp += 1
-    wave.stamps[len(wave.patterns)] = registers.stamp
+    registers, words = wave.registers, wave.domains.shape[1]
+    stamp = registers.stamp = registers.stamp + 1
+    wave.stamps[len(wave.patterns)] = stamp
     for index in range(centres):
-        wave.stamps[wave.ball[index]] = registers.stamp
+        wave.stamps[wave.ball[index]] = stamp
     first, end, cleared = 0, centres, 0
     for steps in range(radius + margin + 1):
         for index in range(first, end):
@@ -50,10 +51,7 @@ def clear_ball(tables: Tables, wave: Wave, centres: int, radius: int, margin: in
                 touch(wave, slot, words)
         if first == end or steps == radius + margin:
             break
-        first, end = (
-            end,
-            widen(tables.neighbours, wave.ball, wave.stamps, registers.stamp, first, end),
-        )
+        first, end = end, widen(tables.neighbours, wave.ball, wave.stamps, stamp, first, end)
     registers.work += end
     return cleared
 

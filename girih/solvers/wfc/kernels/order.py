@@ -1,8 +1,6 @@
 """Which slot is decided next, and which pattern it gets."""
 
-import numpy as np
-
-from girih.solvers.jit.bits import lowest_bit, signed, unsigned
+from girih.solvers.jit.bits import log2, lowest_bit, signed, unsigned
 from girih.solvers.jit.decorators import inline
 from girih.solvers.jit.random import draw_share
 from girih.solvers.wfc.kernels.tables import Tables
@@ -31,10 +29,10 @@ def rerank(wave: Wave, slot: int, words: int) -> None:
     A coin puts it first or last there: always first or always last leaves a grain in the level.
     """
     links = wave.links
-    if wave.sequence[PLACES, slot] >= wave.registers[0].horizon:
+    if wave.sequence[PLACES, slot] >= wave.registers.horizon:
         return
     rank = signed(wave.sizes[slot])
-    if wave.registers[0].order == ENTROPY and rank > 1:
+    if wave.registers.order == ENTROPY and rank > 1:
         rank = 2 + signed(_RANKS_PER_BIT * _entropy(wave, slot, words))
     before, after = links[slot, _PREVIOUS], links[slot, _NEXT]
     links[before, _NEXT], links[after, _PREVIOUS] = after, before
@@ -63,7 +61,7 @@ def next_slot(wave: Wave, words: int) -> int:
     A large grid is filled block by block. Otherwise the front runs far ahead of the holes that
     it leaves, and a hole that nothing fits can be filled only by clearing a long way round it.
     """
-    registers = wave.registers[0]
+    registers = wave.registers
     while True:
         if registers.order != SCANLINE:
             slot = lowest_ranked(wave)
@@ -81,7 +79,7 @@ def next_slot(wave: Wave, words: int) -> int:
 @inline
 def open_block(wave: Wave, words: int) -> None:
     """Move the horizon on. A slot that still has every pattern needs no rank until it changes."""
-    registers = wave.registers[0]
+    registers = wave.registers
     first = registers.horizon
     registers.horizon = wave.sequence[ENDS, first]
     if registers.order != SCANLINE:
@@ -94,7 +92,7 @@ def open_block(wave: Wave, words: int) -> None:
 @inline
 def draw_pattern(tables: Tables, wave: Wave, slot: int, words: int) -> int:
     """One of a slot's patterns, in proportion to its weight and how decided neighbours like it."""
-    if wave.registers[0].keeping:
+    if wave.registers.keeping:
         last = signed(wave.patterns[slot])
         if last >= 0 and (wave.domains[slot, last >> 6] >> unsigned(last & 63)) & unsigned(1):
             return last
@@ -146,12 +144,3 @@ def _entropy(wave: Wave, slot: int, words: int) -> float:
             total += weight
             weighted_logs += weight * log2(weight)
     return max(log2(total) - weighted_logs / total, 0.0)
-
-
-@inline
-def log2(value: float) -> float:
-    """Good to 0.0002 and, unlike the C library's, the same on every machine."""
-    bits = np.float64(value).view(np.int64)
-    mantissa = 1 + (bits & (2**52 - 1)) * 2.0**-52
-    z = (mantissa - 1) / (mantissa + 1)
-    return float((bits >> 52) - 1023 + z * (2.8853901 + z * z * (0.9617967 + z * z * 0.626)))

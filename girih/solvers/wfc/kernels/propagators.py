@@ -7,14 +7,15 @@ import numpy as np
 
 from girih.models.constraints.primitives import Apart, Nogoods
 from girih.models.slots import Slots
+from girih.solvers.jit.arrays import Indices, as_indices, starts_of
 from girih.solvers.jit.bits import Words, pack, signed, unsigned
 from girih.solvers.jit.decorators import inline
 from girih.solvers.wfc.kernels.local_restart import widen
-from girih.solvers.wfc.kernels.tables import Indices, as_indices, starts_of
 from girih.solvers.wfc.kernels.wave import Wave, narrow
 from girih.util.arrays import Bools, Ints, group
 
 _FALSE, _OPEN, _TRUE = range(3)
+_UNSET = np.zeros(0, np.uint32)
 
 
 class Cells(NamedTuple):
@@ -27,23 +28,26 @@ class Cells(NamedTuple):
     neighbours: Indices  # [cell, port]; a missing one is the spare cell after the last
 
 
-class Propagators(NamedTuple):
-    """A literal says that a cell holds a tile of a set."""
+class Watches(NamedTuple):
+    """Nogoods, as lists of literals. A literal says that a cell holds a tile of a set."""
 
-    cells: Cells
-    area: int  # cells in a window
-    sets: Words  # see `TileSets`
-    nogood_starts: Indices  # [nogood + 1], into the next two
+    literal_starts: Indices  # [nogood + 1], into the next two
     literal_cells: Indices
     literal_sets: Indices
-    watch_starts: Indices  # [cell + 1], into the next two
-    watches: Indices  # the nogoods that each cell is in,
-    watch_sets: Indices  # and with which set
+    starts: Indices  # [cell + 1], into the next two
+    nogoods: Indices  # those that each cell is in,
+    sets: Indices  # and with which set
+
+
+class Propagators(NamedTuple):
+    cells: Cells
+    sets: Words  # [set, offset, word]: the patterns that have a tile of the set there
+    watches: Watches
     separations: Indices  # [separation]: a set, the set that it keeps off, and for how many steps
     margin: int  # how far from a slot its cells can be affected
-    ball: Indices  # scratch: the cells round one,
-    seen: Indices  # the latest ball that each was in,
-    stamp: Indices  # and that ball's number
+    ball: Indices = _UNSET  # scratch: the cells round one,
+    seen: Indices = _UNSET  # the latest ball that each was in,
+    stamp: Indices = _UNSET  # and that ball's number
 
 
 def build_cells(slots: Slots) -> Cells:
@@ -57,38 +61,43 @@ def build_cells(slots: Slots) -> Cells:
 class TileSets:
     """Numbers sets of tiles so that set s ^ 1 is all that set s is not."""
 
-    def __init__(self) -> None:
-        self.members: list[Bools] = []
+    def __init__(self, tiles: int) -> None:
+        self._tiles = tiles
+        self._members: list[Bools] = []
         self._numbers: dict[bytes, int] = {}
 
     def number(self, tiles: Bools) -> int:
-        number = self._numbers.setdefault(tiles.tobytes(), len(self.members))
-        if number == len(self.members):
-            self.members += [tiles, ~tiles]
+        number = self._numbers.setdefault(tiles.tobytes(), len(self._members))
+        if number == len(self._members):
+            self._members += [tiles, ~tiles]
         return number
 
-    def as_patterns(self, slots: Slots) -> Words:
-        """`[set, offset, word]`, flat: the patterns that have a tile of the set at the offset."""
-        members = np.array(self.members, bool).reshape(-1, len(slots.rules.palette))
-        return pack(members[:, slots.rules.blocks.T]).ravel()
+    def members(self) -> Bools:
+        """`[set, tile]`. One more tile, which is in no set, stands for none."""
+        return np.pad(np.array(self._members, bool).reshape(-1, self._tiles), ((0, 0), (0, 1)))
+
+
+def build_watches(cells: int, nogoods: Sequence[Nogoods], sets: TileSets) -> Watches:
+    none: list[Ints] = [np.zeros(0, np.intp)]
+    lengths = np.concatenate(none + [np.full(len(n.cells), len(n.tiles)) for n in nogoods])
+    literal_cells = np.concatenate(none + [batch.cells.ravel() for batch in nogoods])
+    tiled = [np.tile(list(map(sets.number, n.tiles)), len(n.cells)) for n in nogoods]
+    literal_sets = np.concatenate(none + tiled)
+    starts, literals = group(literal_cells, cells)
+    watched = np.repeat(np.arange(len(lengths)), lengths)[literals]
+    parts = starts_of(lengths), literal_cells, literal_sets, starts, watched, literal_sets[literals]
+    return Watches(*map(as_indices, parts))
 
 
 def build_propagators(
     slots: Slots, cells: Cells, nogoods: Sequence[Nogoods], aparts: Sequence[Apart]
 ) -> Propagators:
     """The propagators of a problem, without their scratch arrays; see `with_scratch`."""
-    sets = TileSets()
-    number = sets.number
-
-    none: list[Ints] = [np.zeros(0, np.intp)]
-    lengths = np.concatenate(none + [np.full(len(n.cells), len(n.tiles)) for n in nogoods])
-    literal_cells = np.concatenate(none + [batch.cells.ravel() for batch in nogoods])
-    tiled = [np.tile(list(map(number, n.tiles)), len(n.cells)) for n in nogoods]
-    literal_sets = np.concatenate(none + tiled)
-    watch_starts, literals = group(literal_cells, slots.grid.cells)
+    sets = TileSets(len(slots.rules.palette))
+    watches = build_watches(slots.grid.cells, nogoods, sets)
     separations = []
     for apart in aparts:
-        first, second = number(apart.first), number(apart.second)
+        first, second = sets.number(apart.first), sets.number(apart.second)
         steps = min(apart.distance - 1, slots.grid.cells)
         separations.append((first, second, steps))
         if not np.array_equal(apart.first, apart.second):
@@ -96,19 +105,10 @@ def build_propagators(
     slack = sum(slots.rules.window)
     return Propagators(
         cells=cells,
-        area=slots.rules.blocks.shape[1],
-        sets=sets.as_patterns(slots),
-        nogood_starts=as_indices(starts_of(lengths)),
-        literal_cells=as_indices(literal_cells),
-        literal_sets=as_indices(literal_sets),
-        watch_starts=as_indices(watch_starts),
-        watches=as_indices(np.repeat(np.arange(len(lengths)), lengths)[literals]),
-        watch_sets=as_indices(literal_sets[literals]),
+        sets=pack(sets.members()[:, slots.rules.blocks.T]),
+        watches=watches,
         separations=as_indices(np.reshape(separations, (-1, 3))),
         margin=max((steps + slack for *_, steps in separations), default=1),
-        ball=as_indices(none[0]),
-        seen=as_indices(none[0]),
-        stamp=as_indices(none[0]),
     )
 
 
@@ -120,51 +120,49 @@ def with_scratch(propagators: Propagators) -> Propagators:
 
 
 @inline
+def owned_by(cells: Cells, slot: int) -> range:
+    """The places in `cells.owned` of those that take their tiles from a slot."""
+    return range(cells.owned_starts[slot], cells.owned_starts[slot + 1])
+
+
+@inline
 def enforce(propagators: Propagators, wave: Wave, entry: int, words: int) -> None:
     """Draw the consequences of a change on the trail.
 
     After a decision, only literals that it made true have any. With no decision to take back,
     domains may have been widened, so everything is looked at.
     """
-    registers, slot = wave.registers[0], wave.trail[entry]
-    for index in range(
-        propagators.cells.owned_starts[slot], propagators.cells.owned_starts[slot + 1]
-    ):
-        cell = propagators.cells.owned[index]
+    registers, slot = wave.registers, wave.trail[entry]
+    cells, watches, separations = propagators.cells, propagators.watches, propagators.separations
+    for place in owned_by(cells, slot):
+        cell = cells.owned[place]
         tiles, news = -1, True
-        for watch in range(propagators.watch_starts[cell], propagators.watch_starts[cell + 1]):
-            if registers.depth and propagators.watch_sets[watch] != tiles:
-                tiles = signed(propagators.watch_sets[watch])
+        for watch in range(watches.starts[cell], watches.starts[cell + 1]):
+            if registers.depth and watches.sets[watch] != tiles:
+                tiles = signed(watches.sets[watch])
                 news = _became_true(propagators, wave, entry, cell, tiles, words)
             if news:
-                _check_nogood(propagators, wave, propagators.watches[watch], words)
-        registers.work += (
-            signed(propagators.watch_starts[cell + 1] - propagators.watch_starts[cell]) // 8
-        )
-        for separation in range(len(propagators.separations)):
-            if _became_true(
-                propagators, wave, entry, cell, propagators.separations[separation, 0], words
-            ):
+                _check_nogood(propagators, wave, watches.nogoods[watch], words)
+        registers.work += signed(watches.starts[cell + 1] - watches.starts[cell]) // 8
+        for separation in range(len(separations)):
+            if _became_true(propagators, wave, entry, cell, separations[separation, 0], words):
                 _keep_off(propagators, wave, cell, separation, words)
 
 
 @inline
-def require(
-    propagators: Propagators, wave: Wave, sets: Words, cell: int, tiles: int, words: int
-) -> None:
-    """Make a literal true, given some `TileSets.as_patterns`."""
-    first = (tiles * propagators.area + propagators.cells.offset[cell]) * words
-    narrow(wave, propagators.cells.owner[cell], sets, first, words)
+def _require(propagators: Propagators, wave: Wave, cell: int, tiles: int, words: int) -> None:
+    """Make a literal true."""
+    patterns = propagators.sets[unsigned(tiles), propagators.cells.offset[cell]]
+    narrow(wave, propagators.cells.owner[cell], patterns, words)
 
 
 @inline
 def _truth(
     propagators: Propagators, domains: Words, row: int, cell: int, tiles: int, words: int
 ) -> int:
-    first = (tiles * propagators.area + propagators.cells.offset[cell]) * words
     inside = outside = unsigned(0)
     for word in range(words):
-        bits = propagators.sets[unsigned(first + word)]
+        bits = propagators.sets[unsigned(tiles), propagators.cells.offset[cell], word]
         inside |= domains[row, word] & bits
         outside |= domains[row, word] & ~bits
     return _FALSE if not inside else _OPEN if outside else _TRUE
@@ -177,24 +175,25 @@ def _became_true(
     if _truth(propagators, wave.domains, wave.trail[entry], cell, tiles, words) != _TRUE:
         return False
     before = _truth(propagators, wave.trail_domains, entry, cell, tiles, words)
-    return before != _TRUE or not wave.registers[0].depth
+    return before != _TRUE or not wave.registers.depth
 
 
 @inline
 def _check_nogood(propagators: Propagators, wave: Wave, nogood: int, words: int) -> None:
     """When all its literals but one are true, that one is false."""
-    last = first = propagators.nogood_starts[nogood]
+    watches = propagators.watches
+    last = first = watches.literal_starts[nogood]
     undecided = 0
-    for literal in range(first, propagators.nogood_starts[nogood + 1]):
-        cell, tiles = propagators.literal_cells[literal], propagators.literal_sets[literal]
+    for literal in range(first, watches.literal_starts[nogood + 1]):
+        cell, tiles = watches.literal_cells[literal], watches.literal_sets[literal]
         truth = _truth(propagators, wave.domains, propagators.cells.owner[cell], cell, tiles, words)
         if truth == _OPEN:
             undecided += 1
             last = literal
         if truth == _FALSE or undecided == 2:
             return
-    tiles = signed(propagators.literal_sets[last]) ^ 1
-    require(propagators, wave, propagators.sets, propagators.literal_cells[last], tiles, words)
+    tiles = signed(watches.literal_sets[last]) ^ 1
+    _require(propagators, wave, watches.literal_cells[last], tiles, words)
 
 
 @inline
@@ -212,5 +211,5 @@ def _keep_off(
         first, end = end, widen(propagators.cells.neighbours, ball, seen, stamp, first, end)
     others = signed(propagators.separations[separation, 1]) ^ 1
     for index in range(1, end):
-        require(propagators, wave, propagators.sets, ball[index], others, words)
-    wave.registers[0].work += end // 2
+        _require(propagators, wave, ball[index], others, words)
+    wave.registers.work += end // 2

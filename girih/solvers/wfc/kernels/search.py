@@ -4,11 +4,13 @@ The search can pause after any step, so that Python can look at the clock, and w
 pauses changes nothing.
 """
 
+import numpy as np
+
 from girih.solvers.jit.bits import signed, unsigned
 from girih.solvers.jit.decorators import inline, kernel, routine
 from girih.solvers.jit.random import draw_below
 from girih.solvers.wfc.kernels.arc_consistency import find_supports
-from girih.solvers.wfc.kernels.feedback import begin_feedback, correct, note
+from girih.solvers.wfc.kernels.feedback import begin_feedback, correct, end_feedback, note
 from girih.solvers.wfc.kernels.local_restart import restart_near
 from girih.solvers.wfc.kernels.order import (
     SCANLINE,
@@ -48,12 +50,15 @@ PAUSED, DONE, EXHAUSTED, TRAIL_FULL, SETTLED = range(5)
 
 
 @kernel
-def begin(wave: Wave, constrained: bool) -> None:
+def begin(wave: Wave, constrained: bool | np.bool_) -> None:
     """Start from `wave.start`, which must be arc consistent unless the mode is to prune it.
 
-    A search that is `keeping` starts from the patterns that it is given.
+    A search that is `keeping` starts from the patterns that it is given. One can begin again.
     """
-    registers = wave.registers[0]
+    registers = wave.registers
+    if registers.begun:
+        _forget(wave)
+    registers.begun, registers.size_limit = True, registers.least_size_limit
     slots, words = wave.start.shape
     for slot in range(slots):
         restore(wave, slot, wave.start, slot, words)
@@ -70,6 +75,17 @@ def begin(wave: Wave, constrained: bool) -> None:
             rerank(wave, wave.sequence[SLOTS, draw_below(wave.random, registers.horizon)], words)
     if registers.period:
         begin_feedback(wave)
+
+
+@inline
+def _forget(wave: Wave) -> None:
+    """Leave nothing that could steer the next search. The counts of work go on."""
+    registers = wave.registers
+    registers.head = registers.tail = registers.trail_size = registers.settled = 0
+    registers.settling = registers.depth = registers.cursor = registers.horizon = 0
+    registers.stamp = 0
+    for slot in range(len(wave.sizes)):
+        wave.queued[slot] = wave.trailed[slot] = wave.failures[slot] = wave.stamps[slot] = 0
 
 
 @kernel
@@ -99,7 +115,7 @@ def advance_constrained(tables: Tables, wave: Wave, propagators: Propagators, un
 def _search(
     tables: Tables, wave: Wave, propagators: Propagators | None, until: int, ports: int, words: int
 ) -> int:
-    registers = wave.registers[0]
+    registers = wave.registers
     while registers.work < until:
         if registers.head != registers.tail and not registers.settling:
             emptied = _propagate(tables, wave, until, ports, words)
@@ -122,7 +138,7 @@ def _search(
             for slot in range(0 if registers.mode == REFILL else len(wave.patterns)):
                 wave.patterns[slot] = only_pattern(wave, slot, words)
             if registers.period and registers.mode == RESTART:
-                correct(wave)
+                end_feedback(wave)
             return DONE
         if registers.mode == STEP:
             registers.stopped = not registers.stopped
@@ -138,7 +154,7 @@ def _propagate(tables: Tables, wave: Wave, until: int, ports: int, words: int) -
 
     Returns the first slot that has no pattern left, or -1.
     """
-    registers = wave.registers[0]
+    registers = wave.registers
     head, work, ends = registers.head, registers.work, (registers.tail, registers.trail_size)
     largest, emptied = registers.size_limit // SIZE_UNIT, -1
     while head != ends[0] and work < until:
@@ -160,7 +176,7 @@ def _propagate(tables: Tables, wave: Wave, until: int, ports: int, words: int) -
 @inline
 def _settle(wave: Wave, propagators: Propagators | None, until: int, words: int) -> bool:
     """Rank the changed slots and show them to the propagators; False if more is to be done."""
-    registers = wave.registers[0]
+    registers = wave.registers
     end = registers.settling or registers.trail_size
     for entry in range(unsigned(registers.settled), unsigned(end)):
         slot = wave.trail[entry]
@@ -180,7 +196,7 @@ def _settle(wave: Wave, propagators: Propagators | None, until: int, words: int)
 
 @inline
 def _decide(tables: Tables, wave: Wave, slot: int, words: int) -> None:
-    registers = wave.registers[0]
+    registers = wave.registers
     pattern = draw_pattern(tables, wave, slot, words)
     depth = unsigned(registers.depth)
     wave.decisions[depth, 0], wave.decisions[depth, 1] = slot, pattern
@@ -188,8 +204,7 @@ def _decide(tables: Tables, wave: Wave, slot: int, words: int) -> None:
     registers.depth += 1
     registers.decisions += 1
     registers.size_limit = max(
-        registers.size_limit - (registers.size_limit >> 7),
-        registers.least_size_limit,
+        registers.size_limit - (registers.size_limit >> 7), registers.least_size_limit
     )
     assign(wave, slot, pattern, True, words)
 
@@ -201,7 +216,7 @@ def _recover(tables: Tables, wave: Wave, slot: int, margin: int) -> bool:
     Each contradiction makes propagation reach further, and each decision a little less far.
     So loose rules pay for little of it, and stiff ones get what they need.
     """
-    registers = wave.registers[0]
+    registers = wave.registers
     further = registers.size_limit // 25 * min(signed(wave.failures[slot]) + 1, 8)
     registers.size_limit = min(registers.size_limit + further, len(wave.options) * SIZE_UNIT)
     if registers.depth:
@@ -220,7 +235,7 @@ def _recover(tables: Tables, wave: Wave, slot: int, margin: int) -> bool:
 @routine
 def undo(wave: Wave, trail_size: int) -> None:
     """Go back to when the trail had that size and nothing was left to propagate."""
-    registers, words = wave.registers[0], wave.domains.shape[1]
+    registers, words = wave.registers, wave.domains.shape[1]
     clear_queue(wave)
     while registers.trail_size > trail_size:
         registers.trail_size -= 1

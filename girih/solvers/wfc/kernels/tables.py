@@ -7,11 +7,9 @@ from numpy.typing import NDArray
 
 from girih.models.rules.relation import Relation
 from girih.models.slots import Slots
-from girih.solvers.jit.bits import LANES, Words, aligned, pack
+from girih.solvers.jit.arrays import Indices, aligned_full, as_indices, starts_of
+from girih.solvers.jit.bits import LANES, Words, pack
 from girih.solvers.wfc.mirrors import MirroredSlots
-from girih.util.arrays import Ints
-
-Indices = NDArray[np.uint32]
 
 BYTE_ROWS = 257  # with 256, the rows for an empty byte would all fight for one cache set
 _LARGEST_BYTE_TABLE = 2**24  # bytes; it grows with the square of the number of patterns
@@ -76,22 +74,12 @@ def row_length(ports: int, words: int) -> int:
 def _byte_table(relations: list[Relation], patterns: int, words: int) -> Words:
     shape = (8 * words, BYTE_ROWS, row_length(len(relations), words))
     if 8 * np.prod(shape) > _LARGEST_BYTE_TABLE:
-        return aligned(0)
+        return np.zeros(0, np.uint64)
     supports = np.zeros((64 * words, shape[2]), np.uint64)
     supports[:patterns, : len(relations) * words] = np.hstack(
         [pack(relation.table()) for relation in relations]
     )
-    table = aligned(int(np.prod(shape))).reshape(shape)
+    table = aligned_full(shape, 0, np.uint64)
     for bit in range(8):
         table[:, 1 << bit : 2 << bit] = table[:, : 1 << bit] | supports[bit::8, None]
     return table.ravel()
-
-
-def starts_of(lengths: Ints) -> Ints:
-    """Where each of some runs starts if they are laid end to end, and where the last one ends."""
-    return np.insert(np.cumsum(lengths, axis=0), 0, 0, axis=0)
-
-
-def as_indices(values: Ints) -> Indices:
-    """Unsigned, so that numba does not test each index for counting from the end."""
-    return np.ascontiguousarray(values, np.uint32)

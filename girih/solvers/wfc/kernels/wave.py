@@ -6,46 +6,44 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girih.models.fields.couplings import Couplings
+from girih.solvers.jit.arrays import Indices
 from girih.solvers.jit.bits import Words, count_bits, lowest_bit, signed, unsigned
 from girih.solvers.jit.decorators import inline
-from girih.solvers.wfc.kernels.tables import Indices
 from girih.util.arrays import Floats
 
 Flags = NDArray[np.uint8]
 Ends = tuple[int, int]  # of the queue and of the trail
 
-REGISTERS = np.dtype(
-    [
-        (name, np.int64)
-        for name in (
-            "order",  # see `order`
-            "mode",  # see `search`
-            "head",  # the queue is queue[head:tail], modulo its length
-            "tail",
-            "trail_size",
-            "settled",  # the slots on the trail up to here have their rank
-            "settling",  # where a pass over it that was paused is to end; or 0
-            "depth",  # decisions that can be taken back
-            "cursor",  # all slots before this place in the sequence are decided or ranked
-            "horizon",  # slots from this place on wait until those before are decided
-            "period",  # slots to decide between two corrections of the weights; 0 for no feedback
-            "pending",  # slots decided since the last one
-            "keeping",  # whether a slot takes its last pattern again where it can
-            "stopped",  # whether a search that goes step by step has shown this state
-            "size_limit",  # slots with at most this / SIZE_UNIT patterns propagate
-            "least_size_limit",
-            "stamp",  # the number of the latest ball
-            "work",  # roughly, revisions of small domains
-            "decisions",
-            "backtracks",
-            "repairs",
-        )
-    ]
-)
 SIZE_UNIT = 2**16
 # The rows of `Wave.sequence`: the slot in each place, block after block; each slot's place; and
 # for each place, where its block ends.
 SLOTS, PLACES, ENDS = range(3)
+
+
+class Registers:
+    order: int  # see `order`
+    mode: int  # see `search`
+    begun: bool
+    head: int  # the queue is queue[head:tail], modulo its length
+    tail: int
+    trail_size: int
+    settled: int  # the slots on the trail up to here have their rank
+    settling: int  # where a pass over it that was paused is to end; or 0
+    depth: int  # decisions that can be taken back
+    cursor: int  # all slots before this place in the sequence are decided or ranked
+    horizon: int  # slots from this place on wait until those before are decided
+    period: int  # slots to decide between two corrections of the weights; 0 for no feedback
+    pending: int  # slots decided since the last one
+    overshoot: float  # the slots by which a finished draft lies beyond what a target tolerates
+    keeping: bool  # whether a slot takes its last pattern again where it can
+    stopped: bool  # whether a search that goes step by step has shown this state
+    size_limit: int  # slots with at most this / SIZE_UNIT patterns propagate
+    least_size_limit: int
+    stamp: int  # the number of the latest ball
+    work: int  # roughly, revisions of small domains
+    decisions: int
+    backtracks: int
+    repairs: int
 
 
 class Wave(NamedTuple):
@@ -54,7 +52,7 @@ class Wave(NamedTuple):
     Its domain is empty, so narrowing it changes nothing and needs no test.
     """
 
-    registers: NDArray[Any]  # one record of REGISTERS
+    registers: Registers
     random: Words
     start: Words  # [slot, word]: the domains before any decision
     domains: Words  # [slot, word]: the patterns that are left, as bits
@@ -89,23 +87,21 @@ class Wave(NamedTuple):
 
 
 @inline
-def narrow(wave: Wave, slot: int, allowed: Words, first: int, words: int) -> None:
-    """Keep in a slot only the patterns of `allowed[first : first + words]`."""
-    registers = wave.registers[0]
+def narrow(wave: Wave, slot: int, allowed: Words, words: int) -> None:
+    """Keep in a slot only the patterns that are allowed."""
+    registers = wave.registers
     ends = registers.tail, registers.trail_size
-    registers.tail, registers.trail_size = narrowed(
-        wave, slot, allowed, first, 64 * words, words, ends
-    )
+    registers.tail, registers.trail_size = narrowed(wave, slot, allowed, 0, 64 * words, words, ends)
 
 
 @inline
 def narrowed(
     wave: Wave, slot: int, allowed: Words, first: int, largest: int, words: int, ends: Ends
 ) -> Ends:
-    """`narrow`, for a caller that holds the ends in variables. Only a small domain is queued.
+    """`narrow` to `allowed[first:]`, for a caller that holds the ends in variables.
 
-    This is the innermost step. It has no branch: entries are always written, and count only
-    if the domain changed.
+    Only a small domain is queued. This is the innermost step, and has no branch: entries are
+    always written, and count only if the domain changed.
     """
     tail, trail_size = ends
     size = 0
@@ -128,7 +124,7 @@ def assign(wave: Wave, slot: int, pattern: int, keep: bool, words: int) -> None:
     for word in range(words):
         bit = _bit(pattern, word)
         wave.supports[word] = bit if keep else ~bit
-    narrow(wave, slot, wave.supports, 0, words)
+    narrow(wave, slot, wave.supports, words)
 
 
 @inline
@@ -145,7 +141,7 @@ def restore(wave: Wave, slot: int, domains: Words, row: int, words: int) -> None
 @inline
 def rewind(wave: Wave, slot: int) -> None:
     """Move the cursor back to a slot that is open again."""
-    registers = wave.registers[0]
+    registers = wave.registers
     registers.cursor = min(registers.cursor, signed(wave.sequence[PLACES, slot]))
 
 
@@ -178,7 +174,7 @@ def forget_counts(wave: Wave, slot: int) -> None:
 @inline
 def touch(wave: Wave, slot: int, words: int) -> None:
     """Put a slot on the trail as it is."""
-    registers = wave.registers[0]
+    registers = wave.registers
     entry = unsigned(registers.trail_size)
     for word in range(words):
         wave.trail_domains[entry, word] = wave.domains[slot, word]
@@ -187,14 +183,14 @@ def touch(wave: Wave, slot: int, words: int) -> None:
 
 @inline
 def enqueue(wave: Wave, slot: int, wanted: bool) -> None:
-    registers = wave.registers[0]
+    registers = wave.registers
     end = registers.tail & (len(wave.queue) - 1)
     registers.tail += _append(wave.queue, end, wave.queued, slot, wanted)
 
 
 @inline
 def clear_queue(wave: Wave) -> None:
-    registers = wave.registers[0]
+    registers = wave.registers
     for position in range(registers.head, registers.tail):
         wave.queued[wave.queue[position & (len(wave.queue) - 1)]] = False
     registers.head = registers.tail

@@ -7,18 +7,18 @@ from girih.models.constraints.primitives import Primitive, Sum
 from girih.models.constraints.routes import Connected, Route
 from girih.models.problem import Problem
 from girih.models.rules.shares import wanted_frequencies
+from girih.solvers.jit.arrays import as_indices
 from girih.solvers.jit.bits import Words, pack
 from girih.solvers.jit.decorators import compiled
+from girih.solvers.jit.records import records
 from girih.solvers.wfc.engine import TURN, Search
 from girih.solvers.wfc.kernels.order import FEWEST
 from girih.solvers.wfc.kernels.propagators import build_cells, with_scratch
 from girih.solvers.wfc.kernels.search import DONE, PAUSED, REFILL, TRAIL_FULL
-from girih.solvers.wfc.kernels.tables import as_indices
 from girih.solvers.wfc.kernels.wave import SIZE_UNIT
 from girih.solvers.wfc.lns.loop import improve
 from girih.solvers.wfc.lns.moves import Proposer, Sweep
 from girih.solvers.wfc.lns.parameters import Parameters
-from girih.solvers.wfc.lns.records import records
 from girih.solvers.wfc.lns.state import new_state
 from girih.solvers.wfc.lns.tables import FAR, build_goals, has_moves
 from girih.solvers.wfc.targets import Steered
@@ -45,10 +45,10 @@ class Lns:
             self.parameters, self._sweep, search.wave.random, demands, start, *model.geometry
         )
         registers = search.registers
-        registers["mode"], registers["order"] = REFILL, FEWEST
-        registers["depth"] = registers["trail_size"] = registers["settled"] = 0
+        registers.mode, registers.order = REFILL, FEWEST
+        registers.depth = registers.trail_size = registers.settled = 0
         least = self.parameters.size_limit * SIZE_UNIT
-        registers["least_size_limit"] = max(registers["size_limit"], least)
+        registers.least_size_limit = max(registers.size_limit, least)
 
     @property
     def nearest(self) -> int:

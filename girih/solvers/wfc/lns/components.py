@@ -1,8 +1,8 @@
 """Components and cycles of a two-way network: counted in full, and after a small change."""
 
+from girih.solvers.jit.arrays import Indices
 from girih.solvers.jit.bits import unsigned
 from girih.solvers.jit.decorators import inline, routine
-from girih.solvers.wfc.kernels.tables import Indices
 from girih.solvers.wfc.lns import state as graph
 from girih.solvers.wfc.lns.state import MOST_PARTS, State, arcs_from, cell_of, head_of, is_open
 from girih.solvers.wfc.lns.tables import CONNECTED, Goal, GoalTables

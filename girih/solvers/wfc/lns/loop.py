@@ -10,7 +10,7 @@ from girih.solvers.jit.decorators import inline, kernel, routine
 from girih.solvers.jit.random import draw_share
 from girih.solvers.wfc.kernels.local_restart import clear_ball
 from girih.solvers.wfc.kernels.order import rerank
-from girih.solvers.wfc.kernels.propagators import Cells, Propagators
+from girih.solvers.wfc.kernels.propagators import Cells, Propagators, owned_by
 from girih.solvers.wfc.kernels.search import DONE, PAUSED, TRAIL_FULL, advance_constrained, undo
 from girih.solvers.wfc.kernels.tables import Tables
 from girih.solvers.wfc.kernels.wave import Wave, narrow, only_pattern, restore_pattern
@@ -36,7 +36,7 @@ def improve(
     until: int,
 ) -> int:
     """Work until every goal is met, or the work done reaches `until`."""
-    sweep, registers, outcome = proposer.sweep, wave.registers[0], PAUSED
+    sweep, registers, outcome = proposer.sweep, wave.registers, PAUSED
     while registers.work < until and outcome != TRAIL_FULL:
         if sweep.fault >= sweep.faults and not _start_sweep(tables, state, proposer):
             return DONE
@@ -118,7 +118,7 @@ def _lists_faults(goal: Goal) -> bool:
 @routine
 def _clear_window(rules: Tables, wave: Wave, margin: int, proposer: Proposer, stalls: int) -> int:
     """Clear a ball round the demands, and make them hold in it. Returns how many slots it has."""
-    parameters, sweep, registers = proposer.parameters, proposer.sweep, wave.registers[0]
+    parameters, sweep, registers = proposer.parameters, proposer.sweep, wave.registers
     centres, registers.stamp = 0, registers.stamp + 1
     for index in range(sweep.demands):
         slot = proposer.centres[proposer.demands[index, 0]]
@@ -132,7 +132,7 @@ def _clear_window(rules: Tables, wave: Wave, margin: int, proposer: Proposer, st
     for index in range(sweep.demands):
         cell, tiles = proposer.demands[index, 0], proposer.demands[index, 1]
         patterns = proposer.sets[tiles, proposer.offset[cell]]
-        narrow(wave, proposer.owner[cell], patterns, 0, len(patterns))
+        narrow(wave, proposer.owner[cell], patterns, len(patterns))
     registers.keeping = sweep.gentle or draw_share(wave.random) < parameters.keeping_odds
     registers.size_limit = registers.least_size_limit  # failures elsewhere say nothing of this one
     return cleared
@@ -143,7 +143,7 @@ def _read_change(wave: Wave, cells: Cells, state: State, proposer: Proposer, fil
     """List the cells that the first so many slots of the window have changed."""
     for slot in wave.ball[:filled]:
         pattern = only_pattern(wave, slot, wave.domains.shape[1])
-        for place in range(cells.owned_starts[slot], cells.owned_starts[slot + 1]):
+        for place in owned_by(cells, slot):
             cell = cells.owned[place]
             state.tiles[cell] = proposer.blocks[pattern, cells.offset[cell]]
             if state.tiles[cell] != state.kept[cell]:
@@ -181,7 +181,7 @@ def _is_acceptable(tables: GoalTables, state: State, proposer: Proposer, target:
 @routine
 def _conclude_window(wave: Wave, cleared: int, accepted: bool) -> None:
     """Make the window's patterns part of the level, or put the old ones back."""
-    registers, words = wave.registers[0], wave.domains.shape[1]
+    registers, words = wave.registers, wave.domains.shape[1]
     if not accepted:
         undo(wave, 0)
     registers.depth = registers.trail_size = registers.settled = 0

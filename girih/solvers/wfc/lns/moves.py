@@ -6,11 +6,11 @@ a demand for any tile just says where. Set `s ^ 1` is all that set `s` is not.
 
 from typing import NamedTuple
 
+from girih.solvers.jit.arrays import Indices
 from girih.solvers.jit.bits import Words, signed, unsigned
 from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.jit.random import draw_below, draw_share
 from girih.solvers.wfc.kernels.local_restart import widen
-from girih.solvers.wfc.kernels.tables import Indices
 from girih.solvers.wfc.lns import state as graph
 from girih.solvers.wfc.lns.parameters import Parameters
 from girih.solvers.wfc.lns.routes import NO_ROUTE

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from girih.solvers.jit.arrays import Indices, as_indices
 from girih.solvers.jit.bits import signed, unsigned
 from girih.solvers.jit.decorators import inline, routine
-from girih.solvers.wfc.kernels.tables import Indices, as_indices
-from girih.solvers.wfc.lns.records import Index, records
+from girih.solvers.jit.records import Index, records
 from girih.solvers.wfc.lns.tables import HERE, NEED, THERE, Goal, GoalTables
 from girih.util.arrays import Ints
 

@@ -10,9 +10,9 @@ from girih.models.constraints.changes import Changes
 from girih.models.constraints.network import Network
 from girih.models.constraints.primitives import Primitive, Sum
 from girih.models.constraints.routes import Acyclic, Connected, Route
+from girih.solvers.jit.arrays import Indices, as_indices
+from girih.solvers.jit.records import Index, records
 from girih.solvers.wfc.kernels.propagators import TileSets
-from girih.solvers.wfc.kernels.tables import Indices, as_indices
-from girih.solvers.wfc.lns.records import Index, records
 from girih.util.arrays import Bools, Ints
 
 COUNT, CONNECTED, ACYCLIC, ROUTE, BLOCKED = range(5)  # kinds of goal
@@ -82,14 +82,14 @@ def build_goals(
     """The tables of some primitives that have moves, and a goal for each, in their order."""
     builder = _Builder(cells, tiles)
     goals = records(Goal, [builder.goal(primitive) for primitive in primitives])
-    members = np.pad(builder.sets.members, ((0, 0), (0, 1)))
+    members = builder.sets.members()
     fits = np.zeros((len(builder.arcs), tiles + 1), np.uint8)
     for row, arc in zip(fits, builder.arcs, strict=True):
         for bit, name in ((HERE, "here"), (THERE, "there"), (NEED, "need")):
             row[members[arc[name]]] |= bit
     fits[:, -1] = NEED
     return GoalTables(
-        members=np.ascontiguousarray(members),
+        members=members,
         counted=as_indices(np.reshape(builder.counted, (-1, cells))),
         present=as_indices(np.array(builder.present)),
         arc_starts=as_indices(np.array(builder.arc_starts)),
@@ -101,7 +101,7 @@ def build_goals(
 
 class _Builder:
     def __init__(self, cells: int, tiles: int) -> None:
-        self.sets, self._any = TileSets(), np.ones(tiles, bool)
+        self.sets, self._any = TileSets(tiles), np.ones(tiles, bool)
         self.sets.number(self._any)
         self.counted: list[Ints] = []
         self.present: list[int] = []
