@@ -83,6 +83,12 @@ class Problem:
             vars(problem)[shared] = getattr(self, shared)
         return problem
 
+    def with_weights(self, weights: BySlot[np.float64]) -> "Problem":
+        """The same levels, for a solver to draw by other weights."""
+        problem = self.with_constraints(self.constraints)
+        vars(problem).update(weights=weights, requirements=self.requirements)
+        return problem
+
     def with_only(self, constraints: Iterable[Constraint]) -> "Problem":
         """The same rules and grid under just these constraints: no potentials, no score of 0."""
         problem = replace(self, constraints=tuple(constraints), potentials=Potentials())

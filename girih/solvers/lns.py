@@ -50,7 +50,7 @@ class PlainLns:
     def window(self, cells: Ints, radius: int) -> Ints:
         """The slots round some cells, and round their mirror images."""
         slots = self.problem.slots
-        return ball(slots.neighbours, slots.owner[self._with_images(cells)], radius)
+        return ball(slots.neighbours, slots.owner[with_images(self.problem, cells)], radius)
 
     def attempt(self, window: Ints, redraw: Redraw) -> None:
         self._offer(self._drawn(self.patterns, window, redraw))
@@ -74,7 +74,7 @@ class PlainLns:
         cells = self.random.choice(cells, self._batch)
         drawn = self._drawn(self.patterns, self.window(cells, radius), redraw)
         if drawn is not None and self._batch > 1:
-            harmful = self._harmful(self._with_images(cells), radius, drawn)
+            harmful = self._harmful(with_images(self.problem, cells), radius, drawn)
             if len(undone := self.window(harmful, radius)):
                 drawn[undone] = self.patterns[undone]
                 drawn = self._drawn(drawn, undone[:0], redraw)
@@ -91,12 +91,6 @@ class PlainLns:
     def _cost(self, faults: Faults) -> float:
         sizes = np.array([1.0 + len(cells) for _, cells in faults])
         return math.fsum(1 + sizes**self._slope)
-
-    def _with_images(self, cells: Ints) -> Ints:
-        for part in self.problem.global_primitives:
-            if isinstance(part, Paired):
-                cells = np.append(cells, part.second[np.isin(part.first, cells)])
-        return cells
 
     def _harmful(self, centres: Ints, radius: int, drawn: Ints) -> Ints:
         """The centres of the windows near which the faults have got worse."""
@@ -132,6 +126,14 @@ class PlainLns:
         faults = [(part, fault.cells) for part in self.primitives for fault in part.faults(level)]
         self.faults_seen += len(faults)
         return [(part, np.asarray(cells, np.intp)) for part, cells in faults]
+
+
+def with_images(problem: Problem, cells: Ints) -> Ints:
+    """Some cells and their mirror images, which can only change together."""
+    for part in problem.global_primitives:
+        if isinstance(part, Paired):
+            cells = np.append(cells, part.second[np.isin(part.first, cells)])
+    return cells
 
 
 def least_radius(problem: Problem) -> int:

@@ -132,7 +132,7 @@ class _Repair:
         problem, asp = self.problem, _asp()
         if (domains := asp.domains(problem, self.run)) is None:
             return None
-        patterns = asp.fill(problem, domains, self.run, first=patterns_in(problem, draft))
+        patterns = asp.find(problem, domains, self.run, first=patterns_in(problem, draft))
         return None if patterns is None else problem.slots.tiles(patterns)
 
     def _take_back_by_windows(self, level: Ints) -> None:
@@ -175,7 +175,7 @@ class _Repair:
                 fewer, asp = self._under(Changes(self.original.ravel(), self.changes - 1)), _asp()
                 domains, patterns = asp.domains(fewer, self.run), None
                 if domains is not None:
-                    patterns = asp.fill(fewer, domains, self.run, _PROOF_CONFLICTS)
+                    patterns = asp.find(fewer, domains, self.run, _PROOF_CONFLICTS)
                 if patterns is None:
                     self.least = self.changes
                 else:

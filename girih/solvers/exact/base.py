@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from itertools import count
 from typing import Any, ClassVar, NamedTuple
 
@@ -13,15 +14,23 @@ from girih.encodings.candidates import Candidates, Ragged
 from girih.encodings.formula import Formula
 from girih.encodings.objective import add_objective
 from girih.errors import Unsupported
-from girih.models.constraints.primitives import Predicate, Primitive, SolverProgram
+from girih.models.constraints.kinds import Reduced
+from girih.models.constraints.primitives import Predicate, Primitive, SolverProgram, Sum
 from girih.models.fields.field import field_of
 from girih.models.problem import Problem
+from girih.models.slots import Slots
 from girih.solvers import backend_named, worker
 from girih.solvers.backend import Backend, OutOfTime, Run
-from girih.solvers.exact.value_order import ROOMY, ranked
+from girih.solvers.exact.shares import steer_to_shares
+from girih.solvers.exact.value_order import ROOMY, is_rare, ranked, tuned_weights
 from girih.solvers.isolation import called_in_worker, memory_allowance, offers_of
+from girih.solvers.jit.bits import pack, unpack
 from girih.solvers.lns import PlainLns, holds
 from girih.solvers.options import ExactOptions
+from girih.solvers.weights import share_ranges
+from girih.solvers.wfc import prune
+from girih.solvers.wfc.engine import arc_consistent
+from girih.solvers.wfc.prepared import Prepared
 from girih.util.arrays import Bools, Ints
 
 _REDRAWN_RADIUS, _REDRAWN_CONFLICTS = 6, 200
@@ -75,11 +84,29 @@ class ExactBackend(Backend):
                 '"anneal" can'
             )
         domains = self.domains(problem, run)
-        patterns = None if domains is None else self.fill(problem, domains, run)
+        patterns = None if domains is None else self._with_shares(problem, domains, run)
         if domains is None or patterns is None:
             return None
         level = problem.slots.tiles(patterns)
         return self._best(problem, domains, level, run) if optimize else level
+
+    def _with_shares(self, problem: Problem, domains: Bools, run: Run) -> Ints | None:
+        """`fill`, by way of a level without the counts that is steered toward them."""
+        parts = problem.global_primitives
+        counts = [part for part in parts if isinstance(part, Sum) and not is_rare(part)]
+        ranges = share_ranges(problem.slots, counts)
+        if not ranges or np.count_nonzero(domains.sum(axis=1) > 1) < ROOMY:
+            return self.fill(problem.with_weights(tuned_weights(problem, run)), domains, run)
+        rest = [part for part, _ in problem.requirements if part not in counts]
+        relaxed = problem.with_constraints([Reduced(rest)])
+        # Without feedback, weights for a count can tip overlapping patterns into one texture.
+        weights = tuned_weights(relaxed if problem.rules.overlapping else problem, run)
+        if (patterns := self.fill(relaxed := relaxed.with_weights(weights), domains, run)) is None:
+            return None
+        patterns = steer_to_shares(relaxed, patterns, ranges, partial(self._in_order, domains), run)
+        if holds(counts, problem.slots.tiles(patterns)):
+            return patterns
+        return self.fill(problem.with_weights(weights), domains, run, patterns)
 
     def _best(self, problem: Problem, domains: Bools, level: Ints, run: Run) -> Ints:
         """The level with the highest score or, at the time limit, the best that was met."""
@@ -100,24 +127,20 @@ class ExactBackend(Backend):
         return level
 
     def fill(
-        self,
-        problem: Problem,
-        domains: Bools,
-        run: Run,
-        conflicts: int | None = None,
-        first: Ints | None = None,
+        self, problem: Problem, domains: Bools, run: Run, first: Ints | None = None
     ) -> Ints | None:
-        """A pattern for each slot from `domains[slot, pattern]`, or None if there is no such level.
-
-        Each slot needs a pattern, and neighbours that have just one must agree. "cpsat" and "asp"
-        raise `GaveUp` after about so many `conflicts`. `first` has patterns to try first.
-        """
+        """`find`, with a level that follows the weights even if the solver left their order."""
         before = run.stats.get("unordered_searches")
-        patterns = self._first(problem, domains, run, conflicts, first)
-        strayed = run.stats.get("unordered_searches") != before
-        if patterns is None or not strayed or conflicts or first is not None or _checks(problem):
+        patterns = self.find(problem, domains, run, first=first)
+        if patterns is None or run.stats.get("unordered_searches") == before or _checks(problem):
             return patterns
-        return self._by_weight(problem, domains, patterns, run)
+        # A solver's own search leaves blank stretches, so each window is drawn again.
+        is_open, cells = domains.sum(axis=1) > 1, problem.grid.existing
+        lns = PlainLns(problem, patterns, [], run)
+        if is_open.sum() >= ROOMY:
+            redraw = partial(self._in_order, domains, problem)
+            lns.sweep(cells[is_open[problem.slots.owner[cells]]], _REDRAWN_RADIUS, redraw, 2)
+        return lns.patterns
 
     def redraw(
         self,
@@ -129,35 +152,42 @@ class ExactBackend(Backend):
         conflicts: int | None = None,
         first: Ints | None = None,
     ) -> Ints | None:
-        """`fill`, where each slot outside a window keeps its pattern. None also if it gives up."""
+        """`find`, where each slot outside a window keeps its pattern. None also if it gives up."""
         narrowed = np.zeros((len(patterns), len(problem.rules.patterns)), bool)
         narrowed[np.arange(len(patterns)), patterns] = True
         if domains is not None:
             narrowed[window] = domains[window]
+        # Most patterns do not fit the window's surroundings, and would only swell the formula.
+        if (left := arc_consistent(problem.derived_from_slots(_bare), run, pack(narrowed))) is None:
+            return None
         with suppress(GaveUp):
-            return self._first(problem, narrowed, run, conflicts, first)
+            return self.find(problem, unpack(left, narrowed.shape[1]), run, conflicts, first)
         return None
 
-    def _by_weight(self, problem: Problem, domains: Bools, patterns: Ints, run: Run) -> Ints:
-        """A solver's own search leaves blank stretches: draw each window again by weight."""
-
-        def redraw(patterns: Ints, window: Ints, turn: Run) -> Ints | None:
-            turn = turn.child()  # with stats of its own
-            drawn = self.redraw(problem, domains, patterns, window, turn, _REDRAWN_CONFLICTS)
-            if drawn is None or "unordered_searches" in turn.stats:
-                return None
-            run.tally("windows_redrawn", 1)
-            return drawn
-
-        is_open, cells = domains.sum(axis=1) > 1, problem.grid.existing
-        lns = PlainLns(problem, patterns, [], run)
-        if is_open.sum() >= ROOMY:
-            lns.sweep(cells[is_open[problem.slots.owner[cells]]], _REDRAWN_RADIUS, redraw, 2)
-        return lns.patterns
-
-    def _first(
-        self, problem: Problem, domains: Bools, run: Run, conflicts: int | None, first: Ints | None
+    def _in_order(
+        self, domains: Bools, problem: Problem, patterns: Ints, window: Ints, run: Run
     ) -> Ints | None:
+        """`redraw`, or None if the solver had to leave the order of the weights."""
+        turn = run.child()  # with stats of its own
+        drawn = self.redraw(problem, domains, patterns, window, turn, _REDRAWN_CONFLICTS)
+        if drawn is None or "unordered_searches" in turn.stats:
+            return None
+        run.tally("windows_redrawn", 1)
+        return drawn
+
+    def find(
+        self,
+        problem: Problem,
+        domains: Bools,
+        run: Run,
+        conflicts: int | None = None,
+        first: Ints | None = None,
+    ) -> Ints | None:
+        """A pattern for each slot from `domains[slot, pattern]`, or None if there is no such level.
+
+        Each slot needs a pattern, and neighbours that have just one must agree. It raises `GaveUp`
+        after about so many `conflicts`. `first` has patterns to try first.
+        """
         random = np.random.default_rng(run.seed)
         checks = _checks(problem)
         wanted, rejected = Wanted(many=bool(checks), conflicts=conflicts), 0
@@ -193,8 +223,6 @@ class ExactBackend(Backend):
 
     def domains(self, problem: Problem, run: Run) -> Bools | None:
         """The patterns that propagation leaves; None if it empties a slot."""
-        from girih.solvers.wfc import prune
-
         allowed = problem.allowed
         sizes = allowed.rows.sum(axis=1)[allowed.kinds]
         # Propagation often takes out most patterns, so only what is far too large stops here.
@@ -232,7 +260,8 @@ class ExactBackend(Backend):
             raise Unsupported("a check written in Python cannot be exported; `solve` takes it")
         domains = self.domains(problem, run)
         if domains is not None:
-            candidates = ranked(problem, domains, np.random.default_rng(run.seed), run)
+            tuned = problem.with_weights(tuned_weights(problem, run))
+            candidates = ranked(tuned, domains, np.random.default_rng(run.seed), run)
             return self.build(problem, candidates, run, optimize)
         # Any one level will do for the predicates, since it is ruled out.
         slots = np.arange(len(problem.slots))
@@ -276,6 +305,11 @@ class ExactBackend(Backend):
             f'the problem is too large for the backend "{self.name}": it would take over half of '
             'the free memory; "auto" and "wfc" suit large grids'
         )
+
+
+def _bare(slots: Slots) -> Prepared:
+    """The native tables for the rules alone."""
+    return Prepared(Problem(slots.rules, slots.grid))
 
 
 def encodable(problem: Problem) -> list[Primitive]:

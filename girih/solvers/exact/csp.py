@@ -1,5 +1,7 @@
 """The backend on python-constraint: a plain reference, for small grids."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from girih.encodings.candidates import Candidates
@@ -8,7 +10,7 @@ from girih.models.constraints.primitives import Clausal, Primitive, SolverProgra
 from girih.models.problem import Problem
 from girih.models.slots import Slots
 from girih.solvers.backend import Run
-from girih.solvers.exact.base import ExactBackend, Picks, Wanted, encodable
+from girih.solvers.exact.base import ExactBackend, GaveUp, Picks, Wanted, encodable
 from girih.solvers.lns import holds
 from girih.solvers.worker import Offer
 
@@ -21,12 +23,18 @@ class Csp(ExactBackend):
         return not isinstance(primitive, SolverProgram)
 
     def search(self, problem: Problem, candidates: Candidates, run: Run, wanted: Wanted) -> Picks:
-        return self.in_worker(_search, run, problem.slots, candidates, encodable(problem))
+        task = problem.slots, candidates, encodable(problem), wanted.conflicts
+        return self.in_worker(_search, run, *task)
 
 
 def _search(
-    offer: Offer, slots: Slots, candidates: Candidates, primitives: list[Primitive]
+    offer: Offer,
+    slots: Slots,
+    candidates: Candidates,
+    primitives: list[Primitive],
+    conflicts: int | None,
 ) -> None:
+    """A solution that fails on a whole level counts as a conflict."""
     variables = Variables(slots, candidates, primitives)
     if variables.refuted:
         return
@@ -35,7 +43,10 @@ def _search(
     ranks = [
         {pattern: rank for rank, pattern in enumerate(rows[slot])} for slot in candidates.order
     ]
-    for solution in variables.problem.getSolutionIter() if ranks else [{}]:
+    solutions: Iterable[dict[int, int]] = variables.problem.getSolutionIter() if ranks else [{}]
+    for tried, solution in enumerate(solutions):
+        if tried == conflicts:
+            raise GaveUp
         picks = np.array([rank[solution[number]] for number, rank in enumerate(ranks)], np.intp)
         if holds(whole, slots.tiles(candidates.chosen(picks))) and not offer(picks):
             return

@@ -2,10 +2,9 @@
 
 Left alone, such solvers make blank or striped levels. Taking each slot in turn, and the first of
 its patterns that still fits from a weighted shuffle, draws as Wave Function Collapse does.
-Shares and counts need feedback, so under those a native draft gives the first choices.
 """
 
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -13,15 +12,42 @@ import numpy as np
 from girih.encodings.candidates import Candidates, Ragged
 from girih.models.constraints.primitives import Sum
 from girih.models.constraints.routes import Connected
+from girih.models.domains import BySlot
 from girih.models.problem import Problem
 from girih.models.slots import Slots
 from girih.solvers.backend import Run
+from girih.solvers.options import WfcOptions
 from girih.solvers.weights import has_aims
-from girih.solvers.wfc.calibration import warm_start
-from girih.util.arrays import Bools, Ints
+from girih.solvers.wfc.calibration import calibrated
+from girih.solvers.wfc.engine import start_domains
+from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc.targets import Steered
+from girih.util.arrays import Bools, Ints, number_rows
 
 ROOMY = 64  # the open slots from which a level has a look to lose
 _BATCH = 2**17  # patterns shuffled between two looks at the clock
+
+
+def tuned_weights(problem: Problem, run: Run) -> BySlot[np.float64]:
+    """Weights that are calibrated to the shares and counts, with this seed's zones of terrain."""
+    if not has_aims(problem):
+        return problem.weights
+    prepared = problem.derived(Prepared)
+    if (start := start_domains(prepared, run)) is None:
+        return problem.weights
+    weights = calibrated(prepared, run, start, WfcOptions()).weights
+    if not isinstance(weights, Steered) or weights.terrains is None:
+        return weights
+    layout = weights.terrains.laid_out(start, run.seed)
+    zones, factors = layout["zones"].astype(np.int64), layout["zone_factors"]
+    firsts, kinds = number_rows([weights.kinds, zones], max(len(weights.rows), len(factors)))
+    rows = weights.rows[weights.kinds[firsts]] * factors[zones[firsts]]
+    return BySlot(kinds, rows.clip(2.0**-900))
+
+
+def is_rare(total: Sum) -> bool:
+    """Whether a count is about so few cells that their places are drawn before the rest."""
+    return 0 < total.low <= max(2, len(total.cells) // 50)
 
 
 def ranked(
@@ -32,34 +58,18 @@ def ranked(
     first: Ints | None = None,
 ) -> Candidates:
     """The patterns of `domains[slot, pattern]`, shuffled by weight, after any in `first`."""
-    slots = problem.slots
+    slots, weights = problem.slots, problem.weights
     owners, patterns = np.nonzero(domains)
     lengths = np.bincount(owners, minlength=len(slots))
     places = np.flatnonzero(lengths[owners] > 1)
     open_owners, open_patterns = owners[places], patterns[places]
     planted, wished = np.zeros(len(slots), bool), np.zeros(len(places), bool)
-    weights, draft = problem.weights, None
-    if first is None and has_aims(problem):
-        weights, draft = warm_start(problem, run, int(random.integers(2**63)))
-    for total in (part for part in problem.global_primitives if isinstance(part, Sum)):
-        if 0 < total.low <= max(2, len(total.cells) // 50):
-            # Chance would leave a rare tile to the last cell, so its places are drawn first.
-            if draft is not None:
-                drafted = total.tiles[slots.tiles(draft).take(total.cells)].sum()
-                total = replace(total, low=total.low - drafted)
+    if first is not None:
+        wished = open_patterns == first[open_owners]
+    else:
+        for total in _to_plant(problem, lengths > 1):
             wishes = _planted(slots, total, domains, lengths, planted, random)
             wished |= wishes[open_owners, open_patterns]
-    for part in problem.global_primitives:
-        if isinstance(part, Connected) and np.count_nonzero(lengths > 1) >= ROOMY:
-            # Else a part that closes in the first rows would leave the rest of the level blank.
-            cells = problem.grid.existing[lengths[slots.owner[problem.grid.existing]] > 1]
-            late = Sum(cells[-len(cells) // 10 :], part.network.present[0], 1, len(cells))
-            wishes = _planted(slots, late, domains, lengths, planted, random)
-            wished |= wishes[open_owners, open_patterns]
-    if first is not None:
-        planted[:], wished = False, open_patterns == first[open_owners]
-    elif draft is not None:
-        wished |= (open_patterns == draft[open_owners]) & ~planted[open_owners]
     cuts = np.searchsorted(open_owners, open_owners[::_BATCH]).tolist()
     for start, stop in pairwise([*cuts, len(places)]):
         run.check_time()
@@ -72,6 +82,17 @@ def ranked(
         patterns, lengths = patterns[kept], np.bincount(owners[kept], minlength=len(slots))
     order = np.flatnonzero(lengths > 1)
     return Candidates(Ragged(lengths, patterns), order[np.argsort(~planted[order], kind="stable")])
+
+
+def _to_plant(problem: Problem, is_open: Bools) -> Iterator[Sum]:
+    """The tiles that chance would leave to the last cells, or leave out of them."""
+    parts = problem.global_primitives
+    yield from (part for part in parts if isinstance(part, Sum) and is_rare(part))
+    for part in parts:
+        if isinstance(part, Connected) and np.count_nonzero(is_open) >= ROOMY:
+            # Else a part that closes in the first rows would leave the rest of the level blank.
+            cells = problem.grid.existing[is_open[problem.slots.owner[problem.grid.existing]]]
+            yield Sum(cells[-len(cells) // 10 :], part.network.present[0], 1, len(cells))
 
 
 def _planted(

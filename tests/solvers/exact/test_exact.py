@@ -112,21 +112,51 @@ def test_a_route_in_a_large_level_leaves_no_blank():
 def test_a_search_gives_up_after_its_conflicts(backend):
     problem = free(10, 10, girih.Path([0, 0], [-1, -1], "B", min_length=60))
     with pytest.raises(base.GaveUp):
-        backend_named(backend).fill(problem, problem.allowed.dense(), Run(1, np.inf), conflicts=20)
+        backend_named(backend).find(problem, problem.allowed.dense(), Run(1, np.inf), conflicts=20)
 
 
 @large_backends
 def test_a_level_of_the_solvers_own_search_is_drawn_again_by_weight(backend, monkeypatch):
     problem = free(20, 20, girih.Pin("B", at=[0, 0]))
-    first = base.ExactBackend._first
+    find = base.ExactBackend.find
 
-    def blank_at_first(self, problem, domains, run, conflicts, preferred):
+    def blank_at_first(self, problem, domains, run, conflicts=None, first=None):
         if conflicts:
-            return first(self, problem, domains, run, conflicts, preferred)
+            return find(self, problem, domains, run, conflicts, first)
         run.tally("unordered_searches", 1)
         return np.ones(len(domains), int)
 
-    monkeypatch.setattr(base.ExactBackend, "_first", blank_at_first)
+    monkeypatch.setattr(base.ExactBackend, "find", blank_at_first)
     result = girih.solve(problem, backend, 1)
     assert result.stats["windows_redrawn"] > 10
     assert all(0.3 < quarter.mean() < 0.7 for quarter in result.tiles.reshape(4, -1))
+
+
+@every_backend
+def test_the_solver_makes_every_choice_under_a_count(backend, monkeypatch):
+    """What is tried first is a weighted shuffle, or else a level that the solver itself made."""
+    made, find = [], base.ExactBackend.find
+
+    def watched(self, problem, domains, run, conflicts=None, first=None):
+        assert first is None or any(first is patterns for patterns in made)
+        made.append(find(self, problem, domains, run, conflicts, first))
+        return made[-1]
+
+    problem = free(16, 16, girih.Count("B", min=200, max=200))
+    monkeypatch.setattr(base.ExactBackend, "find", watched)
+    monkeypatch.setattr("girih.solvers.wfc.engine.Search.level", pytest.fail)
+    monkeypatch.setattr(base, "tuned_weights", lambda problem, _: problem.weights)
+    tiles = girih.solve(problem, backend, 1).tiles
+    assert tiles.sum() == 200
+    assert len(made) > 1
+    assert tiles[-4:].mean() < 0.95  # the count is not left to the last rows
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("mirror", [[], [girih.Mirror("x")]])
+def test_overlapping_patterns_meet_a_share_or_a_bound_within_a_few_points(seed, mirror):
+    sample = {"sample": {"path": girih.Level.from_rows(ROOMS), "n": 2, "symmetry": 8}}
+    shared = girih.load(sample | {"shares": {".": "55%"}}, size=24, constraints=mirror)
+    bounded = girih.load(sample, size=24, constraints=[*mirror, girih.Count(".", min="52%")])
+    for problem in shared, bounded:
+        assert abs(girih.solve(problem, "asp", seed).level.holds(".").mean() - 0.55) < 0.06

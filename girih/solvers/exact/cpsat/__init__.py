@@ -1,5 +1,6 @@
 """The backend on OR-Tools' CP-SAT."""
 
+from functools import partial
 from typing import Any
 
 from girih.encodings import cpsat
@@ -19,16 +20,9 @@ class CpSat(ExactBackend):
     bytes_per_literal = 600
 
     def fill(
-        self,
-        problem: Problem,
-        domains: Bools,
-        run: Run,
-        conflicts: int | None = None,
-        first: Ints | None = None,
+        self, problem: Problem, domains: Bools, run: Run, first: Ints | None = None
     ) -> Ints | None:
-        if conflicts or first is not None:
-            return super().fill(problem, domains, run, conflicts, first)
-        return fill_by_windows(self, super().fill, problem, domains, run)
+        return fill_by_windows(self, partial(super().fill, first=first), problem, domains, run)
 
     def search(self, problem: Problem, candidates: Candidates, run: Run, wanted: Wanted) -> Picks:
         formula = self.build(problem, candidates, run, wanted.best).formula
