@@ -13,7 +13,7 @@ import typer
 from girih.cli.flags import Json, Options, Source, TimeLimit, backend_options, sides_in
 from girih.cli.terminal import Exit, print_json, progress, tell
 from girih.errors import InputError
-from girih.util.files import by_ending, require_writable
+from girih.util.files import by_ending
 
 if TYPE_CHECKING:
     from girih.analysis.compare.rows import Row
@@ -69,7 +69,6 @@ def compare(
         by_ending(dict.fromkeys([".html", ".htm"]), report, "write a report to")
     for path in paths:
         writer(path)
-        require_writable(path)
     chosen = None if backends is None else [_backend(text) for text in backends.split(",")]
     tried = None if sizes is None else [_size(text) for text in sizes.split(",")]
     if tried and "size" in source.flags:

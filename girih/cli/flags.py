@@ -17,13 +17,7 @@ import typer
 
 from girih.cli.terminal import Exit, progress, report_failure, tell
 from girih.errors import InputError
-from girih.util.files import (
-    naming,
-    portable_name,
-    recording_inputs,
-    require_distinct,
-    require_spared,
-)
+from girih.util import files
 
 if TYPE_CHECKING:
     from girih.models.problem import Problem
@@ -82,6 +76,7 @@ _INPUT = Annotated[
     Path, typer.Argument(metavar="INPUT", help="A problem file, a sample or a tileset.")
 ]
 _OUTPUTS = ("outputs", "output", "report", "route", "explain", "animate")  # parameters of commands
+_SIDES = {"size": "64 or 64x48", "n": "3 or 3x2", "tile_size": "16 or 16x8"}  # with examples
 _ANSWERS = {"count": "count", "marginals": "shares"}  # the key of a command's answer in its JSON
 
 
@@ -99,19 +94,19 @@ class Source:
         from girih.formats.ldtk.reading import Origin
         from girih.formats.stacks import origins
 
-        with recording_inputs() as inputs:
+        with files.recording_inputs() as inputs:
             problem = load(self.path, **self.flags, **more)
         inputs.add(self.path)
         projects = {path for path in inputs if path.suffix.lower() == ".ldtk"}
-        if len(set(map(portable_name, projects))) == 1 and origins(problem.palette, Origin):
+        if len(set(map(files.portable_name, projects))) == 1 and origins(problem.palette, Origin):
             inputs -= projects  # it is written whole, with one more level
-        require_spared(inputs, set(self.outputs).difference(updates))
+        files.require_spared(inputs, set(self.outputs).difference(updates))
         return problem
 
     @contextmanager
     def working(self) -> Iterator["OnProgress"]:
         """Show the block's progress, and name the input in its errors."""
-        with progress() as report, naming(self.path):
+        with progress() as report, files.naming(self.path):
             yield report
 
 
@@ -144,11 +139,14 @@ def problem_command(command: Callable[..., Exit]) -> Callable[..., None]:
 
 def _outputs(given: dict[str, Any]) -> list[Path]:
     outputs = [path for name in _OUTPUTS for path in listed(given.get(name))]
-    require_distinct(outputs)
+    files.require_distinct(outputs)
+    may_be_folders = listed(given["outputs"]) if "count" in given else []
+    for path in (path for path in outputs if path not in may_be_folders):
+        files.require_writable(path)
     for first, second in permutations(outputs, 2):
-        stem, _, ending = portable_name(first).rpartition(".")
+        stem, _, ending = files.portable_name(first).rpartition(".")
         picture = re.escape(stem) + r"\.tiles(-[0-9]+)?\.png"
-        if ending in ("tmx", "tmj") and re.fullmatch(picture, portable_name(second)):
+        if ending in ("tmx", "tmj") and re.fullmatch(picture, files.portable_name(second)):
             raise InputError(f"{second}: the map {first} may need this name for its tiles")
     return outputs
 
@@ -179,11 +177,8 @@ def sides_in(text: str) -> int | list[int] | None:
 
 
 def _parse(flag: str, text: Any) -> Any:
-    if flag in ("size", "n", "tile_size"):
+    if example := _SIDES.get(flag):
         if (sides := sides_in(text)) is None:
-            example = (
-                "64 or 64x48" if flag == "size" else "3 or 3x2" if flag == "n" else "16 or 16x8"
-            )
             raise InputError(f'--{flag.replace("_", "-")} must be such as {example}, not "{text}"')
         return [sides, sides] if flag == "size" and isinstance(sides, int) else sides
     if flag == "redo":

@@ -12,7 +12,7 @@ from girih.cli.jobs import run_jobs
 from girih.cli.reports import describe, report_of
 from girih.cli.terminal import EXIT_OF_STATUS, Exit, notices, print_json, tell
 from girih.errors import InputError
-from girih.util.files import by_ending, is_same_file, naming, require_writable, write_files
+from girih.util.files import by_ending, is_same_file, naming, write_files
 
 if TYPE_CHECKING:
     from girih.api import Result
@@ -74,7 +74,7 @@ def generate(
     Without -o, a level with art goes to a new PNG file and any other is printed.
     """
     from girih.api import solve
-    from girih.formats.levels.registry import encode, require_outputs
+    from girih.formats.levels.registry import encode, has_ending, require_outputs
     from girih.problem_file.gumin_jobs import read_entries
     from girih.render.animation import Animation
     from girih.render.pictures import png_bytes, require_drawable
@@ -99,17 +99,15 @@ def generate(
     updates = [path for path in outputs if edited and is_same_file(path, edited)]
     problem = source.load(updates, repair=repair)
     for path in outputs:
-        if path.suffix.lower() == ".png":
+        if has_ending(path, ".png"):
             with naming(path):
                 require_drawable(problem.palette, problem.grid.cells, scale)
     for picture in filter(None, (explain, route)):
-        require_writable(picture)
         by_ending({".png": None}, picture, "draw to")
     if route and not any(constraint.kind == "path" for constraint in problem.constraints):
         raise InputError(f"{source.path}: --route draws the route of a path, and there is none")
     animation = None
     if animate is not None:
-        require_writable(animate)
         with naming(animate):
             animation = by_ending({".gif": Animation}, animate, "animate to")(problem, scale)
     with source.working() as report:

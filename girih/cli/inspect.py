@@ -8,6 +8,7 @@ import typer
 
 from girih.cli.flags import Json, Source
 from girih.cli.terminal import Exit, print_json
+from girih.util.files import by_ending, write_files
 
 if TYPE_CHECKING:
     from girih.models.problem import Problem
@@ -34,7 +35,6 @@ def inspect(
     """
     from girih.models.tiles.palette import tiles_text
     from girih.render.rule_sheet import commonest_first, sheet_png
-    from girih.util.files import by_ending, write_files
 
     problem = source.load()
     if output is not None:

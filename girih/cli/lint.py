@@ -7,7 +7,6 @@ import typer
 
 from girih.cli.flags import Json, Source
 from girih.cli.terminal import Exit, print_json
-from girih.util.files import require_writable
 
 
 def lint(
@@ -35,7 +34,6 @@ def lint(
 
     if report is not None:
         require_html(report)
-        require_writable(report)
     problem = source.load()
     with source.working() as on_progress:
         found = linting.lint(problem, time_limit, on_progress=on_progress)

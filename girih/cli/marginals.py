@@ -7,7 +7,7 @@ import typer
 
 from girih.cli.flags import Json, Source, backend_options
 from girih.cli.terminal import Exit, print_json
-from girih.util.files import by_ending, require_writable, write_files
+from girih.util.files import by_ending, write_files
 
 
 def marginals(
@@ -39,8 +39,6 @@ def marginals(
     from girih.render.heat_map import WRITERS
 
     writers = {path: by_ending(WRITERS, path, "write odds to") for path in outputs or ()}
-    for path in writers:
-        require_writable(path)
     problem = source.load()
     settings = backend_options(None, method=method, seed=seed, time_limit=time_limit)
     with source.working() as report:
