@@ -321,3 +321,17 @@ def test_shaded_pixel_art_and_a_tiny_ramp_raise_no_doubt():
     ramp = np.arange(27, dtype=np.uint8).reshape(3, 3, 3)
     for source in [ramp, *(SAMPLES / f"pipes/pipes/{name}.png" for name in ("crossing", "valve"))]:
         assert len(girih.load(source, n=1).palette) > 8
+
+
+@pytest.mark.parametrize("mark", ["\t", ",", ";", " "])
+def test_symbols_from_a_spreadsheet_are_a_table(tmp_path, mark):
+    rows = ["###", "#.#"]
+    (path := tmp_path / "level.txt").write_text("".join(mark.join(row) + "\n" for row in rows))
+    assert read_level(path).names.tolist() == [list(row) for row in rows]
+
+
+@pytest.mark.parametrize("text", ["XX XX\nX  X\n", "[[1 2]\n [2 1]]\n"])
+def test_a_drawing_with_a_short_line_is_not_taken_for_a_table(tmp_path, text):
+    (path := tmp_path / "level.txt").write_text(text)
+    with pytest.raises(girih.InputError, match="row 2 has"):
+        read_level(path)

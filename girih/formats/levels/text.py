@@ -72,7 +72,7 @@ def _is_table(lines: list[str], palette: Palette | None) -> bool | None:
     lines = tables.without_comments(lines)
     mark, first = tables.delimiter(lines), lines[0].strip()
     if palette is not None and not _fits_characters(palette):
-        words = first.split() if mark == " " else [first]
+        words = " ".join(lines).split() if mark == " " else [first]
         is_name = any(len(word) > 1 and word.removeprefix("'") in palette for word in words)
         if is_name or first.startswith('"') or (mark != " " and mark in first):
             return True
@@ -81,25 +81,26 @@ def _is_table(lines: list[str], palette: Palette | None) -> bool | None:
     rows, lines = [row for row in tables.split(lines) if row], [line for line in lines if line]
     if not (names := set().union(*rows) - {""}) or len(set(map(len, rows))) > 1:
         return False
-    are_words = all(map(_is_word, names))
-    if all(len({len(trim(line)) for line in lines}) > 1 for trim in (str, str.rstrip)):
-        return are_words or mark != " "  # as characters, the rows would differ in length
-    return are_words and (mark != " " or _spaces_part_names(lines, names, palette))
+    are_numbers = all(map(tables.NUMBER.fullmatch, names))
+    is_large = len(rows) > 1 and len(rows[0]) > 2
+    alternate = re.compile(rf"( *)[^\s{mark}]({mark}\1[^\s{mark}])+\s*")
+    if all(map(alternate.fullmatch, lines)) and (are_numbers or is_large):
+        return True  # nobody draws the same character in every other column
+    is_ragged = all(len({len(trim(line)) for line in lines}) > 1 for trim in (str, str.rstrip))
+    if mark != " ":
+        return is_ragged or all(map(_is_word, names))
+    if are_numbers:
+        return is_ragged or not all(map(str.isdecimal, names)) or _are_numbers(lines, palette)
+    if all(map(_is_word, names)) and any(len(set(name)) > 2 for name in names):
+        return is_ragged or (None if palette is None else False)
+    return False
 
 
-def _spaces_part_names(lines: list[str], names: set[str], palette: Palette | None) -> bool | None:
-    """Of lines that have as many words as each other, and as many characters."""
-    is_alternate = all(re.fullmatch(r"( *)\S( \1\S)+\s*", line) for line in lines)
-    has_characters = palette is not None and _fits_characters(palette)
-    if all(map(tables.NUMBER.fullmatch, names)):
-        if is_alternate or not all(map(str.isdecimal, names)):
-            return True
-        ends = {tuple(number.end() for number in re.finditer(r"\d+", line)) for line in lines}
-        is_tidy = len(ends) == 1 or all(line.rstrip() == " ".join(line.split()) for line in lines)
-        return is_tidy and not has_characters
-    if is_alternate and len(lines) > 1 and len(lines[0].split()) > 2:
-        return True
-    return None if palette is None and any(len(set(name)) > 2 for name in names) else False
+def _are_numbers(lines: list[str], palette: Palette | None) -> bool:
+    """Whether digits and spaces are set out as `savetxt` does it, and not drawn."""
+    ends = {tuple(number.end() for number in re.finditer(r"\d+", line)) for line in lines}
+    is_tidy = len(ends) == 1 or all(line.rstrip() == " ".join(line.split()) for line in lines)
+    return is_tidy and (palette is None or not _fits_characters(palette))
 
 
 def _without_stray_spaces(lines: list[str], palette: Palette | None) -> list[str]:
