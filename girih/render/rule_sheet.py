@@ -8,7 +8,6 @@ import numpy as np
 from PIL import Image
 
 from girih.models.level import Level
-from girih.models.rules.partial_patterns import drawn_cells
 from girih.models.rules.relation import Relation
 from girih.models.rules.rules import Rules
 from girih.models.topology.grid import Axis
@@ -73,8 +72,7 @@ def _tile_pairs(rules: Rules, axis: Axis) -> Bools:
     if not len(here):
         return rules.adjacency.get(axis.name, Relation.free(len(rules.palette))).table()
     pairs = np.zeros((len(rules.palette),) * 2, bool)
-    drawn = drawn_cells(rules)
-    both = drawn[:, there] & drawn[:, here]
+    both = rules.drawn[:, there] & rules.drawn[:, here]
     pairs[rules.blocks[:, there][both], rules.blocks[:, here][both]] = True
     return pairs
 
@@ -149,7 +147,7 @@ def _blocks(rules: Rules, blocks: Iterable[Ints]) -> list[Image.Image]:
 
 
 def _patterns(rules: Rules) -> Iterator[Image.Image]:
-    shown = np.where(drawn_cells(rules).reshape(rules.patterns.shape), rules.patterns, -1)
+    shown = np.where(rules.drawn.reshape(rules.patterns.shape), rules.patterns, -1)
     room = _PATTERN_PIXELS // math.prod(_blocks(rules, shown[:1])[0].size)
     order = np.argsort(-rules.weights, kind="stable")[: min(room, MOST_PATTERNS)]
     cards = [
