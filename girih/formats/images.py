@@ -18,6 +18,7 @@ ENDINGS = (".png", ".gif", ".bmp", ".webp", ".tga", ".tif", ".tiff", ".jpg", ".j
 # Of the others that Pillow knows, it would hand PostScript to an interpreter.
 _FORMATS = ("PNG", "GIF", "BMP", "WEBP", "TIFF", "JPEG", "TGA", "PPM", "PCX", "QOI", "DDS", "PSD")
 _LOSS = "girih loss"  # in the `info` of an image that was opened here
+_FEWEST_BLOCKS = 4  # along a side; fewer are as likely to be a plain design
 _DIMMEST_WHITE = 2**13  # of 16 bits; a picture with nothing so light was not made to be looked at
 
 
@@ -95,13 +96,20 @@ def enlargement(pixels: Pixels) -> int:
     return math.gcd(*codes.shape, *np.concatenate(changes).tolist())
 
 
+def block_side(pixels: Pixels) -> int | None:
+    """By how much a picture seems to be enlarged."""
+    side = enlargement(pixels)
+    has_blocks = side > 1 and min(pixels.shape[:2]) >= _FEWEST_BLOCKS * side
+    return side if has_blocks and (pixels != pixels[0, 0]).any() else None
+
+
 def _loss(image: Image.Image, content: bytes = b"") -> str | None:
     """Why the pixels that are read are not those that were drawn."""
     # A PNG file has its bit depth and its colour type, 0 for grey, at fixed places.
     is_deep = image.format == "PNG" and content[24:25] == b"\x10" and content[25] != 0
-    if is_deep and not pixels_of(image)[..., :3].any():
+    if is_deep and pixels_of(image)[..., :3].max() < _DIMMEST_WHITE >> 8:
         return (
-            "of 16-bit colour only the upper 8 bits are read, and these are all 0; "
+            "this 16-bit colour is too dark to be art, and only its upper 8 bits can be read; "
             "save labels as 16-bit grey"
         )
     if image.format in ("JPEG", "MPO"):

@@ -201,11 +201,12 @@ def test_grey_art_of_16_bits_keeps_its_colours(tmp_path):
     assert read_level(tmp_path / "a.png").tile_names == ("#000000", "#808080", "#ffffff")
 
 
-def test_labels_in_16_bit_colour_are_refused_and_not_merged(tmp_path):
+@pytest.mark.parametrize("step", [1, 200])
+def test_labels_in_16_bit_colour_are_refused_and_not_merged(tmp_path, step):
     def chunk(body):
         return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
-    rows = b"".join(b"\0" + row.repeat(3).astype(">u2").tobytes() for row in LABELS)
+    rows = b"".join(b"\0" + row.repeat(3).astype(">u2").tobytes() for row in LABELS * step)
     head = struct.pack(">4sIIBBBBB", b"IHDR", 8, 6, 16, 2, 0, 0, 0)
     chunks = map(chunk, [head, b"IDAT" + zlib.compress(rows), b"IEND"])
     (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(chunks))
@@ -335,3 +336,9 @@ def test_a_drawing_with_a_short_line_is_not_taken_for_a_table(tmp_path, text):
     (path := tmp_path / "level.txt").write_text(text)
     with pytest.raises(girih.InputError, match="row 2 has"):
         read_level(path)
+
+
+def test_an_enlarged_level_whose_note_is_lost_gets_a_notice(art):
+    problem = girih.load(art, n=1)
+    with pytest.warns(Notice, match="each pixel is read as a cell.*3x3 blocks"):
+        girih.verify(problem, art.resize(np.multiply(art.size, 3).tolist(), 0))

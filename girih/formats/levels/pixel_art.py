@@ -17,7 +17,6 @@ MOST_COLOURS = 1000  # pixel art has tens
 _FEW_COLOURS, _MANY_COLOURS = 8, 64
 _FEWEST_PIXELS = 256  # a smaller picture may well be one ramp of shades
 _FAINT = 6  # of 255: a step between colours that nobody draws
-_FEWEST_BLOCKS = 4  # along a side; fewer are as likely to be a plain design
 _SEEN_SIDE = 256  # a part of this size shows whether a picture is smoothed
 
 
@@ -36,8 +35,8 @@ def example_of(image: Image.Image, path: Path | None, model_is_chosen: bool) -> 
         raise InputError(blurred)
     if labels is not None:
         return Level.from_values(labels)
-    scale, doubt, hopeless = images.enlargement(pixels), None, False
-    if scale > 1 and colours > 1 and min(pixels.shape[:2]) >= _FEWEST_BLOCKS * scale:
+    doubt, hopeless = None, False
+    if scale := images.block_side(pixels):
         hopeless = scale > 2  # a window of 3 then never spans a block
         doubt = (
             f"the image seems enlarged: it is made of {scale}x{scale} blocks of one colour. "

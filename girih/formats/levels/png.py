@@ -1,6 +1,7 @@
 """Levels as pictures, and pictures as levels again."""
 
 import math
+import warnings
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,7 +17,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from girih.errors import InputError
 from girih.formats import images
-from girih.formats.saved import Saved
+from girih.formats.saved import Notice, Saved
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.tile import Tile, canonical_name
@@ -101,6 +102,9 @@ def read(source: Path | Any, palette: Palette | None) -> Level:
         level = _by_notes(pixels, notes)
         if level and not set(palette.names).isdisjoint(level.tile_names):
             return level
+    if notes == _Notes() and _cell_of(palette) == (1, 1) and (side := images.block_side(pixels)):
+        doubt = f"each pixel is read as a cell, though the picture is made of {side}x{side} blocks"
+        warnings.warn(f"{doubt}; if it is enlarged, scale it down", Notice, stacklevel=2)
     return _by_art(pixels, palette, notes)
 
 
