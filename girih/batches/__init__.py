@@ -18,6 +18,7 @@ from girih.batches.store import Store
 from girih.batches.tasks import Recipe, results
 from girih.errors import InputError, Unsupported
 from girih.formats.saved import Notice
+from girih.models.constraints.kinds import Check
 from girih.models.problem import Problem
 from girih.solvers.backend import OnProgress, OutOfTime, Status
 from girih.util.files import AnyPath
@@ -100,6 +101,8 @@ class Batch:
             progress = self._progress = Progress(self.count, self.first)
             if store.stored is not None and not store.stored.is_of_this_version:
                 return self._of_another_version(store, store.stored, path)
+            if any(isinstance(kind, Check) for kind in self._recipe.problem.constraints):
+                store.require_valid()  # the digest cannot see the files that a check reads
             filled = self._fill_gaps(store, on_progress)
             for entry in store.resume():
                 progress.add(entry, resumed=entry.number not in filled)

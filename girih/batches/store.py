@@ -92,7 +92,7 @@ class Store:
         return (line.entry for line in self._standing())
 
     def require_valid(self) -> None:
-        """Another version's digest says nothing, so its levels must show that they fit."""
+        """Where the digest is no proof, the stored levels must show that they fit."""
         for entry, _, row, _ in self._standing():
             if entry.has_level and verify(self._problem, self._sink.level(row, entry.number)):
                 raise InputError(

@@ -265,3 +265,15 @@ def test_a_batch_is_not_resumed_under_other_asp_rules(tmp_path):
     (tmp_path / "r.lp").write_text(':- at(0,0,"A").')
     with pytest.raises(girih.InputError, match="another problem"):
         solve_many(girih.load(tmp_path / "p.toml", size=2), 2, seed=1).save(tmp_path / "a.npy")
+
+
+@pytest.mark.parametrize("name", ["a.npy", "a"])
+def test_a_batch_is_not_resumed_if_a_file_makes_its_check_refuse_stored_levels(tmp_path, name):
+    (corner := tmp_path / "corner").write_text("A")
+    check = girih.Check(lambda level: level.names[0, 0] == corner.read_text())
+    batch = partial(solve_many, girih.load(FREE, size=2, constraints=[check]), seed=1)
+    batch(2).save(tmp_path / name)
+    assert batch(3).save(tmp_path / name).resumed == 2
+    corner.write_text("B")
+    with pytest.raises(girih.InputError, match="not a level of this problem"):
+        batch(4).save(tmp_path / name)
