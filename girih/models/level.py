@@ -128,13 +128,12 @@ class Level:
 
     def indices_in(self, palette: Palette) -> Ints:
         """The same level as indices into another palette, matched by name."""
-        numbers = {name: number for number, name in enumerate(palette.names)}
         translation = np.full(len(self.palette) + 1, -1, np.int32)
         for index in np.unique(self.tiles[self.tiles >= 0]):
             name = self.tile_names[index]
-            if name not in numbers:
-                raise unknown("tile", name, numbers)
-            translation[index] = numbers[name]
+            if name not in palette.indices:
+                raise unknown("tile", name, palette.names)
+            translation[index] = palette.indices[name]
         return translation[self.tiles]
 
 

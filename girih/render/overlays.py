@@ -160,10 +160,7 @@ def _legible(palette: Palette) -> Palette:
     longest = max(arts.shape[1:3])
     if not any(named) and longest <= _LARGEST_FACE and editor_of(palette):
         return palette
-    if (
-        len({tile.voxels.shape if isinstance(tile, VoxelTile) else 0 for tile in palette} - {0})
-        == 1
-    ):
+    if len({tile.voxels.shape for tile in palette if isinstance(tile, VoxelTile)}) == 1:
         return palette
     side = min(max(longest, _FACE * any(named)), _LARGEST_FACE)
     faces = [np.asarray(fitted(Image.fromarray(art), side)) for art in arts]

@@ -72,7 +72,7 @@ def write(saved: Saved) -> bytes:
             list(level.tiles.shape),
             list(level.tile_names),
             tiles if len(tiles) <= _MOST_BYTES else b"",
-            _colours_of(level.palette),
+            mean_colours(level.palette)[:-1].tobytes(),
         )
     if len(note := msgspec.json.encode(notes)) > 2 * _MOST_BYTES:
         note = msgspec.json.encode(msgspec.structs.replace(notes, looks={}))
@@ -204,11 +204,6 @@ def _cell_of(palette: Palette) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=8)
-def _colours_of(palette: Palette) -> bytes:
-    return mean_colours(palette)[:-1].tobytes()
-
-
-@lru_cache(maxsize=8)
 def _looks_of(palette: Palette) -> tuple[dict[int, list[str]], Ints]:
     """The tiles of each look, and each tile's place among those. The last tile is a hole."""
     looks: dict[int, list[str]] = {}
@@ -247,8 +242,8 @@ def _level(arts: Pixels, which: Ints, looks: _Looks, twins: bytes) -> Level:
     art_of = dict(found[pick] for pick in np.flatnonzero(np.bincount(picks.ravel())))
     ordered = dict.fromkeys([*(name for names in looks.values() for name in names), *art_of])
     palette = Palette(Tile(name, art=art_of[name]) for name in ordered if name and name in art_of)
-    numbers = {name: number for number, name in enumerate(palette.names)}
-    return Level(np.array([numbers.get(name, -1) for name, _ in found], np.int32)[picks], palette)
+    indices = np.array([palette.indices.get(name, -1) for name, _ in found], np.int32)
+    return Level(indices[picks], palette)
 
 
 def _name_of(art: Pixels) -> str:
