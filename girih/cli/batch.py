@@ -8,32 +8,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from girih.cli.flags import Source
+from girih.cli.flags import Source, flag
 from girih.cli.terminal import EXIT_OF_STATUS, Exit, notices, print_json, progress, tell
 from girih.errors import InputError
 
 if TYPE_CHECKING:
     from girih.batches.progress import Summary
 
-Count = Annotated[
-    int | None,
-    typer.Option(min=1, metavar="K", help="Make K levels, into a folder or one .npy file."),
-]
-Jobs = Annotated[
-    int | None, typer.Option(min=1, metavar="J", help="With --count: use J processes.")
-]
-Cluster = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="With --count: use this Dask scheduler.")
-]
+Count = Annotated[int | None, flag("K", "Make K levels, into a folder or one .npy file.", min=1)]
+Jobs = Annotated[int | None, flag("J", "With --count: use J processes.", min=1)]
+Cluster = Annotated[str | None, flag("ADDRESS", "With --count: use this Dask scheduler.")]
 Distinct = Annotated[bool, typer.Option("--distinct", help="With --count: leave out repeats.")]
-First = Annotated[
-    int | None, typer.Option(min=0, metavar="I", help="With --count: begin at level I, not 0.")
-]
+First = Annotated[int | None, flag("I", "With --count: begin at level I, not 0.", min=0)]
 Formats = Annotated[
-    str | None,
-    typer.Option(
-        "--format", metavar="A,B", help="With --count: the files in a folder, as png,json."
-    ),
+    str | None, flag("A,B", "With --count: the files in a folder, as png,json.", "--format")
 ]
 
 
@@ -47,9 +35,9 @@ class BatchFlags:
     format: str | None
 
     def __post_init__(self) -> None:
-        for flag, value in vars(self).items():
+        for name, value in vars(self).items():
             if self.count is None and value is not None and value is not False:
-                raise InputError(f"--{flag} needs --count")
+                raise InputError(f"--{name} needs --count")
 
 
 def run_batch(

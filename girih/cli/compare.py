@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from girih.cli.flags import Json, Options, Source, TimeLimit, backend_options, sides_in
+from girih.cli import flags
+from girih.cli.flags import Source, backend_options, flag, output_flag, sides_in
 from girih.cli.terminal import Exit, print_json, progress, tell
 from girih.errors import InputError
 from girih.util.files import by_ending
@@ -18,35 +19,25 @@ from girih.util.files import by_ending
 if TYPE_CHECKING:
     from girih.analysis.compare.rows import Row
 
-_Backends = Annotated[
-    str | None,
-    typer.Option(metavar="A,B", help="Each is NAME or NAME:KEY=VALUE.  [default: those that suit]"),
-]
-_Sizes = Annotated[str | None, typer.Option(metavar="N,WxH", help="Try each of these sizes.")]
-_FirstSeed = Annotated[int, typer.Option(metavar="N", help="The first seed.")]
-_Report = Annotated[
-    Path | None, typer.Option(metavar="HTML", help="Write a report, with plots and levels.")
-]
-_Outputs = Annotated[
-    list[Path] | None,
-    typer.Option("-o", "--output", metavar="OUT", help="A .json, .csv or .html; may repeat."),
-]
-
 
 def compare(
     source: Source,
     more: Annotated[
         list[Path] | None, typer.Argument(metavar="[INPUT]...", help="More problems.")
     ] = None,
-    backends: _Backends = None,
-    seeds: Annotated[int, typer.Option(min=1, metavar="K", help="Runs for each row.")] = 5,
-    seed: _FirstSeed = 1,
-    sizes: _Sizes = None,
-    time_limit: TimeLimit = None,
-    options: Options = None,
-    report: _Report = None,
-    outputs: _Outputs = None,
-    as_json: Json = False,
+    backends: Annotated[
+        str | None, flag("A,B", "Each is NAME or NAME:KEY=VALUE.  [default: those that suit]")
+    ] = None,
+    seeds: Annotated[int, flag("K", "Runs for each row.", min=1)] = 5,
+    seed: Annotated[int, flag("N", "The first seed.")] = 1,
+    sizes: Annotated[str | None, flag("N,WxH", "Try each of these sizes.")] = None,
+    time_limit: flags.TimeLimit = None,
+    options: flags.Options = None,
+    report: Annotated[Path | None, flag("HTML", "Write a report, with plots and levels.")] = None,
+    outputs: Annotated[
+        list[Path] | None, output_flag("OUT", "A .json, .csv or .html; may repeat.")
+    ] = None,
+    as_json: flags.Json = False,
 ) -> Exit:
     """Run backends side by side, and check every answer.
 

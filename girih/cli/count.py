@@ -2,9 +2,7 @@
 
 from typing import Annotated
 
-import typer
-
-from girih.cli.flags import Backend, Json, Options, Source, backend_options
+from girih.cli.flags import Backend, Json, Options, Source, backend_options, flag
 from girih.cli.terminal import Exit, print_json
 
 
@@ -12,7 +10,7 @@ def count(
     source: Source,
     backend: Backend = None,
     time_limit: Annotated[
-        float | None, typer.Option(metavar="S", help="Seconds for the whole count.  [default: 60]")
+        float | None, flag("S", "Seconds for the whole count.  [default: 60]")
     ] = None,
     options: Options = None,
     as_json: Json = False,

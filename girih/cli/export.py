@@ -3,23 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from girih.cli.flags import Json, Options, Seed, Source, TimeLimit, backend_options, listed
+from girih.cli import flags
+from girih.cli.flags import Source, backend_options, listed, output_flag
 from girih.cli.terminal import Exit, print_json, tell
 from girih.util.files import require_spared
 
 
 def export(
     source: Source,
-    output: Annotated[
-        Path,
-        typer.Option("-o", "--output", metavar="FILE", help=".lp for clingo, .pb.txt for CP-SAT."),
-    ],
-    seed: Seed = None,
-    time_limit: TimeLimit = None,
-    options: Options = None,
-    as_json: Json = False,
+    output: Annotated[Path, output_flag("FILE", ".lp for clingo, .pb.txt for CP-SAT.")],
+    seed: flags.Seed = None,
+    time_limit: flags.TimeLimit = None,
+    options: flags.Options = None,
+    as_json: flags.Json = False,
 ) -> Exit:
     """Write the problem for a solver that runs without girih.
 

@@ -24,24 +24,26 @@ if TYPE_CHECKING:
     from girih.solvers.backend import OnProgress
 
 
+def flag(metavar: str | None, text: str, *names: str, min: int | None = None) -> Any:
+    """To annotate a parameter with. It is named after that, unless `names` are given."""
+    return typer.Option(*names, metavar=metavar, help=text, min=min)
+
+
+def output_flag(metavar: str, text: str) -> Any:
+    return flag(metavar, text, "-o", "--output")
+
+
 def option(kind: Any, metavar: str | None, text: str, *names: str) -> Any:
-    return Annotated[kind | None, typer.Option(*names, metavar=metavar, help=text)]
+    return Annotated[kind | None, flag(metavar, text, *names)]
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]
-Backend = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The solver to use.  [default: auto]")
-]
-Seed = Annotated[
-    int | None, typer.Option(metavar="N", help="Without it, one is drawn and printed.")
-]
-Scale = Annotated[int, typer.Option(min=1, metavar="K", help="Enlarge pictures K times.")]
-TimeLimit = Annotated[
-    float | None, typer.Option(metavar="S", help="Seconds for each level.  [default: 60]")
-]
+Backend = Annotated[str | None, flag("NAME", "The solver to use.  [default: auto]")]
+Seed = Annotated[int | None, flag("N", "Without it, one is drawn and printed.")]
+Scale = Annotated[int, flag("K", "Enlarge pictures K times.", min=1)]
+TimeLimit = Annotated[float | None, flag("S", "Seconds for each level.  [default: 60]")]
 Options = Annotated[
-    list[str] | None,
-    typer.Option("--option", metavar="KEY=VALUE", help="A backend's own option; may repeat."),
+    list[str] | None, flag("KEY=VALUE", "A backend's own option; may repeat.", "--option")
 ]
 
 _PROBLEM_FLAGS = {
@@ -116,8 +118,8 @@ def problem_command(command: Callable[..., Exit]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(source: Path, **given: Any) -> None:
         try:
-            flags = {flag: given.pop(flag) for flag in _PROBLEM_FLAGS}
-            parsed = {flag: _parse(flag, text) for flag, text in flags.items() if text is not None}
+            flags = {name: given.pop(name) for name in _PROBLEM_FLAGS}
+            parsed = {name: _parse(name, text) for name, text in flags.items() if text is not None}
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_: tell(str(message))
                 status = command(Source(source, parsed, _outputs(given)), **given)
@@ -128,8 +130,8 @@ def problem_command(command: Callable[..., Exit]) -> Callable[..., None]:
 
     first, *own = inspect.signature(command).parameters.values()
     shared = [
-        inspect.Parameter(flag, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for flag, annotation in _PROBLEM_FLAGS.items()
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in _PROBLEM_FLAGS.items()
     ]
     parameters = [first.replace(name="source", annotation=_INPUT), *own, *shared]
     vars(run)["__signature__"] = inspect.Signature(parameters)
@@ -176,17 +178,17 @@ def sides_in(text: str) -> int | list[int] | None:
     return numbers if len(numbers) > 1 else numbers[0]
 
 
-def _parse(flag: str, text: Any) -> Any:
-    if example := _SIDES.get(flag):
+def _parse(name: str, text: Any) -> Any:
+    if example := _SIDES.get(name):
         if (sides := sides_in(text)) is None:
-            raise InputError(f'--{flag.replace("_", "-")} must be such as {example}, not "{text}"')
-        return [sides, sides] if flag == "size" and isinstance(sides, int) else sides
-    if flag == "redo":
+            raise InputError(f'--{name.replace("_", "-")} must be such as {example}, not "{text}"')
+        return [sides, sides] if name == "size" and isinstance(sides, int) else sides
+    if name == "redo":
         if not re.fullmatch(r"-?[0-9]{1,9}(\s*,\s*-?[0-9]{1,9})+", text):
             raise InputError(f'--redo must be such as 8,4,16,16, not "{text}"')
         return [int(number) for number in text.split(",")]
-    if flag == "symmetry" and text.isdecimal():
+    if name == "symmetry" and text.isdecimal():
         return int(text)
-    if flag in ("connected", "layers", "levels") and len(text) > 1:
+    if name in ("connected", "layers", "levels") and len(text) > 1:
         return [name.strip() or name for name in text.split(",")]
     return text

@@ -4,10 +4,8 @@ import itertools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from girih.cli import batch
-from girih.cli.flags import Backend, Json, Options, Scale, Seed, Source, TimeLimit, backend_options
+from girih.cli import batch, flags
+from girih.cli.flags import Source, backend_options, flag, output_flag
 from girih.cli.jobs import run_jobs
 from girih.cli.reports import describe, report_of
 from girih.cli.terminal import EXIT_OF_STATUS, Exit, notices, print_json, tell
@@ -24,38 +22,30 @@ def generate(
     source: Source,
     outputs: Annotated[
         list[Path] | None,
-        typer.Option(
-            "-o",
-            "--output",
-            metavar="OUT",
-            help="A .png, .txt, .csv, .json, .npy, .vox, .tmx, .tmj or .ldtk; may repeat.",
+        output_flag(
+            "OUT", "A .png, .txt, .csv, .json, .npy, .vox, .tmx, .tmj or .ldtk; may repeat."
         ),
     ] = None,
-    seed: Seed = None,
-    backend: Backend = None,
-    time_limit: TimeLimit = None,
-    options: Options = None,
-    scale: Scale = 1,
+    seed: flags.Seed = None,
+    backend: flags.Backend = None,
+    time_limit: flags.TimeLimit = None,
+    options: flags.Options = None,
+    scale: flags.Scale = 1,
     animate: Annotated[
-        Path | None, typer.Option(metavar="GIF", help="Also write a GIF of the level as it forms.")
+        Path | None, flag("GIF", "Also write a GIF of the level as it forms.")
     ] = None,
     repair: Annotated[
-        Path | None,
-        typer.Option(metavar="LEVEL", help="Change a broken level as little as possible."),
+        Path | None, flag("LEVEL", "Change a broken level as little as possible.")
     ] = None,
-    route: Annotated[
-        Path | None, typer.Option(metavar="PNG", help="Also draw the level with its routes.")
-    ] = None,
-    explain: Annotated[
-        Path | None, typer.Option(metavar="PNG", help="If there is no level, draw what clashes.")
-    ] = None,
+    route: Annotated[Path | None, flag("PNG", "Also draw the level with its routes.")] = None,
+    explain: Annotated[Path | None, flag("PNG", "If there is no level, draw what clashes.")] = None,
     count: batch.Count = None,
     jobs: batch.Jobs = None,
     cluster: batch.Cluster = None,
     distinct: batch.Distinct = False,
     first: batch.First = None,
     formats: batch.Formats = None,
-    as_json: Json = False,
+    as_json: flags.Json = False,
 ) -> Exit:
     """Make a level, or prove that there is none.
 

@@ -4,9 +4,7 @@ from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from girih.cli.flags import Json, Source
+from girih.cli.flags import Json, Source, output_flag
 from girih.cli.terminal import Exit, print_json
 from girih.util.files import by_ending, write_files
 
@@ -20,9 +18,7 @@ _PAIR_KEYS = {"x": "pairs_left_right", "y": "pairs_above_below", "z": "pairs_top
 
 def inspect(
     source: Source,
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="PNG", help="Draw the tiles and rules.")
-    ] = None,
+    output: Annotated[Path | None, output_flag("PNG", "Draw the tiles and rules.")] = None,
     as_json: Json = False,
 ) -> Exit:
     """Show the tiles with their names, shares and tags, and the rules.

@@ -5,19 +5,15 @@ from typing import Annotated
 
 import typer
 
-from girih.cli.flags import Json, Source
+from girih.cli.flags import Json, Source, flag
 from girih.cli.terminal import Exit, print_json
 
 
 def lint(
     source: Source,
-    report: Annotated[
-        Path | None, typer.Option(metavar="HTML", help="Write one page with pictures.")
-    ] = None,
+    report: Annotated[Path | None, flag("HTML", "Write one page with pictures.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
-    time_limit: Annotated[
-        float | None, typer.Option(metavar="S", help="Seconds for all checks.  [default: 60]")
-    ] = None,
+    time_limit: Annotated[float | None, flag("S", "Seconds for all checks.  [default: 60]")] = None,
     as_json: Json = False,
 ) -> Exit:
     """Find what can never work in a tileset, and say how to fix it.

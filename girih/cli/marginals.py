@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from girih.cli.flags import Json, Source, backend_options
+from girih.cli.flags import Json, Source, backend_options, flag, output_flag
 from girih.cli.terminal import Exit, print_json
 from girih.util.files import by_ending, write_files
 
@@ -13,18 +11,11 @@ from girih.util.files import by_ending, write_files
 def marginals(
     source: Source,
     outputs: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "-o", "--output", metavar="OUT", help="A .png heat map or a .npy array; may repeat."
-        ),
+        list[Path] | None, output_flag("OUT", "A .png heat map or a .npy array; may repeat.")
     ] = None,
-    method: Annotated[
-        str | None, typer.Option(metavar="NAME", help="beliefs, or gibbs to count samples.")
-    ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="For samples.")] = 0,
-    time_limit: Annotated[
-        float | None, typer.Option(metavar="S", help="In seconds.  [default: 60]")
-    ] = None,
+    method: Annotated[str | None, flag("NAME", "beliefs, or gibbs to count samples.")] = None,
+    seed: Annotated[int, flag("N", "For samples.")] = 0,
+    time_limit: Annotated[float | None, flag("S", "In seconds.  [default: 60]")] = None,
     as_json: Json = False,
 ) -> Exit:
     """Work out how likely each tile is in each cell.

@@ -5,9 +5,8 @@ import time
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from girih.cli.flags import Backend, Json, Options, Scale, Seed, Source, backend_options
+from girih.cli import flags
+from girih.cli.flags import Source, backend_options, flag, output_flag
 from girih.cli.terminal import Exit, print_json, progress, tell
 from girih.errors import InputError
 from girih.util.files import naming
@@ -15,21 +14,16 @@ from girih.util.files import naming
 
 def world(
     source: Source,
-    rect: Annotated[
-        str, typer.Option(metavar="X,Y,W,H", help="The top left cell, and the width and height.")
-    ],
-    outputs: Annotated[
-        list[Path],
-        typer.Option("-o", "--output", metavar="OUT", help="Any file of generate; may repeat."),
-    ],
-    seed: Seed = None,
-    backend: Backend = None,
+    rect: Annotated[str, flag("X,Y,W,H", "The top left cell, and the width and height.")],
+    outputs: Annotated[list[Path], output_flag("OUT", "Any file of generate; may repeat.")],
+    seed: flags.Seed = None,
+    backend: flags.Backend = None,
     time_limit: Annotated[
-        float | None, typer.Option(metavar="S", help="Seconds to prepare the world.  [default: 60]")
+        float | None, flag("S", "Seconds to prepare the world.  [default: 60]")
     ] = None,
-    options: Options = None,
-    scale: Scale = 1,
-    as_json: Json = False,
+    options: flags.Options = None,
+    scale: flags.Scale = 1,
+    as_json: flags.Json = False,
 ) -> Exit:
     """Write any rectangle of an endless world.
 
