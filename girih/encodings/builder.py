@@ -41,10 +41,7 @@ class Builder:
                     self.holds(primitive.cells, primitive.tiles), primitive.low, primitive.high
                 )
             case Changes():
-                parts = primitive.by_tile(len(self.slots.rules.palette))
-                self._add_sum(
-                    np.concatenate([self.holds(*part) for part in parts]), 0, primitive.most
-                )
+                self._add_sum(self.changed(primitive), 0, primitive.most)
             case Clausal():
                 for nogoods in primitive.nogoods():
                     columns = map(self.holds, nogoods.cells.T, nogoods.tiles)
@@ -74,6 +71,11 @@ class Builder:
             members = Ragged(sizes, self._literals[places.values[kept]])
             known[new] = self._unite(members, sizes == places.lengths)
         return known[cells]
+
+    def changed(self, changes: Changes) -> Ints:
+        """For each cell of the original, a literal that says that it has another tile."""
+        parts = changes.by_tile(len(self.slots.rules.palette))
+        return np.concatenate([self.holds(*part) for part in parts])
 
     def option_names(self) -> Iterator[tuple[int, str]]:
         """Variables, each with the cells that it settles as a JSON list of `[x, y, tile]`."""

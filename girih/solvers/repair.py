@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,18 +15,21 @@ from girih.models.matching import patterns_in
 from girih.models.problem import Problem
 from girih.models.verifier import violations
 from girih.solvers.backend import OutOfTime, Run
-from girih.solvers.exact.base import ExactBackend, GaveUp
-from girih.solvers.lns import PlainLns, holds, least_radius
+from girih.solvers.exact.base import GaveUp
+from girih.solvers.lns import PlainLns, Redraw, holds, least_radius
 from girih.solvers.wfc.lns import Lns
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.refill import Refills
-from girih.util.arrays import Ints
+from girih.util.arrays import Bools, Ints
+
+if TYPE_CHECKING:
+    from girih.solvers.exact.asp import Asp
 
 _WORK_PER_SLOT = 2000
 _LEAST_WORK = 1_000_000
 _WORK_PER_CHANGE = 20_000  # to spend on taking back one more change, for each that there is
 _PLAIN_SHARE = 10  # the plain search may take so many times the work of the compiled one
-_WIDER = (0, 2, 5)  # than the least, the windows of each sweep that takes changes back
+_WIDER = (5, 2, 0, 2, 5)  # than the least, the windows of each sweep that takes changes back
 _PAIRED_TRIES = 200
 _MOST_OPTIONS = 60_000  # slots times patterns, beyond which no proof is tried
 _WINDOW_CONFLICTS, _PROOF_CONFLICTS = 500, 20_000
@@ -57,14 +62,15 @@ class _Repair:
     def __init__(self, problem: Problem, original: Ints, run: Run) -> None:
         self.problem, self.original, self.run = problem, original, run
         self._any_change = Changes(original.ravel(), 0)
-        parts = [part for part, _ in problem.requirements]
-        self._programs = [part for part in parts if isinstance(part, SolverProgram)]
+        self._prepared = problem.derived(Prepared)
+        self._programs = [one for one in self._prepared.checked if isinstance(one, SolverProgram)]
+        self._checks = [one for one in self._prepared.checked if one not in self._programs]
         self._work = max(_WORK_PER_SLOT * len(problem.slots), _LEAST_WORK)
 
     @property
     def changes(self) -> int:
         assert self.best is not None
-        return len(self._any_change.changed(self.best.ravel()))
+        return self._changes_in(self.best)
 
     def search(self, afresh: Callable[[], Ints | None]) -> None:
         if self._is_valid(self.original):
@@ -83,11 +89,13 @@ class _Repair:
                 self._descend(fresh)
         if self.best is None:
             return
-        with suppress(Unsupported):
-            if self.problem.derived(Prepared).checked:
-                self._take_back_by_windows(self.best)
+        if self._checks and not self._programs:
+            self._take_back(self._restore, _PAIRED_TRIES)
+        with suppress(Unsupported):  # clingo's encoding does not fit in memory
             if len(self.problem.slots) * len(self.problem.rules.patterns) <= _MOST_OPTIONS:
                 self._prove()
+            if self._programs:
+                self._take_back(self._restore_exactly, 0)
 
     def _is_valid(self, level: Ints) -> bool:
         """A solver's program is run by its backend, which unlike the verifier keeps to a limit."""
@@ -106,19 +114,17 @@ class _Repair:
         That search knows nothing of checks and programs, so only a level that passes is kept.
         """
         limit = Changes(self.original.ravel(), self.problem.grid.cells)
-        refills = Refills(self._under(limit), self.run, self.problem.derived(Prepared).weights)
-        lns = refills.near(patterns_in(self.problem, begin), self._work)
-        level, checked = None, self.problem.derived(Prepared).checked
+        refills = Refills(self._under(limit), self.run, self._prepared.weights)
+        lns, level = refills.near(patterns_in(self.problem, begin), self._work), None
         for level in () if lns is None else _ever_nearer(lns, limit, self._work):
-            if not self._programs and holds(checked, level):
+            if not self._programs:
                 self._keep(level)
             self.run.check_time()
         return level
 
     def _plainly_near(self, draft: Ints) -> Ints | None:
-        problem, prepared = self.problem, self.problem.derived(Prepared)
-        lns = PlainLns(problem, patterns_in(problem, draft), prepared.checked, self.run)
-        refills = Refills(problem, self.run, prepared.weights)
+        lns = PlainLns(self.problem, patterns_in(self.problem, draft), self._checks, self.run)
+        refills = Refills(self.problem, self.run, self._prepared.weights)
         for sideways in (False, True):  # the first keeps near, and the second crosses plateaus
             lns.sideways = sideways
             if refills.improve(lns, _PLAIN_SHARE * self._work):
@@ -129,67 +135,83 @@ class _Repair:
         """The draft itself, or else what a complete search finds that tries its patterns first."""
         if self._is_valid(draft):
             return draft
-        problem, asp = self.problem, _asp()
-        if (domains := asp.domains(problem, self.run)) is None:
+        problem, domains = self.problem, self._domains
+        if domains is None:
             return None
-        patterns = asp.find(problem, domains, self.run, first=patterns_in(problem, draft))
+        patterns = _asp().find(problem, domains, self.run, first=patterns_in(problem, draft))
         return None if patterns is None else problem.slots.tiles(patterns)
 
-    def _take_back_by_windows(self, level: Ints) -> None:
+    def _take_back(self, restore: Redraw, paired_tries: int) -> None:
         """Put the original back window by window, wherever checks and programs let it stand."""
-        problem, slots, prepared = self.problem, self.problem.slots, self.problem.derived(Prepared)
-        wanted, refills = patterns_in(problem, self.original), Refills(problem, self.run)
-        domains = _asp().domains(problem, self.run) if self._programs else None
+        assert self.best is not None
+        problem, radius = self.problem, least_radius(self.problem)
 
         def redraw(patterns: Ints, window: Ints, run: Run) -> Ints | None:
-            if self._programs:
-                fewer = self._under(Changes(self.original.ravel(), self.changes - 1))
-                drawn = _asp().redraw(
-                    fewer, domains, patterns, window, run, _WINDOW_CONFLICTS, wanted
-                )
-            else:
-                restored = patterns.copy()
-                restored[window] = wanted[window]
-                drawn = refills.redraw(restored, window[:0], run)
-            if drawn is None or not (self._programs or holds(prepared.checked, slots.tiles(drawn))):
-                return None
-            self._keep(slots.tiles(drawn))
-            return drawn
+            drawn = restore(patterns, window, run)
+            return drawn if drawn is not None and self._keep(problem.slots.tiles(drawn)) else None
 
-        lns = PlainLns(problem, patterns_in(problem, level), [self._any_change], self.run)
-        for wider in (*reversed(_WIDER), *_WIDER[1:]):
+        lns = PlainLns(problem, patterns_in(problem, self.best), [self._any_change], self.run)
+        for wider in _WIDER:
             if self.changes > self.least:
-                lns.sweep(lns.faults[0][1], least_radius(problem) + wider, redraw, overlap=1)
-        for _ in range(
-            0 if self._programs else _PAIRED_TRIES
-        ):  # one change may make up for another
+                lns.sweep(lns.faults[0][1], radius + wider, redraw, overlap=1)
+        for _ in range(paired_tries):  # one change may make up for another
             if self.changes > max(self.least, 1):
-                cells = lns.random.choice(lns.faults[0][1], 2)
-                lns.attempt(lns.window(cells, least_radius(problem)), redraw)
+                lns.attempt(lns.window(lns.random.choice(lns.faults[0][1], 2), radius), redraw)
+
+    def _restore(self, patterns: Ints, window: Ints, run: Run) -> Ints | None:
+        restored = patterns.copy()
+        restored[window] = self._wanted[window]
+        return Refills(self.problem, self.run).redraw(restored, window[:0], run)
+
+    def _restore_exactly(self, patterns: Ints, window: Ints, run: Run) -> Ints | None:
+        return _asp().redraw(
+            self._fewer, self._domains, patterns, window, run, _WINDOW_CONFLICTS, self._wanted
+        )
 
     def _prove(self) -> None:
-        """Ask clingo for fewer changes, until it proves that none will do or gives up."""
+        """Have clingo find the fewest changes, by unsatisfiable cores, unless it gives up."""
+        if self.changes <= self.least or (domains := self._domains) is None:
+            return
+        self.run.note("asp for the least change")
         with suppress(GaveUp):
-            while self.changes > self.least:
-                self.run.note("asp for the least change")
-                fewer, asp = self._under(Changes(self.original.ravel(), self.changes - 1)), _asp()
-                domains, patterns = asp.domains(fewer, self.run), None
-                if domains is not None:
-                    patterns = asp.find(fewer, domains, self.run, _PROOF_CONFLICTS)
-                if patterns is None:
+            fewest = self.changes
+            for level in _asp().nearest(self.problem, domains, self._any_change, self.run):
+                self._keep(level)
+                fewest = min(fewest, self._changes_in(level))
+            self.least = fewest
+            while self.changes > self.least:  # a check has rejected the nearest level
+                if (found := _asp().find(self._fewer, domains, self.run, _PROOF_CONFLICTS)) is None:
                     self.least = self.changes
                 else:
-                    self.best = self.problem.slots.tiles(patterns)
+                    self.best = self.problem.slots.tiles(found)
 
-    def _keep(self, level: Ints) -> None:
-        if self.best is None or len(self._any_change.changed(level.ravel())) <= self.changes:
+    def _keep(self, level: Ints) -> bool:
+        """Take a level as the best if it is no worse and passes the checks."""
+        no_worse = self.best is None or self._changes_in(level) <= self.changes
+        if kept := no_worse and holds(self._checks, level):
             self.best = level
+        return kept
+
+    def _changes_in(self, level: Ints) -> int:
+        return len(self._any_change.changed(level.ravel()))
 
     def _under(self, limit: Changes) -> Problem:
         return self.problem.with_constraints([*self.problem.constraints, limit])
 
+    @property
+    def _fewer(self) -> Problem:
+        return self._under(Changes(self.original.ravel(), self.changes - 1))
 
-def _asp() -> ExactBackend:
+    @cached_property
+    def _wanted(self) -> Ints:
+        return patterns_in(self.problem, self.original)
+
+    @cached_property
+    def _domains(self) -> Bools | None:
+        return _asp().domains(self.problem, self.run)
+
+
+def _asp() -> "Asp":
     from girih.solvers.exact.asp import Asp
 
     return Asp()

@@ -95,3 +95,21 @@ def test_a_users_asp_rules_bind_a_repair(tmp_path):
         result = girih.solve(problem, rules=tmp_path / "corner.lp", repair=[first, "aaa", "aaa"])
         assert result.level.names[0, 0] == "b"
         assert (result.stats["changed"], result.stats["optimal"]) == (changed, True)
+
+
+COAST = {"tiles": {"W": {}, "S": {}, "L": {}}, "adjacency": {"forbid": [["W", "L"]]}}
+
+
+@pytest.mark.parametrize("rules", [None, girih.AspRules("unused(X) :- cell(X,0).")])
+def test_the_least_change_is_proved_for_many_separate_flaws(rules):
+    rows = ["S" * 36, "WLS" * 12, "S" * 36] * 4
+    result = girih.solve(girih.load(COAST, size=(36, 12)), seed=1, repair=rows, rules=rules)
+    assert (result.stats["changed"], result.stats["optimal"]) == (48, True)
+
+
+@pytest.mark.parametrize("rules", [None, girih.AspRules("unused(X) :- cell(X,0).")])
+def test_a_check_that_rejects_the_nearest_level_does_not_spoil_the_proof(rules):
+    sandy = girih.Check(lambda level: level.holds("S").sum() >= 3)
+    problem = girih.load(COAST, size=(3, 2), constraints=[sandy])
+    result = girih.solve(problem, seed=1, repair=["WWW", "WWL"], rules=rules)
+    assert (result.stats["changed"], result.stats["optimal"]) == (3, True)

@@ -77,10 +77,11 @@ def search(offer: Offer, task: Program, seed: int, wanted: Wanted, paced: bool) 
                 return
 
 
-def improve(offer: Offer, task: Program, seed: int) -> None:
+def improve(offer: Offer, task: Program, seed: int, once: bool = False) -> None:
     """Offer cheap solutions until one is proved to be the cheapest.
 
     Cores suit fields that mostly agree, and branch and bound frustrated ones, so they take turns.
+    If it may try just `once`, it raises `GaveUp` after the first turn.
     """
     assert task.formula.costs is not None
     costs = list(zip(*(column.tolist() for column in task.formula.costs), strict=True))
@@ -96,6 +97,8 @@ def improve(offer: Offer, task: Program, seed: int) -> None:
                 offer(_picks(choices, model))
             if not costs or models.get().exhausted:
                 return
+        if once:
+            raise GaveUp
         conflicts *= 2
 
 
