@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import filelock
+from msgspec.structs import replace
 
 from girih.api import Result, verify
 from girih.batches.contact_sheet import contact_sheet, levels_on_sheet
@@ -63,6 +64,7 @@ class Store:
                 raise InputError("another run is writing this batch") from None
             if sink.manifest.exists():
                 self.stored = Manifest.read(sink.manifest)
+            self._written = self.stored
             stack.callback(sink.close)
             self._exits = stack.pop_all()
         return self
@@ -127,7 +129,7 @@ class Store:
             self._rows, end = line.row + line.entry.has_level, line.end
             yield line.entry
         with naming(self._path):
-            write_files({sink.manifest: self._manifest.encode()})
+            self._write(self.stored or self._manifest)
             self._log = self._exits.enter_context(sink.log.open("ab"))
             self._log.truncate(end)
             self._lines = [] if end else [_COLUMNS]
@@ -135,10 +137,9 @@ class Store:
             self._commit()
 
     def add(self, entry: Entry, result: Result) -> None:
-        checksum = 0
         with naming(self._path):
-            if entry.has_level:
-                checksum = self._sink.add(self._rows, entry.number, result)
+            self._write(self._manifest)  # it no longer says that a run has come to its end
+            checksum = self._sink.add(self._rows, entry.number, result) if entry.has_level else 0
             self._lines.append(_encoded(entry, checksum))
             if entry.has_level:
                 self._rows += 1
@@ -148,9 +149,13 @@ class Store:
 
     def finish(self, summary: Summary) -> None:
         with naming(self._path):
-            self._manifest.levels, self._manifest.exhausted = self._commit(), summary.exhausted
-        write_files({self._sink.manifest: self._manifest.encode()})
+            self._write(replace(self._manifest, levels=self._commit(), exhausted=summary.exhausted))
         self._write_sheet()
+
+    def _write(self, manifest: Manifest) -> None:
+        if manifest != self._written:
+            write_files({self._sink.manifest: manifest.encode()})
+        self._written = manifest
 
     def _standing(self) -> Iterator[_Line]:
         """The log's lines up to the first missing level, less last failures that get more time."""

@@ -277,3 +277,10 @@ def test_a_batch_is_not_resumed_if_a_file_makes_its_check_refuse_stored_levels(t
     corner.write_text("B")
     with pytest.raises(girih.InputError, match="not a level of this problem"):
         batch(4).save(tmp_path / name)
+
+
+def test_a_finished_batch_keeps_its_manifest_untouched(free, tmp_path):
+    solve_many(free, 3, seed=1).save(tmp_path)
+    os.utime(manifest := tmp_path / "manifest.json", (0, 0))
+    assert solve_many(free, 3, seed=1).save(tmp_path).resumed == 3
+    assert manifest.stat().st_mtime == 0
