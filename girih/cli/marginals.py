@@ -27,9 +27,11 @@ def marginals(
     It prints each tile's expected share of the level.
     """
     from girih.api import fields
+    from girih.formats.levels.registry import require_outputs
     from girih.render.heat_map import WRITERS
 
     writers = {path: by_ending(WRITERS, path, "write odds to") for path in outputs or ()}
+    require_outputs(writers)
     problem = source.load()
     settings = backend_options(None, method=method, seed=seed, time_limit=time_limit)
     with source.working() as report:

@@ -32,9 +32,10 @@ def test_a_batch_says_when_no_more_levels_exist(run):
     assert "only 7 distinct levels exist" in done.stderr
 
 
-def test_one_level_does_not_replace_a_batch(run):
+@pytest.mark.parametrize("command", ["generate", "marginals", "world --rect 0,0,3,3"])
+def test_one_level_does_not_replace_a_batch(run, command):
     run("generate coast.toml --size 3 --count 4 -o a.npy")
-    done = run("generate coast.toml --size 3 -o a.npy")
+    done = run(f"{command} coast.toml --size 3 -o a.npy")
     assert (done.exit_code, np.load("a.npy").shape) == (2, (4, 3, 3))
     assert "this is a batch" in done.stderr
 
