@@ -155,9 +155,8 @@ def _headings(rows: list[list[str]], known: set[str]) -> Iterable[tuple[str, boo
             )
             yield doubt, len(line) >= _SURELY_COUNTING or counts_past_every_tile
     words = [cell for cell in rows[0] if cell]
-    if len(set(words) - known) == len(words) > 0 and not any(map(NUMBER.fullmatch, words)):
+    are_words = all((len(w) > 1 or w.isalpha()) and not NUMBER.fullmatch(w) for w in words)
+    if are_words and len(set(words) - known) == len(words) > 0:
         below = set().union(*rows[1:]) - {""}
         if below and all(cell.lstrip("-").isdecimal() for cell in below):
-            is_sure = all(len(word) > 1 for word in words)
-            if is_sure or all(map(str.isalpha, words)):
-                yield "row 1 is a heading over rows of numbers; remove it", is_sure
+            yield "row 1 is a heading over rows of numbers; remove it", True
