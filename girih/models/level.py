@@ -1,5 +1,6 @@
 """A level: an example, a partly drawn map or a result."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -18,6 +19,9 @@ from girih.util.arrays import Bools, Ints, Pixels
 
 Rows = list[str | list[str | int]]
 """Each row is a string of one-character names, or a list of names."""
+
+_JOINER = "\N{ZERO WIDTH JOINER}"
+_EMOJI_PARTS = {_JOINER, *map(chr, range(0x1F3FB, 0x1F400))}  # and the skin tones
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +63,7 @@ class Level:
         """
         if not rows or not any(rows):
             raise InputError("the level has no cells")
+        rows = [characters(row) if isinstance(row, str) else row for row in rows]
         heights = [len(list(layer)) for filled, layer in groupby(rows, bool) if filled]
         if layers and len(heights) > 1 and len(set(heights)) == 1:
             flat = cls.from_rows([row for row in rows if row])
@@ -135,6 +140,20 @@ class Level:
                 raise unknown("tile", name, palette.names)
             translation[index] = palette.indices[name]
         return translation[self.tiles]
+
+
+def characters(text: str) -> Sequence[str]:
+    """As a reader counts them: an accent, a skin tone or a joined emoji is part of the last."""
+    marks = {p for p in set(text) if unicodedata.category(p)[0] == "M" or p in _EMOJI_PARTS}
+    if not marks:
+        return text
+    found: list[str] = []
+    for point in text:
+        if found and (point in marks or found[-1].endswith(_JOINER)):
+            found[-1] += point
+        else:
+            found.append(point)
+    return found
 
 
 def block_text(names: Sequence[str], tiles: Ints) -> str:

@@ -287,7 +287,7 @@ def test_real_pixel_art_and_labels_raise_no_doubt(corpus):
         assert len(girih.load(source, n=1).palette) > 1
 
 
-@pytest.mark.parametrize("text", ["0,1,2\n2,2,1\n1,0,0\n", "0,1\n1,1\n", "x,y,z\n2,2,1\n1,0,0\n"])
+@pytest.mark.parametrize("text", ["0,1,2\n2,2,1\n1,0,0\n", "0,1\n0,0\n"])
 def test_a_short_row_that_may_be_a_header_is_not_read_in_silence(tmp_path, text):
     (path := tmp_path / "level.csv").write_text(text)
     with pytest.warns(Notice, match=r"level\.csv: it is read as tiles, though row 1"):
@@ -342,3 +342,20 @@ def test_an_enlarged_level_whose_note_is_lost_gets_a_notice(art):
     problem = girih.load(art, n=1)
     with pytest.warns(Notice, match="each pixel is read as a cell.*3x3 blocks"):
         girih.verify(problem, art.resize(np.multiply(art.size, 3).tolist(), 0))
+
+
+def test_letters_over_numbers_are_a_heading(tmp_path):
+    (path := tmp_path / "level.csv").write_text("x,y,z\n2,2,1\n1,0,0\n")
+    with pytest.raises(girih.InputError, match="row 1 is a heading"):
+        read_level(path)
+
+
+@pytest.mark.parametrize(
+    "name", ["\u26f0\ufe0f", "e\u0301", "\U0001f9d1\U0001f3fd\u200d\U0001f33e"]
+)
+def test_a_character_of_several_code_points_is_one_cell(tmp_path, name):
+    (path := tmp_path / "a.txt").write_text(text := f"#{name}{name}\n{name}##\n", "utf-8")
+    problem = girih.load(path, n=2, size_of=path)
+    assert (problem.grid.size, problem.tile_names) == ((3, 2), ("#", name))
+    girih.solve(problem, seed=1, repair=path).save(path)
+    assert path.read_text("utf-8") == text

@@ -7,7 +7,7 @@ from girih.errors import InputError
 from girih.formats.levels import tables
 from girih.formats.saved import Saved
 from girih.formats.tilesets import merrell
-from girih.models.level import Level
+from girih.models.level import Level, characters
 from girih.models.tiles.palette import Palette
 from girih.util.files import read_text
 
@@ -58,7 +58,10 @@ def _lines(text: str) -> list[str]:
 
 
 def _fits_characters(palette: Palette) -> bool:
-    return all(len(name) == 1 and name not in "\r\n" for name in palette.names)
+    return all(
+        list(characters(f" {name} ")) == [" ", name, " "] and name not in "\r\n"
+        for name in palette.names
+    )
 
 
 def _is_word(name: str) -> bool:
@@ -86,7 +89,9 @@ def _is_table(lines: list[str], palette: Palette | None) -> bool | None:
     alternate = re.compile(rf"( *)[^\s{mark}]({mark}\1[^\s{mark}])+\s*")
     if all(map(alternate.fullmatch, lines)) and (are_numbers or is_large):
         return True  # nobody draws the same character in every other column
-    is_ragged = all(len({len(trim(line)) for line in lines}) > 1 for trim in (str, str.rstrip))
+    is_ragged = all(
+        len({len(characters(trim(line))) for line in lines}) > 1 for trim in (str, str.rstrip)
+    )
     if mark != " ":
         return is_ragged or all(map(_is_word, names))
     if are_numbers:
