@@ -9,8 +9,8 @@ import numpy as np
 
 from girih.errors import Unsupported
 from girih.models.constraints.changes import Changes
-from girih.models.constraints.kinds import Reduced
-from girih.models.constraints.primitives import SolverProgram
+from girih.models.constraints.kinds import Constraint, Reduced
+from girih.models.constraints.primitives import Allowed, SolverProgram
 from girih.models.matching import patterns_in
 from girih.models.problem import Problem
 from girih.models.verifier import violations
@@ -170,20 +170,32 @@ class _Repair:
 
     def _prove(self) -> None:
         """Have clingo find the fewest changes, by unsatisfiable cores, unless it gives up."""
+        assert self.best is not None
         if self.changes <= self.least or (domains := self._domains) is None:
             return
         self.run.note("asp for the least change")
+        nearest = self.best
         with suppress(GaveUp):
-            fewest = self.changes
             for level in _asp().nearest(self.problem, domains, self._any_change, self.run):
-                self._keep(level)
-                fewest = min(fewest, self._changes_in(level))
-            self.least = fewest
-            while self.changes > self.least:  # a check has rejected the nearest level
-                if (found := _asp().find(self._fewer, domains, self.run, _PROOF_CONFLICTS)) is None:
+                nearest = min(nearest, level, key=self._changes_in)
+            self.least = self._changes_in(nearest)
+        with suppress(GaveUp):
+            if self._changes_in(nearest) < self.changes:
+                # Optimising ignores weights and checks, so it only says which cells are to stay.
+                cells = np.flatnonzero((nearest == self.original) & (nearest >= 0))
+                tiles = np.eye(len(self.problem.palette), dtype=bool)
+                self._draw(self._under(Reduced([Allowed(cells, tiles, nearest.flat[cells])])))
+            while self._checks and self.changes > self.least:
+                if not self._draw(self._fewer):
                     self.least = self.changes
-                else:
-                    self.best = self.problem.slots.tiles(found)
+
+    def _draw(self, problem: Problem) -> bool:
+        """Take any level of a stricter problem as the best. False if it is proved to have none."""
+        if (domains := _asp().domains(problem, self.run)) is None:
+            return False
+        if (patterns := _asp().find(problem, domains, self.run, _PROOF_CONFLICTS)) is not None:
+            self.best = problem.slots.tiles(patterns)
+        return patterns is not None
 
     def _keep(self, level: Ints) -> bool:
         """Take a level as the best if it is no worse and passes the checks."""
@@ -195,8 +207,8 @@ class _Repair:
     def _changes_in(self, level: Ints) -> int:
         return len(self._any_change.changed(level.ravel()))
 
-    def _under(self, limit: Changes) -> Problem:
-        return self.problem.with_constraints([*self.problem.constraints, limit])
+    def _under(self, constraint: Constraint) -> Problem:
+        return self.problem.with_constraints([*self.problem.constraints, constraint])
 
     @property
     def _fewer(self) -> Problem:

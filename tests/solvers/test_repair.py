@@ -113,3 +113,15 @@ def test_a_check_that_rejects_the_nearest_level_does_not_spoil_the_proof(rules):
     problem = girih.load(COAST, size=(3, 2), constraints=[sandy])
     result = girih.solve(problem, seed=1, repair=["WWW", "WWL"], rules=rules)
     assert (result.stats["changed"], result.stats["optimal"]) == (3, True)
+
+
+def test_what_clingo_repairs_is_drawn_by_weight():
+    """The rule leaves the first valid level far from the nearest, so clingo's is taken."""
+    tiles = {"A": {}, "never": {"weight": 0}, "B": {}, "C": {}}
+    rules = girih.AspRules(':- at(0,0,"A"), at(X,1,"A").')
+    rows = ["A" * 12] * 2 + ["?" * 12] * 10
+    problem = girih.load({"tiles": tiles}, size=12)
+    result = girih.solve(problem, seed=1, repair=rows, rules=rules)
+    assert (result.stats["changed"], result.stats["optimal"]) == (1, True)
+    assert not result.level.holds("never").any()
+    assert min(result.level.holds(name)[2:].mean() for name in "ABC") > 0.2
