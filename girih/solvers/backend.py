@@ -131,6 +131,10 @@ class Backend(ABC):
     def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
         """A level of tile indices in the grid's shape, or None if it has proved there is none."""
 
+    def has_level(self, problem: Problem, run: Run) -> bool:
+        """Whether there is any level. A backend may spare the work that goes into its look."""
+        return self.solve(problem, run) is not None
+
 
 @runtime_checkable
 class Lister(Protocol):

@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -179,3 +180,13 @@ def test_a_result_pickles_before_and_after_it_is_explained():
     before = pickle.loads(pickle.dumps(result)).conflict
     assert before == result.conflict
     assert str(pickle.loads(pickle.dumps(result)).conflict) == str(before)
+
+
+def test_explaining_a_map_anneals_no_level(monkeypatch):
+    village = girih.load(Path(__file__).parents[2] / "samples/village/village.toml")
+    first, second = village.tile_names[:2]
+    counts = [girih.Count(first, min=10), girih.Count(first, max=5), girih.Count(second, min=3)]
+    result = girih.solve(village.with_constraints(counts), seed=1)
+    monkeypatch.setattr("girih.solvers.maps.solve_map", lambda *_: pytest.fail("it annealed"))
+    assert (len(result.conflict), result.conflict.minimal) == (2, True)
+    assert "conflict" not in [finding.code for finding in girih.lint(village).findings]

@@ -111,10 +111,10 @@ class _Judge:
     def impossible(self, problem: Problem) -> bool | None:
         """Whether there is no level; None if this one question takes too much of the time."""
         self._run.check_time()
-        backend = self._backend if problem.global_primitives else backend_named("wfc")
+        backend = self._backend if problem.global_primitives else backend_named("auto")
         try:
-            return (
-                backend.solve(problem, self._run.child(seconds=self._run.seconds_left / 2)) is None
+            return not backend.has_level(
+                problem, self._run.child(seconds=self._run.seconds_left / 2)
             )
         except (OutOfTime, Unsupported):
             return None

@@ -53,7 +53,7 @@ def own_problem(subject: Subject) -> Iterator[Finding]:
     if problem.requirements:
         if found is None:
             raise Skipped("the constraints need a level of the rules alone, and none was found")
-        if backend_named("auto").solve(problem, run) is None:
+        if not backend_named("auto").has_level(problem, run):
             yield _refuted(subject, problem)
 
 

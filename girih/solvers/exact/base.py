@@ -90,6 +90,10 @@ class ExactBackend(Backend):
         level = problem.slots.tiles(patterns)
         return self._best(problem, domains, level, run) if optimize else level
 
+    def has_level(self, problem: Problem, run: Run) -> bool:
+        domains = self.domains(problem, run)
+        return domains is not None and self.fill(problem, domains, run) is not None
+
     def _with_shares(self, problem: Problem, domains: Bools, run: Run) -> Ints | None:
         """`fill`, by way of a level without the counts that is steered toward them."""
         parts = problem.global_primitives
