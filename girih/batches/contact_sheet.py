@@ -17,4 +17,4 @@ def levels_on_sheet(problem: Problem) -> int:
 
 def contact_sheet(results: list[Result]) -> bytes:
     pictures = [fitted(preview(result.level), _SIDE) for result in results]
-    return png_bytes(laid_out(pictures, paper="#808080").convert("RGB"), compress_level=1)
+    return png_bytes(laid_out(pictures, paper="#808080").convert("RGB"), compress_level=3)

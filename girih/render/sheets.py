@@ -32,7 +32,10 @@ def laid_out(
     for place, picture in enumerate(pictures):
         if picture is not None:
             row, column = divmod(place, columns)
-            sheet.alpha_composite(picture.convert("RGBA"), (lefts[column], tops[row]))
+            picture = picture.convert("RGBA")
+            is_opaque = picture.getchannel("A").getextrema() == (255, 255)  # pasting is quicker
+            put = sheet.paste if is_opaque else sheet.alpha_composite
+            put(picture, (lefts[column], tops[row]))
     return sheet
 
 
