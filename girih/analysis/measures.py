@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from girih.models.matching import patterns_in
 from girih.models.problem import Problem
 from girih.models.rules.shares import wanted_frequencies
-from girih.util.arrays import Ints, RowFinder
+from girih.util.arrays import Ints
 
 
 def distinct(levels: Iterable[Ints]) -> int:
@@ -38,12 +39,10 @@ def frequency_distance(problem: Problem, levels: Iterable[Ints]) -> float | None
 
 def pattern_counts(problem: Problem, levels: Iterable[Ints]) -> Ints:
     """How often the levels have each pattern, in windows that miss no cell."""
-    slots, rules = problem.slots, problem.rules
-    anchors = slots.anchors[np.take(slots.outlines.all(axis=1), slots.outline)]
-    finder = RowFinder(rules.blocks, len(rules.palette))
-    counts = np.zeros(finder.missing + 1, np.int64)
+    slots = problem.slots
+    is_whole = slots.outlines.all(axis=1)[slots.outline]
+    counts = np.zeros(len(problem.rules.patterns), np.int64)
     for level in levels:
-        framed = level.ravel().take(slots.frame)
-        numbers = finder.find([framed[anchors + offset] for offset in slots.offsets])
-        counts += np.bincount(numbers, minlength=len(counts))
-    return counts[finder.numbers]
+        found = patterns_in(problem, level.astype(np.intp))[is_whole]
+        counts += np.bincount(found, minlength=len(counts))
+    return counts

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from girih.analysis.compare import Comparison, compared
-from girih.analysis.compare.rows import Row, label_of
+from girih.analysis.compare.rows import Row
 from girih.analysis.compare.trials import Entry
 from girih.api import load
 from girih.api.settings import COMMON_SETTINGS, merge_settings
@@ -59,7 +59,7 @@ def compare(
             for sized in [problem] if sides is None else [_resized(problem, to) for to in sides]:
                 for contender in contenders:
                     entry = _entry(name, sized, contender, shared, time_limit)
-                    entries[name, sized.grid.size, label_of(entry)] = entry
+                    entries[name, sized.grid.size, entry.label] = entry
     rows = []
     for row in compared(list(entries.values()), listed, on_progress or (lambda *_: None)):
         rows.append(row)

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from girih.analysis.compare.rows import Fault, Row, faults, label_of, summed_up, verified
+from girih.analysis.compare.rows import Fault, Row, faults, summed_up, verified
 from girih.analysis.compare.trials import Entry, Runner
 from girih.models.topology.grid import size_text
 from girih.reports import compare_table, comparison
@@ -59,7 +59,7 @@ def compared(
 ) -> Iterator[Row]:
     """The row of each entry. One run goes at a time, so that none slows another."""
     for number, entry in enumerate(entries):
-        stage = f"{entry.name}, {size_text(entry.problem.grid.size)}, {label_of(entry)}"
+        stage = f"{entry.name}, {size_text(entry.problem.grid.size)}, {entry.label}"
         trials = []
         with (
             naming(entry.name),

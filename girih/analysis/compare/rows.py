@@ -1,6 +1,5 @@
 """Trials checked and summed up: a row for each entry, and the faults that show between rows."""
 
-import json
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -105,19 +104,12 @@ def verified(problem: Problem, trial: Trial) -> Trial:
     return replace(trial, tiles=trial.tiles.astype(np.min_scalar_type(-len(problem.palette))))
 
 
-def label_of(entry: Entry) -> str:
-    options = (
-        f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-        for key, value in entry.chosen.items()
-    )
-    return ":".join([entry.backend.name, *options])
-
-
 def summed_up(entry: Entry, trials: Sequence[Trial]) -> Row:
     problem, counts = entry.problem, Counter(trial.status for trial in trials)
     levels = [trial.tiles for trial in trials if trial.tiles is not None]
-    times = [(t.seconds, t.build_seconds or 0, t.cpu_seconds) for t in trials if t.seconds]
-    seconds = [whole for whole, _, _ in times]
+    timed = [trial for trial in trials if trial.seconds]
+    seconds = [trial.seconds for trial in timed if trial.seconds]
+    builds = [trial.build_seconds or 0 for trial in timed]
     scores = [log_score(problem, level.astype(np.intp)) for level in levels]
     worst = worst_likeness(problem, levels)
     return Row(
@@ -125,7 +117,7 @@ def summed_up(entry: Entry, trials: Sequence[Trial]) -> Row:
         size=problem.grid.size,
         backend=entry.backend.name,
         options=dict(entry.chosen),
-        label=label_of(entry),
+        label=entry.label,
         solved=counts["solved"],
         unsatisfiable=counts["unsatisfiable"],
         unknown=counts["unknown"],
@@ -134,9 +126,9 @@ def summed_up(entry: Entry, trials: Sequence[Trial]) -> Row:
         median_seconds=_median(seconds),
         least_seconds=min(seconds, default=None),
         most_seconds=max(seconds, default=None),
-        median_build_seconds=_median([build for _, build, _ in times]),
-        median_solve_seconds=_median([whole - build for whole, build, _ in times]),
-        median_cpu_seconds=_median([cpu or 0 for _, _, cpu in times]),
+        median_build_seconds=_median(builds),
+        median_solve_seconds=_median(np.subtract(seconds, builds).tolist()),
+        median_cpu_seconds=_median([trial.cpu_seconds or 0 for trial in timed]),
         compile_seconds=sum(trial.compile_seconds for trial in trials),
         time_limit=entry.time_limit if math.isfinite(entry.time_limit) else None,
         peak_bytes=max((trial.peak_bytes for trial in trials if trial.peak_bytes), default=None),
@@ -147,7 +139,7 @@ def summed_up(entry: Entry, trials: Sequence[Trial]) -> Row:
         likeness_unseen=worst and worst.unseen,
         likeness_broken=worst and worst.broken,
         likeness_copied=worst and worst.copied,
-        frequency_distance=measures.frequency_distance(problem, levels) if levels else None,
+        frequency_distance=measures.frequency_distance(problem, levels),
         log_score=fmean(scores) if scores else None,
         trials=tuple(trials),
         entry=entry,

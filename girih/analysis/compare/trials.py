@@ -1,13 +1,13 @@
 """Timed runs of one backend on one problem, in a process that may crash or hang."""
 
+import json
 import pickle
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import cloudpickle  # type: ignore[import-untyped]
 import psutil
@@ -16,14 +16,12 @@ from girih.errors import InputError, Unsupported
 from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.models.rules.rules import Rules
-from girih.models.slots import Slots
 from girih.models.topology.grid import Grid
 from girih.solvers.backend import Backend, OutOfTime, Run, require_taken
 from girih.solvers.worker import Offer, Worker
 from girih.util.arrays import Ints
 
 Outcome = Literal["solved", "unsatisfiable", "unknown", "unsupported", "failed"]
-Derived = TypeVar("Derived")
 
 GRACE_SECONDS = 10  # past its time limit, after which a backend counts as hung
 _REHEARSAL_SECONDS = 2
@@ -41,6 +39,15 @@ class Entry:
     options: Mapping[str, Any]  # as the backend takes them
     time_limit: float
     chosen: Mapping[str, Any]  # the options that set it apart, as the user gave them
+
+    @property
+    def label(self) -> str:
+        """The backend and those options, as `--backends` takes them."""
+        options = (
+            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+            for key, value in self.chosen.items()
+        )
+        return ":".join([self.backend.name, *options])
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,26 +147,34 @@ def _trivial() -> Problem:
 
 def _timed(offer: Offer, entry: Entry, seed: int) -> Trial:
     """A run from nothing: on a copy of the problem for which no table has been made."""
-    problem = _TimedProblem(*(getattr(entry.problem, part.name) for part in fields(Problem)))
+    watch = _Stopwatch()
+
+    class Timed(Problem):
+        """Its tables count as building, and so do those of the problems that are made from it."""
+
+        derived = watch.building()(Problem.derived)
+        derived_from_slots = watch.building()(Problem.derived_from_slots)
+
+    problem = Timed(*(getattr(entry.problem, part.name) for part in fields(Problem)))
 
     def on_progress(stage: str, _: float | None) -> None:
         if stage == "compiling":
             offer(stage)
         else:
-            problem.watch.turn_to("build" if stage == "encoding" else "solve")
+            watch.turn_to("build" if stage == "encoding" else "solve")
 
     offer(entry.time_limit)
     cpu = _workers_cpu_seconds() + time.process_time()
     run = Run(seed, entry.time_limit, on_progress)
     try:
-        with problem.watch.building():
+        with watch.building():
             _ = problem.allowed, problem.weights, problem.global_primitives
         tiles = entry.backend.solve(problem, run, **entry.options)
         status: Outcome = "unsatisfiable" if tiles is None else "solved"
     except OutOfTime:
         tiles, status = None, "unknown"
-    problem.watch.turn_to("done")
-    compiling, spent = run.stats.get("compile_seconds", 0), problem.watch.seconds
+    watch.turn_to("done")
+    compiling, spent = run.stats.get("compile_seconds", 0), watch.seconds
     seconds = spent["build"] + spent["solve"] - compiling
     cpu = max(time.process_time() + _workers_cpu_seconds() - cpu - compiling, 0)
     return Trial(seed, status, tiles, None, seconds, min(spent["build"], seconds), cpu, compiling)
@@ -192,19 +207,3 @@ class _Stopwatch:
             yield
         finally:
             self.turn_to(before)
-
-
-class _TimedProblem(Problem):
-    """A problem that times the tables which any backend makes of it."""
-
-    @cached_property
-    def watch(self) -> _Stopwatch:
-        return _Stopwatch()
-
-    def derived(self, make: Callable[[Problem], Derived]) -> Derived:
-        with self.watch.building():
-            return super().derived(make)
-
-    def derived_from_slots(self, make: Callable[[Slots], Derived]) -> Derived:
-        with self.watch.building():
-            return super().derived_from_slots(make)

@@ -112,9 +112,8 @@ class _Judge:
         """Whether there is no level; None if this one question takes too much of the time."""
         self._run.check_time()
         backend = self._backend if problem.global_primitives else backend_named("auto")
+        turn = self._run.child(seconds=self._run.seconds_left / 2)
         try:
-            return not backend.has_level(
-                problem, self._run.child(seconds=self._run.seconds_left / 2)
-            )
+            return not backend.has_level(problem, turn)
         except (OutOfTime, Unsupported):
             return None
