@@ -1,7 +1,9 @@
 """Turns slots, their relations and primitives into a formula."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -30,7 +32,7 @@ class Builder:
         self.formula = Formula(Ragged(places.lengths, variables), on_growth)
         self._literals = np.full(len(candidates.patterns.values), TRUE)
         self._literals[places.values] = self.formula.fresh(len(variables))
-        self._holds: dict[bytes, Ints] = {}
+        self._holds: dict[bytes, Ints] = defaultdict(partial(np.zeros, slots.grid.cells, np.int64))
         for link, near, far in open_edges(slots, candidates):
             self._relate(slots.relations[link], near, far)
 
@@ -57,8 +59,6 @@ class Builder:
 
     def holds(self, cells: Ints, tiles: Bools) -> Ints:
         """For each cell, a literal that says that it has one of the tiles."""
-        if tiles.tobytes() not in self._holds:
-            self._holds[tiles.tobytes()] = np.zeros(self.slots.grid.cells, np.int64)
         known = self._holds[tiles.tobytes()]
         wanted = np.zeros(len(known), bool)
         wanted[cells] = True
@@ -140,14 +140,14 @@ class Builder:
         single, several = (members.lengths == 1) & ~whole, (members.lengths > 1) & ~whole
         heads[single] = members.values[members.starts[single]]
         heads[several] = self.formula.fresh(np.count_nonzero(several))
-        self.formula.define(self.formula.unions, heads[several], _some(members, several))
+        self.formula.define(self.formula.unions, heads[several], members.only(several))
         return heads
 
     def _tie(self, heads: Ints, members: Ragged, whole: Bools) -> None:
         empty = members.lengths == 0
         self.formula.require(np.concatenate([heads[whole], -heads[empty]])[:, None])
         rest = ~whole & ~empty
-        self.formula.define(self.formula.ties, heads[rest], _some(members, rest))
+        self.formula.define(self.formula.ties, heads[rest], members.only(rest))
 
 
 def open_edges(slots: Slots, candidates: Candidates) -> Iterator[tuple[int, Ints, Ints]]:
@@ -160,7 +160,3 @@ def open_edges(slots: Slots, candidates: Candidates) -> Iterator[tuple[int, Ints
     for link in np.unique(links[once]).tolist():
         if not slots.relations[link].is_free:
             yield link, near[once & (links == link)], far[once & (links == link)]
-
-
-def _some(rows: Ragged, kept: Bools) -> Ragged:
-    return Ragged(rows.lengths[kept], rows.values[np.repeat(kept, rows.lengths)])

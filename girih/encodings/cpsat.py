@@ -25,10 +25,10 @@ class Model:
         self._variables(formula.variables - 1)
         self._add_rows("exactly_one", formula.choices)
         for heads, members in formula.unions + formula.ties:
-            self._add_rows("exactly_one", _led_by(-heads, members))
+            self._add_rows("exactly_one", members.between([-heads]))
         for heads, members in formula.conjunctions:
             self._imply(heads[members.owners], members.values)
-            self.add_clauses(_led_by(heads, Ragged(members.lengths, -members.values)))
+            self.add_clauses((-members).between([heads]))
         for clauses in formula.clauses:
             self.add_clauses(clauses)
         for variables, weights, low, high in formula.sums:
@@ -61,7 +61,7 @@ class Model:
         self._imply(used, reached[graph.tails])
         self._add_gaps(used, depths[graph.tails], depths[graph.heads], lengths)
         nodes, reasons = np.append(roots.nodes, graph.heads), np.append(roots.literals, used)
-        self.add_clauses(_led_by(-reached, _by_node(nodes, reasons, count)))
+        self.add_clauses(_by_node(nodes, reasons, count).between([-reached]))
 
     def _add_forest(self, graph: LiteralGraph) -> None:
         """Each arc joins a child to its one parent, which has a lesser depth."""
@@ -69,7 +69,7 @@ class Model:
         depths = self._variables(count, 0, count)
         used = self._variables(2 * len(graph.arcs))
         parents, children = np.append(graph.tails, graph.heads), np.append(graph.heads, graph.tails)
-        self._add_table("exactly_one", -graph.arcs, *used.reshape(2, -1))
+        self._add_rows("exactly_one", Ragged.of_columns(-graph.arcs, *used.reshape(2, -1)))
         self._add_rows("at_most_one", _by_node(children, used, count))
         self._add_gaps(used, depths[parents], depths[children], np.ones_like(used))
 
@@ -78,7 +78,7 @@ class Model:
         if not reachable:
             near = self._variables(len(graph.nodes))
             self._imply(starts.literals, near[starts.nodes])
-            self._add_table("bool_or", -near[graph.tails], -graph.arcs, near[graph.heads])
+            self.add_clauses(Ragged.of_columns(-near[graph.tails], -graph.arcs, near[graph.heads]))
             self._imply(goals.literals, -near[goals.nodes])
             return
         reached, arrived = self._variables(len(graph.nodes)), self._variables(len(goals.nodes))
@@ -100,11 +100,7 @@ class Model:
         return np.arange(first, first + count)
 
     def _imply(self, causes: Ints, effects: Ints) -> None:
-        self._add_table("bool_or", -causes, effects)
-
-    def _add_table(self, kind: str, *columns: Ints) -> None:
-        table = np.stack(columns, axis=1)
-        self._add_rows(kind, Ragged(np.full(len(table), len(columns)), table.ravel()))
+        self.add_clauses(Ragged.of_columns(-causes, effects))
 
     def _add_rows(self, kind: str, rows: Ragged) -> None:
         add = self.proto.constraints.add
@@ -138,10 +134,6 @@ def standalone(builder: Builder) -> str:
     for variable, name in builder.option_names():
         proto.variables[variable - 1].name = name
     return str(proto)
-
-
-def _led_by(firsts: Ints, rows: Ragged) -> Ragged:
-    return Ragged(rows.lengths + 1, np.insert(rows.values, rows.starts, firsts))
 
 
 def _by_node(nodes: Ints, literals: Ints, count: int) -> Ragged:

@@ -140,10 +140,8 @@ class Formula:
     def first_of(self, literals: Ints) -> Ints:
         """For each literal, one that holds if it is the first to hold."""
         none_before = np.append(TRUE, self.fresh(len(literals) - 1))
-        steps = np.stack([none_before[:-1], -literals[:-1]], axis=1)
-        self.define(
-            self.conjunctions, none_before[1:], Ragged.of(steps, np.ones(steps.shape, bool))
-        )
+        steps = Ragged.of_columns(none_before[:-1], -literals[:-1])
+        self.define(self.conjunctions, none_before[1:], steps)
         return self.all_of(none_before, literals)
 
     def define(self, kind: list[Definitions], heads: Ints, members: Ragged) -> None:

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from girih.encodings.candidates import Ragged
 from girih.encodings.formula import TRUE, Formula
-from girih.util.arrays import Ints
 
 
 def ground_core(formula: Formula) -> Iterator[bytes]:
@@ -34,9 +33,9 @@ def ground_core(formula: Formula) -> Iterator[bytes]:
 def _statements(formula: Formula) -> Iterator[Ragged]:
     choices = formula.choices
     weighted = np.stack([choices.values, np.ones_like(choices.values)], axis=1).ravel()
-    yield _table(1, 0, 1, np.array([TRUE]), 0, 0)
-    yield _lines((1, 1, choices.lengths), choices, (0, 0))
-    yield _lines((1, 0, 0, 1, 2, choices.lengths), Ragged(2 * choices.lengths, weighted))
+    yield Ragged.of_columns(1, 0, 1, np.array([TRUE]), 0, 0)
+    yield choices.between((1, 1, choices.lengths), (0, 0))
+    yield Ragged(2 * choices.lengths, weighted).between((1, 0, 0, 1, 2, choices.lengths))
     yield _clauses(choices)
     # One rule for "no member is true" loads much faster than one rule for each member.
     atoms = formula.variables
@@ -44,37 +43,20 @@ def _statements(formula: Formula) -> Iterator[Ragged]:
         for heads, members in kind:
             none = np.arange(len(heads)) + atoms + 1
             atoms += len(none)
-            lengths = members.lengths
-            yield _lines((1, 0, 1, none, 0, lengths), Ragged(lengths, -members.values))
+            yield (-members).between((1, 0, 1, none, 0, members.lengths))
             if kind is formula.unions:
-                yield _table(1, 0, 1, heads, 0, 1, -none)
+                yield Ragged.of_columns(1, 0, 1, heads, 0, 1, -none)
             else:
-                yield from (_table(1, 0, 0, 0, 2, sign * heads, sign * none) for sign in (1, -1))
+                yield Ragged.of_columns(1, 0, 0, 0, 2, heads, none)
+                yield Ragged.of_columns(1, 0, 0, 0, 2, -heads, -none)
     for heads, members in formula.conjunctions:
-        yield _lines((1, 0, 1, heads, 0, members.lengths), members)
+        yield members.between((1, 0, 1, heads, 0, members.lengths))
     yield _clauses(Ragged.joined(formula.clauses))
-    yield _lines((3, len(choices.values)), Ragged(np.array([len(choices.values)]), choices.values))
+    yield Ragged(np.array([len(choices.values)]), choices.values).between((3, len(choices.values)))
 
 
 def _clauses(clauses: Ragged) -> Ragged:
-    return _lines((1, 0, 0, 0, clauses.lengths), Ragged(clauses.lengths, -clauses.values))
-
-
-def _table(*columns: Ints | int) -> Ragged:
-    table = np.stack(np.broadcast_arrays(*columns), axis=1)
-    return Ragged(np.full(len(table), len(columns)), table.ravel())
-
-
-def _lines(before: tuple[Ints | int, ...], rows: Ragged, after: tuple[int, ...] = ()) -> Ragged:
-    lengths = rows.lengths + len(before) + len(after)
-    lines = Ragged(lengths, np.empty(lengths.sum(), np.int64))
-    for place, column in enumerate(before):
-        lines.values[lines.starts + place] = column
-    for place, column in enumerate(after, -len(after)):
-        lines.values[lines.starts + lengths + place] = column
-    shifts = np.repeat(lines.starts + len(before) - rows.starts, rows.lengths)
-    lines.values[shifts + np.arange(len(shifts))] = rows.values
-    return lines
+    return (-clauses).between((1, 0, 0, 0, clauses.lengths))
 
 
 def _decimals(largest: int) -> NDArray[np.uint8]:

@@ -7,7 +7,7 @@ from ortools.sat.python import cp_model_helper as sat
 
 from girih.encodings.candidates import Ragged
 from girih.encodings.cpsat import Model
-from girih.encodings.formula import FALSE, Formula
+from girih.encodings.formula import Formula
 from girih.solvers.exact.base import GaveUp, patience
 from girih.solvers.worker import Offer
 from girih.util.arrays import Ints
@@ -42,7 +42,7 @@ def search(offer: Offer, formula: Formula, seed: int, many: bool, conflicts: int
     if response.status == sat.CpSolverStatus.INFEASIBLE:
         return
     picks = _picks(formula.choices, response)
-    if offer(picks) and many:
+    if offer(picks) and many and len(picks):
         _Lister(offer, formula.choices, picks).list_rest(model, settings)
 
 
@@ -78,8 +78,7 @@ class _Lister(sat.SolutionCallback):
     def list_rest(self, model: Model, settings: str) -> None:
         while self._wanted and self._unblocked:
             chosen = np.stack(list(self._unblocked.values())) + self._choices.starts
-            clauses = np.column_stack([-self._choices.values[chosen], np.full(len(chosen), FALSE)])
-            model.add_clauses(Ragged.of(clauses, np.ones(clauses.shape, bool)))
+            model.add_clauses(Ragged.of_columns(*-self._choices.values[chosen].T))
             self._unblocked.clear()
             self._stopped = False
             _solve(model, f"{settings} enumerate_all_solutions: true", self)
@@ -115,7 +114,5 @@ def _solve(model: Model, settings: str, callback: sat.SolutionCallback | None = 
 
 def _picks(choices: Ragged, response: Any) -> Ints:
     solution = response.solution
-    picks = []
-    for variables in choices.lists():
-        picks.append(next(rank for rank, v in enumerate(variables) if solution[v - 1]))
-    return np.array(picks, np.intp)
+    ranks = [next(i for i, v in enumerate(row) if solution[v - 1]) for row in choices.lists()]
+    return np.array(ranks, np.intp)
