@@ -113,9 +113,8 @@ def _checked(transition: Any, problem: Problem) -> Floats:
         matrix = np.array(transition, float)
     except (TypeError, ValueError):
         raise InputError(message) from None
-    if matrix.shape != (tiles, tiles) or not np.isfinite(matrix).all() or matrix.min() < 0:
-        raise InputError(message)
-    if not matrix.any(axis=1).all():
+    is_table = matrix.shape == (tiles, tiles) and np.isfinite(matrix).all()
+    if not is_table or matrix.min() < 0 or not matrix.any(axis=1).all():
         raise InputError(message)
     checked: Floats = np.maximum(matrix / matrix.max(axis=1, keepdims=True), LAST_RESORT)
     return checked

@@ -84,7 +84,8 @@ def with_asp_rules(problem: Problem, more: Any = None) -> Problem:
 
     Its own stays a setting too, as it was read, so that it outlives `with_constraints`.
     """
-    require_problem(problem)
+    if not isinstance(problem, Problem):
+        raise InputError(f"this needs a problem, not a {type(problem).__name__}; call `load` first")
     for is_own, rules in ((True, problem.settings.get("rules")), (False, more)):
         if rules is None or (isinstance(rules, list | tuple) and not rules):
             continue
@@ -96,11 +97,6 @@ def with_asp_rules(problem: Problem, more: Any = None) -> Problem:
         if not any(isinstance(one, AspRules) and one == rules for one in problem.constraints):
             problem = problem.with_constraints([*problem.constraints, rules])
     return problem
-
-
-def require_problem(problem: Any) -> None:
-    if not isinstance(problem, Problem):
-        raise InputError(f"this needs a problem, not a {type(problem).__name__}; call `load` first")
 
 
 def is_integers(level: Any) -> bool:

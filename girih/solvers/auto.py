@@ -40,9 +40,10 @@ class Auto(Wfc):
             return backend_named("asp")
         if options.get("optimize"):
             return backend_named("cpsat")
-        if options.keys() & set(SamplerOptions.__struct_fields__):
-            return backend_named("gibbs")
-        soft = problem.is_soft and not problem.rules.overlapping and not options
+        if options:
+            soft = not options.keys().isdisjoint(SamplerOptions.__struct_fields__)
+        else:
+            soft = problem.is_soft and not problem.rules.overlapping
         return backend_named("gibbs") if soft else self
 
     def search(self, problem: Problem, run: Run, **options: Any) -> Ints | None:

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cache
+from functools import cached_property
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from msgspec.structs import fields
@@ -115,10 +115,10 @@ class Backend(ABC):
     name: ClassVar[str]
     Options: ClassVar[type[NoOptions]] = NoOptions  # its fields are the keywords that it takes
 
-    @property
+    @cached_property
     def options(self) -> Mapping[str, Any]:
         """The type of each keyword."""
-        return _types_of(self.Options)
+        return {option.name: option.type for option in fields(self.Options)}
 
     def takes(self, primitive: Primitive) -> bool:
         return not isinstance(primitive, SolverProgram)
@@ -170,8 +170,3 @@ def require_taken(backend: Backend, problem: Problem) -> None:
                 f'the backend "{backend.name}" cannot honour this: {source.describe()}; '
                 f'"{other}" can'
             )
-
-
-@cache
-def _types_of(options: type[NoOptions]) -> dict[str, Any]:
-    return {option.name: option.type for option in fields(options)}
