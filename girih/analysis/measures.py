@@ -40,7 +40,7 @@ def frequency_distance(problem: Problem, levels: Iterable[Ints]) -> float | None
 def pattern_counts(problem: Problem, levels: Iterable[Ints]) -> Ints:
     """How often the levels have each pattern, in windows that miss no cell."""
     slots = problem.slots
-    is_whole = slots.outlines.all(axis=1)[slots.outline]
+    is_whole = np.take(slots.outlines.all(axis=1), slots.outline)
     counts = np.zeros(len(problem.rules.patterns), np.int64)
     for level in levels:
         found = patterns_in(problem, level.astype(np.intp))[is_whole]

@@ -1,9 +1,7 @@
 """Turns slots, their relations and primitives into a formula."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
 
 import numpy as np
 
@@ -32,7 +30,7 @@ class Builder:
         self.formula = Formula(Ragged(places.lengths, variables), on_growth)
         self._literals = np.full(len(candidates.patterns.values), TRUE)
         self._literals[places.values] = self.formula.fresh(len(variables))
-        self._holds: dict[bytes, Ints] = defaultdict(partial(np.zeros, slots.grid.cells, np.int64))
+        self._holds: dict[bytes, Ints] = {}
         for link, near, far in open_edges(slots, candidates):
             self._relate(slots.relations[link], near, far)
 
@@ -59,6 +57,8 @@ class Builder:
 
     def holds(self, cells: Ints, tiles: Bools) -> Ints:
         """For each cell, a literal that says that it has one of the tiles."""
+        if tiles.tobytes() not in self._holds:
+            self._holds[tiles.tobytes()] = np.zeros(self.slots.grid.cells, np.int64)
         known = self._holds[tiles.tobytes()]
         wanted = np.zeros(len(known), bool)
         wanted[cells] = True

@@ -13,7 +13,6 @@ from girih.models.constraints.primitives import Allowed, Fault
 from girih.models.domains import placeable
 from girih.models.level import Level, block_text
 from girih.models.problem import Problem
-from girih.models.rules.partial_patterns import drawn_cells
 from girih.models.slots import Slots
 from girih.models.tiles.tile import TRANSPARENT
 from girih.models.topology.grid import Grid, places_text
@@ -175,7 +174,7 @@ def _window_checks(slots: Slots) -> list[_WindowCheck]:
     starts, members = group(slots.outline, len(slots.outlines))
     checks = []
     for exists, chosen in zip(slots.outlines, np.split(members, starts[1:-1]), strict=True):
-        drawn = drawn_cells(rules)[:, exists].all(axis=1)
+        drawn = rules.drawn[:, exists].all(axis=1)
         finder = RowFinder(rules.blocks[:, exists], len(rules.palette))
         legal = np.zeros((len(placed.rows), finder.missing + 1), bool)
         kinds, patterns = np.nonzero(placed.rows & drawn)

@@ -60,7 +60,7 @@ def no_neighbour(subject: Subject) -> Iterator[Finding]:
             "no-neighbour",
             severity,
             message + place.text,
-            subject.names(subject.tiles_of(chosen)),
+            subject.names_in(chosen),
             remedy,
             {"sides": {subject.name(pattern): stuck[pattern] for pattern in patterns}},
             [*subject.figures(patterns), *place.figures],
@@ -118,12 +118,11 @@ def _stuck_sides(subject: Subject) -> dict[int, list[str]]:
 
 
 def _neighbour_remedy(subject: Subject, pattern: int, side: str) -> str:
-    tile = subject.palette[subject.rules.blocks[pattern, 0]]
+    tile = subject.tile(pattern)
     if subject.is_learnt:
         return f'draw something on the {side} side of "{tile.name}" in an example'
     if side in tile.edges:
-        facing = subject.sides[subject.sides.index(side) ^ 1]
-        edge = ",".join(tile.edges[side])
+        edge, facing = ",".join(tile.edges[side]), subject.facing(side)
         return (
             f'check the label "{edge}" for a slip, or add a tile that has it on its {facing} side'
         )
@@ -168,18 +167,20 @@ def _try_patches(subject: Subject, causes: dict[int, Cause]) -> None:
         if found is not None:
             seen[sample_company(subject, patch, found)] = True
         elif refuted:
-            least = next(
-                (
-                    smaller
-                    for smaller in range(1, margin + 1)
-                    if (small := subject.square(smaller)).fill({small.centre: pinned}).refuted
-                ),
-                margin + 1,
-            )
+            least = _least_refuted(subject, pinned, margin + 1)
             text = f"no {size_of(subject.square(least))} patch round it can be filled"
             if subject.grid.stagger is not None:  # a rectangle reaches beyond its margin
                 least += max(subject.rules.window)
             causes[pattern], subject.live[pattern] = Cause(least, text), False
+
+
+def _least_refuted(subject: Subject, pinned: Bools, known: int) -> int:
+    """The margin of the smallest patch that is proved not to have a pattern in its middle."""
+    for margin in range(1, known):
+        patch = subject.square(margin)
+        if patch.fill({patch.centre: pinned}).refuted:
+            return margin
+    return known
 
 
 def _dead_family(
@@ -196,7 +197,7 @@ def _dead_family(
         "dead-tile",
         _severity(subject, chosen, Severity.ERROR if place.nowhere else Severity.WARNING),
         message,
-        subject.names(subject.tiles_of(chosen)),
+        subject.names_in(chosen),
         causes[first].remedy,
         {"margin": margin, "border_only": bool(place.figures)},
         [*subject.figures(family), *place.figures],
@@ -229,10 +230,8 @@ def _border_place(subject: Subject, pattern: int) -> Place:
 
 def _possible_slots(patch: Patch, pattern: int) -> list[int]:
     """The slots from which propagation alone does not remove a pattern."""
-    if (domains := patch.narrowed({})) is None:
-        return []
-    slots: list[int] = np.flatnonzero(domains[:, pattern]).tolist()
-    return slots
+    domains = patch.narrowed({})
+    return [] if domains is None else np.flatnonzero(domains[:, pattern]).tolist()
 
 
 def _dead_patterns(subject: Subject) -> Iterator[Finding]:
@@ -278,7 +277,7 @@ def _dead_on_graph(subject: Subject, stuck: dict[int, list[str]]) -> Iterator[Fi
             "dead-tile",
             _severity(subject, chosen, Severity.ERROR),
             f"no level on this graph holds {subject.called(chosen, 'or')}",
-            subject.names(subject.tiles_of(chosen)),
+            subject.names_in(chosen),
             "allow it more neighbours, or remove it",
             figures=subject.figures(family),
         )
@@ -288,8 +287,7 @@ def _by_family(subject: Subject, patterns: list[int]) -> list[list[int]]:
     """Variants of a tile share a finding, as do all patterns of several cells."""
     families = defaultdict(list)
     for pattern in patterns:
-        tile = subject.palette[subject.rules.blocks[pattern, 0]]
-        families[subject.rules.overlapping or tile.family or tile.name].append(pattern)
+        families[subject.rules.overlapping or subject.tile(pattern).stem].append(pattern)
     return list(families.values())
 
 

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from itertools import combinations
 from operator import and_
@@ -13,7 +13,7 @@ from girih.analysis.lint.findings import Finding, Severity, Skipped, listed, nam
 from girih.analysis.lint.subject import Subject
 from girih.models.rules.authored import sides_of
 from girih.models.tiles.poses import compose, posed_side, ring_of, ring_poses
-from girih.models.tiles.tile import Edge
+from girih.models.tiles.tile import Edge, Tile
 from girih.models.tiles.wang import WangLabel
 from girih.reports.lint import Figure
 from girih.util.arrays import Bools, Ints
@@ -22,7 +22,11 @@ MOST_HOLES = 8
 _SIMULATED_SIDE = {2: 48, 3: 14}  # by dimensions
 _SIMULATIONS = 4
 _STEP_WORK = 40  # what trying one more neighbour costs
+_MOST_TURNED = 2048  # tiles; the tables that show a symmetry are tiles × tiles
 _MOST_PAIRS = 2**24  # of labels and tiles on one side
+
+Symmetry = tuple[list[int], Ints]
+"""A pose that leaves the rules as they are: where each port and each tile goes."""
 
 Hole = tuple[tuple[int, int], ...]
 """Ports in order, each with the label that the neighbour there shows to the gap."""
@@ -169,21 +173,16 @@ def _least_parts(gap: _Gap, ring: Hole) -> Iterator[Hole]:
         yield from filter(gap.is_least, combinations(ring, size))
 
 
-def _symmetries(subject: Subject) -> list[tuple[list[int], Ints]]:
-    """The poses that leave the rules as they are: where each port and each tile goes."""
-    tiles = [subject.palette[tile] for tile in subject.rules.blocks[:, 0]]
-    variant = {
-        (tile.family or tile.name, pose): index
-        for index, tile in enumerate(tiles)
-        for pose in tile.poses
-    }
+def _symmetries(subject: Subject) -> list[Symmetry]:
+    tiles = [subject.tile(pattern) for pattern in range(len(subject.live))]
+    variant = {(tile.stem, pose): index for index, tile in enumerate(tiles) for pose in tile.poses}
     ring, found = ring_of(subject.sides), []
-    if ring is None or len(tiles) > 2048:  # the tables would be tiles × tiles
+    if ring is None or len(tiles) > _MOST_TURNED:
         return []
     tables = [relation.table() for relation in subject.relations]
     for pose in ring_poses(ring):
         ports = [subject.sides.index(posed_side(side, pose)) for side in subject.sides]
-        keys = [(tile.family or tile.name, compose(pose, tile.poses[0])) for tile in tiles]
+        keys = [(tile.stem, compose(pose, tile.poses[0])) for tile in tiles]
         moved = np.array([variant.get(key, index) for index, key in enumerate(keys)])
         if (subject.live[moved] == subject.live).all() and all(
             (tables[port][np.ix_(moved, moved)] == table).all()
@@ -193,7 +192,7 @@ def _symmetries(subject: Subject) -> list[tuple[list[int], Ints]]:
     return found
 
 
-def _turned(gap: _Gap, ring: Hole, symmetries: list[tuple[list[int], Ints]]) -> set[Hole]:
+def _turned(gap: _Gap, ring: Hole, symmetries: list[Symmetry]) -> set[Hole]:
     relations, turned = gap.subject.relations, {ring}
     tiles = [int(gap.showing(port, label).argmax()) for port, label in ring]
     for ports, moved in symmetries:
@@ -206,33 +205,12 @@ def _turned(gap: _Gap, ring: Hole, symmetries: list[tuple[list[int], Ints]]) -> 
 
 def _finding(gap: _Gap, hole: Hole, patterns: Ints, met: tuple[int, int], more: bool) -> Finding:
     subject = gap.subject
-    round_it = {
-        side: subject.palette[subject.rules.blocks[patterns[slot], 0]]
-        for side, slot in zip(subject.sides, gap.slots, strict=False)
-    }
+    beside = dict(zip(subject.sides, map(subject.tile, patterns[gap.slots]), strict=False))
+    round_it = {side: beside[side] for side in sides_of(subject.grid.axes) if side in beside}
     closing = {subject.sides[port]: round_it[subject.sides[port]].name for port, _ in hole}
-    facing = {side: subject.sides[port ^ 1] for port, side in enumerate(subject.sides)}
-    sides = sides_of(subject.grid.axes)
     edges = {
-        side: round_it[side].edges[facing[side]]
-        for side in sides
-        if side in round_it and round_it[side].edges
+        side: tile.edges[subject.facing(side)] for side, tile in round_it.items() if tile.edges
     }
-    drawn = [
-        tile.name
-        for tile, live in zip(subject.palette, subject.tiles_of(subject.live), strict=True)
-        if live and edges and all(tile.edges[side] == edges[side] for side in closing)
-    ]
-    if drawn:
-        remedy = f"the edges of {named(drawn, 'or')} fit, but other rules keep it out: loosen them"
-    elif label := subject.palette[0].wang:
-        remedy = f"draw a tile with the label {_wang_id(label, edges)}"
-    elif edges:
-        texts = (f'{side} "{",".join(edge)}"' for side, edge in edges.items())
-        remedy = f"draw a tile with the edges {listed(texts)}"
-    else:
-        pairs = (_placed(round_it[side].name, side) for side in sides if side in round_it)
-        remedy = f"draw a tile, or add rules for one, that may have {listed(pairs)}"
     cells = gap.patch.slots.cells(np.array([gap.slots[port] for port, _ in hole])).ravel().tolist()
     greedy = subject.report.greedy
     between = listed(_placed(name, side) for side, name in closing.items())
@@ -242,7 +220,7 @@ def _finding(gap: _Gap, hole: Hole, patterns: Ints, met: tuple[int, int], more: 
         f"nothing fits a cell with {between}; a fill without lookahead left {met[0]:,} such "
         f"holes in {met[1]:,} cells" + f" (one of the {MOST_HOLES} worst; there are more)" * more,
         list(dict.fromkeys(closing.values())),
-        remedy,
+        _remedy(subject, round_it, edges, closing),
         {
             "neighbours": closing,
             "edges": {side: list(edge) for side, edge in edges.items()},
@@ -251,6 +229,25 @@ def _finding(gap: _Gap, hole: Hole, patterns: Ints, met: tuple[int, int], more: 
         },
         [Figure(gap.patch.level(patterns), "the gap", [gap.cell, *cells])],
     )
+
+
+def _remedy(
+    subject: Subject,
+    round_it: Mapping[str, Tile],
+    edges: Mapping[str, Edge],
+    closing: Iterable[str],
+) -> str:
+    """`edges` are those of the tile that is lacking; on the `closing` sides they make the hole."""
+    if not edges:
+        pairs = (_placed(tile.name, side) for side, tile in round_it.items())
+        return f"draw a tile, or add rules for one, that may have {listed(pairs)}"
+    live = map(subject.tile, np.flatnonzero(subject.live))
+    if drawn := [tile.name for tile in live if all(tile.edges[at] == edges[at] for at in closing)]:
+        return f"the edges of {named(drawn, 'or')} fit, but other rules keep it out: loosen them"
+    if label := subject.palette[0].wang:
+        return f"draw a tile with the label {_wang_id(label, edges)}"
+    texts = (f'{side} "{",".join(edge)}"' for side, edge in edges.items())
+    return f"draw a tile with the edges {listed(texts)}"
 
 
 def _placed(name: str, side: str) -> str:

@@ -1,9 +1,10 @@
 """`missing-transition` and `duplicate-label`: terrains, and the labels that join them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,8 @@ _WHOLE_EDGE = 0.85  # more of an edge than a house or a tree takes up
 _MOST_TERRAINS = 12
 _MOST_SWATCHES = 8
 
+_KINDS: dict[int, Any] = {1: "edge", 2: "corner", 3: "mixed"}  # by the symbols of an inline edge
+
 Id = tuple[int, ...]
 
 
@@ -36,10 +39,9 @@ class _Wang:
     def __init__(self, subject: Subject, labels: list[WangLabel]) -> None:
         self.subject, self.wang_set = subject, labels[0].wang_set
         self.ids = [label.id for label in labels]
-        self.tiles: dict[Id, list[int]] = defaultdict(list)
-        for tile, label in enumerate(labels):
-            self.tiles[label.id].append(tile)
-        self.tiles = dict(self.tiles)
+        self.tiles: dict[Id, int] = {}  # the first of each id
+        for tile, wang_id in enumerate(self.ids):
+            self.tiles.setdefault(wang_id, tile)
         self.is_inline = subject.palette[0].wang is None
 
     @classmethod
@@ -62,11 +64,9 @@ class _Wang:
 
     def absent(self) -> Iterator[tuple[frozenset[int], list[Id], int]]:
         """For colours that share a tile: the absent ids of just those, and how many exist."""
-        places, present = self.wang_set.places, defaultdict(list)
-        for wang_id in self.tiles:
-            present[self.colours(wang_id)].append(wang_id)
+        places, present = self.wang_set.places, Counter(map(self.colours, self.tiles))
         # A blob set draws only some edges, so a combination counts only if its edges are drawn.
-        drawn = {_rim(wang_id, at) for wang_id in self.tiles for at in range(0, 8, 2)}
+        drawn = {edge for wang_id in self.tiles for edge in _edges(wang_id)}
         drawn |= {edge[::-1] for edge in drawn}
         mixes = {
             frozenset(part)
@@ -86,17 +86,18 @@ class _Wang:
                 for wang_id in product(*choices)
                 if wang_id not in self.tiles
                 and self.colours(wang_id) == colours
-                and (len(places) < 8 or all(_rim(wang_id, at) in drawn for at in range(0, 8, 2)))
+                and (len(places) < 8 or drawn.issuperset(_edges(wang_id)))
             ]
             if missing:
-                yield colours, missing, len(present.get(colours, ()))
+                yield colours, missing, present[colours]
 
     @cached_property
     def _legend(self) -> Palette:
         looks, tiles = mean_colours(self.subject.palette), []
         for colour, name in enumerate(self.wang_set.colours, 1):
             plain = self.tiles.get(tuple(colour * (at in self.wang_set.places) for at in range(8)))
-            tiles.append(Tile(str(colour), art=lettered(name, looks[plain[0]] if plain else None)))
+            art = lettered(name, None if plain is None else looks[plain])
+            tiles.append(Tile(str(colour), art=art))
         return Palette(tiles)
 
     def swatch(self, wang_id: Id) -> Figure:
@@ -112,7 +113,7 @@ def missing_transitions(subject: Subject) -> Iterator[Finding]:
     if (wang := _Wang.of(subject)) is None:
         yield from _parted_tiles(subject)
         return
-    mixes = {wang.colours(wang_id): tiles[0] for wang_id, tiles in reversed(wang.tiles.items())}
+    mixes = {wang.colours(wang_id): tile for wang_id, tile in reversed(wang.tiles.items())}
     terrains = sorted({c for mix in mixes for c in mix if len(mix) == 1 or not wang.is_inline})
     for pair in map(frozenset, combinations(terrains, 2)):
         if not any(pair <= mix for mix in mixes):
@@ -154,7 +155,7 @@ def duplicate_labels(subject: Subject) -> Iterator[Finding]:
     alike: dict[Hashable, dict[str, int]] = defaultdict(dict)
     for index, tile in enumerate(subject.palette):
         # A tile's own turned copies are not a second drawing of a label.
-        alike[frozenset(tile.edges.items())].setdefault(tile.family or tile.name, index)
+        alike[frozenset(tile.edges.items())].setdefault(tile.stem, index)
     groups = [list(group.values()) for group in alike.values() if len(group) > 1]
     absent = [
         wang_id
@@ -264,15 +265,12 @@ def _reach(subject: Subject, terrain: int, fills: Bools) -> Bools:
 
 
 def _inline_labels(palette: Palette) -> list[WangLabel]:
-    """Edges of one, two or three symbols are those of an edge, a corner or a mixed set."""
+    """The Wang labels that the tiles' edges come to, if they do."""
     lengths = {len(edge) for tile in palette for edge in tile.edges.values()}
     if any(set(tile.edges) != set(COMPASS) for tile in palette) or lengths not in ({1}, {2}, {3}):
         return []
-    length = lengths.pop()
     symbols = sorted({part for tile in palette for edge in tile.edges.values() for part in edge})
-    wang_set = WangSet(
-        "", "edge" if length == 1 else "corner" if length == 2 else "mixed", (*symbols,)
-    )
+    wang_set = WangSet("", _KINDS[lengths.pop()], tuple(symbols))
     labels = []
     for tile in palette:
         colours: dict[int, int] = {}
@@ -286,5 +284,6 @@ def _inline_labels(palette: Palette) -> list[WangLabel]:
     return labels
 
 
-def _rim(wang_id: Id, edge: int) -> Id:
-    return wang_id[edge - 1], wang_id[edge], wang_id[edge + 1]
+def _edges(wang_id: Id) -> Iterator[Id]:
+    """Each edge with its two corners, clockwise."""
+    return ((wang_id[at - 1], wang_id[at], wang_id[at + 1]) for at in range(0, 8, 2))

@@ -11,9 +11,9 @@ from girih.analysis.lint.patches import Budget, Patch
 from girih.analysis.lint.seams import Art
 from girih.models.level import Level, block_text
 from girih.models.problem import Problem
-from girih.models.rules.partial_patterns import drawn_cells
 from girih.models.rules.relation import Relation
 from girih.models.slots import pattern_relation
+from girih.models.tiles.tile import Tile
 from girih.models.topology.grid import Grid, size_text
 from girih.reports.lint import Figure
 from girih.solvers.backend import Run
@@ -28,7 +28,7 @@ class Subject:
         self.rules = replace(problem.rules, heights=None)  # those fit only the problem's height
         self.report = LintReport(problem)
         self.budget = Budget(run)
-        self.whole: Bools = np.asarray(drawn_cells(self.rules).all(axis=1))
+        self.whole: Bools = np.asarray(self.rules.drawn.all(axis=1))
         """The patterns that are drawn in full; the others are meant for the border."""
         self.live: Bools = self.whole.copy()
         """The patterns that are not known to be dead."""
@@ -64,6 +64,9 @@ class Subject:
     @property
     def sides(self) -> tuple[str, ...]:
         return self.grid.sides[: len(self.relations)]
+
+    def facing(self, side: str) -> str:
+        return self.sides[self.sides.index(side) ^ 1]
 
     def beside(self, port: int, patterns: Bools) -> Bools:
         """The patterns that may be the neighbour, through a port, of at least one of these."""
@@ -109,11 +112,18 @@ class Subject:
     def tiles_of(self, patterns: Bools) -> Bools:
         """The tiles that some patterns hold."""
         tiles = np.zeros(len(self.palette), bool)
-        tiles[self.rules.blocks[patterns][drawn_cells(self.rules)[patterns]]] = True
+        tiles[self.rules.blocks[patterns][self.rules.drawn[patterns]]] = True
         return tiles
 
     def names(self, tiles: Bools) -> list[str]:
         return [self.palette.names[tile] for tile in np.flatnonzero(tiles)]
+
+    def names_in(self, patterns: Bools) -> list[str]:
+        return self.names(self.tiles_of(patterns))
+
+    def tile(self, pattern: int | np.integer) -> Tile:
+        """The first tile of a pattern: its only one, unless patterns overlap."""
+        return self.palette[self.rules.blocks[pattern, 0]]
 
     def name(self, pattern: int | np.integer) -> str:
         return block_text(self.palette.names, self.rules.patterns[pattern])

@@ -17,7 +17,7 @@ _MOST_COMPARED = 1024  # colours
 def variety(subject: Subject) -> Iterator[Finding]:
     rules, whole = subject.rules, subject.whole
     choices = np.max([_neighbour_counts(part, whole) for part in subject.relations], axis=0)[whole]
-    tiles = subject.names(subject.tiles_of(whole))
+    tiles = subject.names_in(whole)
     figures = subject.figures(np.flatnonzero(whole))
     if choices.any() and np.mean(choices <= 1) >= _RIGID_SHARE:
         yield Finding("no-variety", Severity.WARNING, *_rigid(subject, choices), figures=figures)

@@ -121,7 +121,7 @@ def grid_facts(grid: Grid, palette: Palette, sides: bool) -> str:
     terms = cell_terms(grid)
     facts = [f"_cell({cell}).\n" for cell in terms[grid.existing].tolist()]
     for tile in palette:
-        tags = sorted(tile.tags | {tile.name, tile.family or tile.name})
+        tags = sorted(tile.tags | {tile.name, tile.stem})
         facts += [f"_tag({quoted(tile.name)},{quoted(tag)}).\n" for tag in tags]
     for side, others in zip(grid.sides, grid.neighbours.T, strict=True) if sides else ():
         pairs = zip(terms[others >= 0].tolist(), terms[others[others >= 0]].tolist(), strict=True)
@@ -136,7 +136,7 @@ def quoted(text: str) -> str:
 
 def require_usable(text: str, palette: Palette) -> None:
     """Refuse what can be seen to be wrong without grounding."""
-    tags = [tag for tile in palette for tag in sorted(tile.tags | {tile.family or tile.name})]
+    tags = [tag for tile in palette for tag in sorted(tile.tags | {tile.stem})]
     known = {"at": dict.fromkeys(palette.names), "tag": dict.fromkeys([*palette.names, *tags])}
     for line, predicate, name in _parsed(text).strings:
         if name not in known[predicate]:
