@@ -76,6 +76,8 @@ def holes(subject: Subject) -> Iterator[Finding]:
     subject.require_live()
     if subject.rules.overlapping:
         raise Skipped("patterns overlap, so there is no one tile to draw")
+    if subject.rules.is_map:
+        raise Skipped("a map's pairs are learnt, and its tiles are not meant to close every gap")
     if max(max(part.label_counts) for part in subject.relations) * len(subject.live) > _MOST_PAIRS:
         raise Skipped("there are too many tiles with different neighbours")
     gap = _Gap(subject)

@@ -25,7 +25,7 @@ def variety(subject: Subject) -> Iterator[Finding]:
         message = f"all {whole.sum():,} possible patterns are legal, so levels will be noise"
         remedy = "raise n, or use an example with more structure"
         yield Finding("unconstrained", Severity.WARNING, message, tiles, remedy, figures=figures)
-    elif not rules.overlapping and all(relation.is_free for relation in subject.relations):
+    elif not (rules.overlapping or rules.is_map) and all(one.is_free for one in subject.relations):
         problem = subject.problem
         shaped = (
             problem.constraints or problem.is_soft or rules.pair_counts or problem.rules.heights

@@ -300,3 +300,11 @@ def test_gumins_tilesets_raise_no_error(corpus, name):
     assert report.passed(strict=name == "Knots")
     assert report.plane == "periodic"
     assert {check.status for check in report.checks} <= {"done", "skipped"}
+
+
+def test_a_map_is_not_blamed_for_the_tiles_that_it_lacks_or_the_pairs_that_it_allows():
+    village = girih.load(SAMPLES / "village/example.tmx")
+    free = girih.load(["aabb", "abab", "bbaa", "aaba"], model="map")
+    for problem in village, free:
+        codes = {finding.code for finding in girih.lint(problem).findings}
+        assert not codes & {"unfillable-hole", "unconstrained"}
