@@ -59,16 +59,15 @@ class Steered(BySlot[np.float64]):
         affordable = (len(self.terms) + self.entries.size) // _TERMS_PER_SLOT
         return max(wanted, affordable) if len(self.targets) else 0
 
-    def continued(self, targets: Records, gently: bool) -> "Steered":
+    def continued(self, targets: Records) -> "Steered":
         """The weights with which to begin, given the targets as a search has left them.
 
-        The patterns' biases take over half of the last correction, or `gently` a quarter.
+        The patterns' biases take over half of the last correction.
         """
         targets = targets.copy()
         targets["first_bias"] = targets["bias"]
         patterns = targets[self.shares :]
-        push = np.sqrt(patterns["factor"] / patterns["bias"])
-        patterns["first_bias"] *= np.sqrt(push) if gently else push
+        patterns["first_bias"] = np.sqrt(patterns["factor"] * patterns["bias"])
         shares = targets[: self.shares]
         biases = shares["bias"].repeat(shares["terms"].astype(np.intp))
         terms = self.terms[: len(biases)]

@@ -19,7 +19,7 @@ from girih.solvers.backend import Run
 from girih.solvers.jit.bits import Words, unpack
 from girih.solvers.options import WfcOptions
 from girih.solvers.weights import ShareRange, nearest_within, share_ranges
-from girih.solvers.wfc.calibration.scaffold import FROZEN, flat_torus, scaffolded
+from girih.solvers.wfc.calibration.scaffold import flat_torus, scaffolded
 from girih.solvers.wfc.calibration.trials import Trials, Weights, trial_draft
 from girih.solvers.wfc.calibration.trials import draft_work as draft_work
 from girih.solvers.wfc.engine import arc_consistent, start_domains
@@ -31,7 +31,7 @@ from girih.solvers.wfc.terrains import terrains_of
 from girih.util.arrays import Bools, Floats, Ints
 
 _DECISIONS = 4000  # feedback acts through them, and has found its biases after about so many
-_BOLD_TRIALS, _MOST_TRIALS = 4, 12  # the later ones mostly average out chance
+_MOST_TRIALS = 12
 _NATURAL_SHARE = 0.88  # of the floor in a plain draft, for a draft with a maze
 _SLIGHT = 0.01  # a share that is this near to the sample's leaves its frequencies within reach
 
@@ -59,6 +59,14 @@ def calibrated(prepared: Prepared, run: Run, start: Words, options: WfcOptions) 
 def _calibrations(_: Problem) -> dict[object, Calibration | dict[int, Any]]:
     """For each set of options: the calibration, or the results of its steps so far."""
     return {}
+
+
+def tuned_weights(problem: Problem, run: Run) -> Weights:
+    """For a solver with no feedback of its own: weights that come near the shares and counts."""
+    prepared = problem.derived(Prepared)
+    if (start := start_domains(prepared, run)) is None:
+        return problem.weights
+    return calibrated(prepared, run, start, WfcOptions(match_frequencies=False)).weights
 
 
 def warm_start(problem: Problem, run: Run, seed: int) -> tuple[Weights, Ints | None]:
@@ -98,9 +106,7 @@ def _calibrate(trials: Trials, match_frequencies: bool | None) -> Calibration:
             if (draft := trials.step(arc_consistent, prepared, trials.run, domains)) is not None:
                 trials.start = draft
     if (torus := trials.step(flat_torus, prepared.problem, trials.run)) is not None:
-        trial = trials.draft(weights)
-        if trial is None or trial.freedom < FROZEN:
-            trials.narrow(scaffolded, torus)
+        trials.narrow(scaffolded, torus)
     return Calibration(
         weights, start, trials.start, mazes, trials.start is not widest or bool(mazes)
     )
@@ -161,10 +167,10 @@ def _tuned(
     weights = replace(weights, terrains=terrains)
     learns = ranges or (len(weights.targets) and len(slots) <= UNDIVIDED)
     work = draft_work(prepared) // (1 if ranges else 8)  # frequencies are not worth a long wait
-    for done in range(_MOST_TRIALS if learns else 0):
+    for _ in range(_MOST_TRIALS if learns else 0):
         if (trial := trials.draft(weights, work)) is None:
             break
-        weights = trials.step(weights.continued, trial.targets, done >= _BOLD_TRIALS)
+        weights = trials.step(weights.continued, trial.targets)
         level, decisions = trial.level, decisions + trial.decisions
         if weights.terrains is not None:
             weights = replace(weights, terrains=weights.terrains.resized(ranges, level))

@@ -21,8 +21,7 @@ from girih.solvers.wfc.kernels.order import UNDIVIDED
 from girih.solvers.wfc.prepared import Prepared
 from girih.util.arrays import Ints
 
-FROZEN = 0.035  # choices for each slot, in a large draft
-_FEW_CHOICES = 0.1  # and on a torus
+_FEW_CHOICES = 0.1  # for each slot of a torus
 _SIDE, _TORI = 48, 8
 _STIFF = 1000  # local restarts in all of those
 _PITCH = 59  # between the lines; a prime, so that their patterns seldom repeat
