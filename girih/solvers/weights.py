@@ -29,8 +29,11 @@ class ShareRange(NamedTuple):
     def share(self, level: Ints) -> float:
         return np.count_nonzero(self.tiles.take(level.take(self.cells))) / len(self.cells)
 
+    def nearest(self, share: float) -> float:
+        return min(max(share, self.low), self.high)
+
     def miss(self, share: float) -> float:
-        return max(self.low - share, share - self.high, 0.0)
+        return abs(self.nearest(share) - share)
 
     def is_near(self, level: Ints) -> bool:
         """Whether a flat level is off by no more than chance would leave it."""
@@ -76,7 +79,7 @@ def nearest_within(frequencies: Floats, ranges: Sequence[tuple[ShareRange, Float
     for part, counted in [*ranges] * _SCALINGS:
         found = math.fsum(frequencies * counted)
         if part.miss(found):
-            ratio = odds(min(max(found, part.low), part.high)) / odds(found)
+            ratio = odds(part.nearest(found)) / odds(found)
             # Rounded, so that a CPU's last digit does not show.
             frequencies *= (ratio**counted).astype(np.float32)
             frequencies /= math.fsum(frequencies)

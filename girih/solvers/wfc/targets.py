@@ -94,7 +94,7 @@ def with_targets(
             firsts, split = number_rows([kinds, inside.view(np.uint8)], len(rows) + 1)
             kinds, rows = split.astype(np.int32), rows[kinds[firsts]]
     tables = [
-        _share_target(part, np.bincount(kinds[inside]), slots.rules)
+        _share_target(part, np.bincount(kinds[inside]), slots.rules, wanted)
         for part, inside in zip(ranges, regions, strict=True)
     ]
     tables.append(_pattern_targets(wanted, len(rows), slots))
@@ -106,13 +106,21 @@ def with_targets(
     return Steered(kinds, rows, entries, targets, terms, len(ranges))
 
 
-def _tolerated(rules: Rules, part: ShareRange) -> tuple[float, float]:
-    """Only a range that leads away from a sample can be overshot, and only on its far side."""
-    if not rules.overlapping:
-        return 0, 1
-    natural = math.fsum(wanted_frequencies(rules) * part.tiles[rules.blocks].mean(axis=1))
-    low = max(part.high - _OVERSHOOT, part.high * 0.6) if natural > part.high else 0
-    return low, part.low + _OVERSHOOT if natural < part.low else 1
+def _bounds(rules: Rules, part: ShareRange, wanted: Floats) -> dict[str, float]:
+    """Only a range that leads away from a sample can be overshot, and only on its far side.
+
+    Wanted frequencies say where in the range a level belongs, so feedback pulls back to there.
+    """
+    low, high, least, most = part.low, part.high, 0.0, 1.0
+    if rules.overlapping:
+        counted = part.tiles[rules.blocks].mean(axis=1)
+        natural = math.fsum(wanted_frequencies(rules) * counted)
+        aim = part.nearest(math.fsum(wanted * counted) or natural)
+        if natural > part.high:
+            low, least = aim if wanted.any() else low, max(aim - _OVERSHOOT, aim * 0.6)
+        if natural < part.low:
+            high, most = aim if wanted.any() else high, aim + _OVERSHOOT
+    return {"low": low, "high": high, "least": least, "most": most}
 
 
 def _unsettled(slots: Slots, start: Words, part: ShareRange) -> ShareRange | None:
@@ -126,7 +134,9 @@ def _unsettled(slots: Slots, start: Words, part: ShareRange) -> ShareRange | Non
     return ShareRange(cells, part.tiles, *(counts / len(cells)).clip(0, 1))
 
 
-def _share_target(part: ShareRange, usage: Ints, rules: Rules) -> tuple[Records, Records]:
+def _share_target(
+    part: ShareRange, usage: Ints, rules: Rules, wanted: Floats
+) -> tuple[Records, Records]:
     """`usage` has its slots in each row. A slot counts by the first cell of its pattern."""
     counted = part.tiles[rules.blocks]
     rows, patterns = np.flatnonzero(usage), np.flatnonzero(counted.any(axis=1))
@@ -135,8 +145,7 @@ def _share_target(part: ShareRange, usage: Ints, rules: Rules) -> tuple[Records,
     terms["power"][:, :-1] = counted[patterns].sum(axis=1)
     terms["counts"][:, :-1] = counted[patterns, 0]
     rate = _SHARE_RATE / np.clip(usage.sum(), *_REGION_SIZES)
-    least, most = _tolerated(rules, part)
-    bounds = {"low": part.low, "high": part.high, "least": least, "most": most}
+    bounds = _bounds(rules, part, wanted)
     return _targets(1, terms=terms.size, rate=rate, **bounds, **_SHARE), terms.ravel()
 
 

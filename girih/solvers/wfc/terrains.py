@@ -63,7 +63,7 @@ class Terrains:
             counted = part.tiles[self.plain].astype(float)
             if level is not None:
                 found = part.share(level)
-                lack = min(max(found, part.low), part.high) - found
+                lack = part.nearest(found) - found
                 area = np.clip(math.fsum(self.areas * counted) + lack / 2, 1e-3, 1 - 1e-3)
                 part = part._replace(low=area, high=area) if lack else part._replace(low=0, high=1)
             aims.append((part, counted))

@@ -84,6 +84,24 @@ def test_gumins_samples_do_not_overshoot(corpus, name, percent):
     assert max(level.holds("#ffffff").mean() for level in levels(problem)) < percent / 100 + 0.08
 
 
+@pytest.mark.parametrize("percent", [30, 38])
+def test_a_side_view_of_tall_columns_does_not_overshoot(corpus, percent):
+    flags = {"n": 2, "symmetry": 2, "ground": True, "wrap": True}
+    free = girih.load(corpus / "gumin/samples/Platformer.png", **flags)
+    earth = np.argsort(np.bincount(free.rules.blocks[:, 0], free.rules.counts))[-2]
+    problem = free.with_constraints([girih.Count(free.tile_names[earth], min=f"{percent}%")])
+    assert max((level.tiles == earth).mean() for level in levels(problem, 60)) < percent / 100 + 0.1
+
+
+def test_a_count_that_another_implies_does_not_hold_it_back():
+    counts = [girih.Count(ROCK, min="40%"), girih.Count(ROCK, min="55%")]
+    problem = girih.load(DUNGEON, size=48, constraints=counts)
+    for seed in range(6):
+        result = girih.solve(problem, "wfc", seed)
+        assert result.level.holds(ROCK).mean() < 0.63
+        assert result.stats.get("windows_kept", 0) < 20
+
+
 def test_a_rare_tile_with_a_lower_bound_stays_rare():
     rules = {"tiles": {"A": {}, "B": {"weight": 0.0001}}}
     problem = girih.load(rules, size=64, constraints=[girih.Count("B", min=5)])
