@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 
 from girih.errors import InputError
-from girih.models.rules.partial_patterns import drawn_cells
 from girih.models.rules.relation import Relation
 from girih.models.rules.rules import Rules
 from girih.models.topology.grid import Axis, Grid
@@ -159,7 +158,7 @@ def pattern_relation(rules: Rules, axis: Axis, exists: Bools | None = None) -> R
         slabs = np.concatenate([blocks[:, here], blocks[:, there]])
         near, far = np.split(number_rows(slabs.T, len(rules.palette))[1], 2)
         # A pattern that has no tile for a shared cell gets a label that nothing meets.
-        drawn = drawn_cells(rules)
+        drawn = rules.drawn
         near[~drawn[:, here].all(axis=1)], far[~drawn[:, there].all(axis=1)] = -1, -2
         return Relation.equal(near, far)
     # Windows one cell thick share nothing: their cells touch, and the tiles' adjacency decides.

@@ -103,17 +103,13 @@ class World:
         """Each piece is verified with the cells round it, so its seams are too."""
         tiles = np.empty((*self.problem.grid.shape[:-2], height, width), np.int32)
         margin = self._reach
+        # An even corner keeps the stagger.
+        dx, dy = (margin + (start - margin) % 2 for start in (x, y))
         for top, left in product(range(0, height, _PIECE), range(0, width, _PIECE)):
             inside = tiles[..., top : top + _PIECE, left : left + _PIECE]
             rows, columns = inside.shape[-2:]
-            dx, dy = (
-                margin + (x - margin) % 2,
-                margin + (y - margin) % 2,
-            )  # an even corner keeps the stagger
-            corner, size = (
-                (x + left - dx, y + top - dy),
-                (columns + 2 * margin + 1, rows + 2 * margin + 1),
-            )
+            corner = x + left - dx, y + top - dy
+            size = columns + 2 * margin + 1, rows + 2 * margin + 1
             with self._lock:
                 piece = self._layers.read(*corner, *size)
             if broken := violations(self._piece(*size, 0, 0), piece):

@@ -51,9 +51,8 @@ class Layers:
         columns = list(_spans(x - shift, width, period))
         for row, rows_there, rows_here in _spans(y - shift, height, period):
             for column, there, here in columns:
-                tiles[..., rows_here, here] = self._block(layer, column, row)[
-                    ..., rows_there, there
-                ]
+                block = self._block(layer, column, row)
+                tiles[..., rows_here, here] = block[..., rows_there, there]
         return tiles
 
     def _make_block(self, layer: int, column: int, row: int) -> Ints:

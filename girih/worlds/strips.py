@@ -3,10 +3,10 @@
 import math
 import struct
 import zlib
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -31,65 +31,50 @@ _STRIP_PIXELS = 2**22
 _PNG_SIDE = 2**31 - 1
 
 
-class _Stream(ABC):
-    """A file that takes the rows of a level from the top down."""
-
-    def __init__(self, file: BinaryIO, height: int, scale: int) -> None:
-        self.file, self.height, self.scale = file, height, scale
-
-    @abstractmethod
-    def add(self, strip: Result, top: int) -> None: ...
+Stream = Callable[[BinaryIO, Result, int], object]
+"""Adds a strip to a file, given the number of its top row. Strips come from the top down."""
 
 
-class _Array(_Stream):
-    def add(self, strip: Result, top: int) -> None:
-        values = strip.values
-        *depth, _, width = values.shape
-        header = array_header((*depth, self.height, width), values.dtype)
+def _add_to_array(height: int, file: BinaryIO, strip: Result, top: int) -> None:
+    values = strip.values
+    *depth, _, width = values.shape
+    header = array_header((*depth, height, width), values.dtype)
+    if not top:
+        file.write(header)
+    for z, layer in enumerate(values.reshape(-1, *values.shape[-2:])):
+        file.seek(len(header) + (z * height + top) * width * values.itemsize)
+        file.write(layer.tobytes())
+
+
+class _Picture:
+    """A `Stream`, since Pillow writes only a picture that it holds whole."""
+
+    def __init__(self, height: int, scale: int) -> None:
+        self._height, self._scale, self._packer = height, scale, zlib.compressobj(1)
+
+    def __call__(self, file: BinaryIO, strip: Result, top: int) -> None:
+        level, (rows, columns) = strip.level, strip.level.tiles.shape
+        tall, wide = (side * self._scale for side in tile_art(level.palette).shape[1:3])
         if not top:
-            self.file.write(header)
-        for z, layer in enumerate(values.reshape(-1, *values.shape[-2:])):
-            self.file.seek(len(header) + (z * self.height + top) * width * values.itemsize)
-            self.file.write(layer.tobytes())
-
-
-class _Text(_Stream):
-    def add(self, strip: Result, top: int) -> None:
-        self.file.write(text.write_txt(strip.saved()))
-
-
-class _Csv(_Stream):
-    def add(self, strip: Result, top: int) -> None:
-        self.file.write(text.write_csv(strip.saved()))
-
-
-class _Picture(_Stream):
-    """Pillow writes only a picture that it holds whole."""
-
-    def add(self, strip: Result, top: int) -> None:
-        level, art = strip.level, tile_art(strip.problem.palette)
-        tall, wide = art.shape[1] * self.scale, art.shape[2] * self.scale
-        rows, columns = level.tiles.shape
-        if not top:
-            self._begin(strip, columns * wide, self.height * tall)
+            _begin_picture(file, strip, columns * wide, self._height * tall)
         step = max(_STRIP_PIXELS // (columns * wide * tall), 1)
         for first in range(0, rows, step):
             part = replace(level, tiles=level.tiles[first : first + step])
-            pixels = np.asarray(draw(part, self.scale).convert("RGBA"))
+            pixels = np.asarray(draw(part, self._scale).convert("RGBA"))
             lines = np.pad(pixels.reshape(len(pixels), -1), ((0, 0), (1, 0)))  # filter type 0
-            putchunk(self.file, b"IDAT", self._packer.compress(lines.data))
-        if top + rows == self.height:
-            putchunk(self.file, b"IDAT", self._packer.flush())
-            putchunk(self.file, b"IEND", b"")
+            putchunk(file, b"IDAT", self._packer.compress(lines.data))
+        if top + rows == self._height:
+            putchunk(file, b"IDAT", self._packer.flush())
+            putchunk(file, b"IEND", b"")
 
-    def _begin(self, strip: Result, width: int, height: int) -> None:
-        if max(width, height) > _PNG_SIDE:
-            raise InputError(f"a side of the picture would have over {_PNG_SIDE:,} pixels")
-        self._packer = zlib.compressobj(1)
-        self.file.write(b"\x89PNG\r\n\x1a\n")
-        putchunk(self.file, b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0))
-        for key, value in strip.saved().origin.items():
-            putchunk(self.file, b"tEXt", f"{key}\0{value}".encode("latin-1"))
+
+def _begin_picture(file: BinaryIO, strip: Result, width: int, height: int) -> None:
+    if max(width, height) > _PNG_SIDE:
+        raise InputError(f"a side of the picture would have over {_PNG_SIDE:,} pixels")
+    file.write(b"\x89PNG\r\n\x1a\n")
+    putchunk(file, b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0))
+    for key, value in strip.saved().origin.items():
+        putchunk(file, b"tEXt", f"{key}\0{value}".encode("latin-1"))
 
 
 def write_rectangle(
@@ -108,7 +93,7 @@ def write_rectangle(
     is_drawn = any(path.suffix.lower() == ".png" for path in paths)
     cells = row_cells * height
     is_small = cells <= _WHOLE_CELLS and (not is_drawn or cells * pixels <= _WHOLE_PIXELS)
-    kinds = {} if is_small else _streams(strip(0, 1).level)
+    kinds = {} if is_small else _streams(row := strip(0, 1).level, height, scale)
     if not all(path.suffix.lower() in kinds for path in paths):
         if cells > limits.CELLS.most:
             raise InputError(
@@ -120,34 +105,28 @@ def write_rectangle(
         return
     rows = max(_STRIP_CELLS // row_cells, 1)
     with drafting(paths) as drafts, ExitStack() as stack:
-        files = {path: stack.enter_context(_opened(draft, path)) for path, draft in drafts.items()}
-        streams = {path: kinds[path.suffix.lower()](files[path], height, scale) for path in files}
+        files = {}
+        for path, draft in drafts.items():
+            with naming(path):
+                files[path] = draft.open("wb")
+            stack.callback(naming(path)(files[path].close))
+        streams = {path: _streams(row, height, scale)[path.suffix.lower()] for path in paths}
         for top in range(0, height, rows):
             made = strip(top, min(rows, height - top))
-            for path, stream in streams.items():
+            for path, add in streams.items():
                 with naming(path):
-                    stream.add(made, top)
+                    add(files[path], made, top)
 
 
-def _streams(row: Level) -> dict[str, type[_Stream]]:
-    """The formats in which rows of such a level simply follow each other."""
+def _streams(row: Level, height: int, scale: int) -> dict[str, Stream]:
+    """New ones, for the formats in which rows of such a level simply follow each other."""
+    streams: dict[str, Stream] = {".npy": partial(_add_to_array, height)}
     if row.tiles.ndim == 3:
-        return {".npy": _Array}
-    kinds: dict[str, type[_Stream]] = {".npy": _Array, ".txt": _Text, ".csv": _Csv}
+        return streams
+    streams[".txt"] = lambda file, strip, _: file.write(text.write_txt(strip.saved()))
+    streams[".csv"] = lambda file, strip, _: file.write(text.write_csv(strip.saved()))
     corner = replace(row, tiles=np.tile(row.tiles[:, :1], (2, 2)))
     tall, wide = tile_art(row.palette).shape[1:3]
     if row.kind == "square" and draw(corner).size == (2 * wide, 2 * tall):
-        kinds[".png"] = _Picture
-    return kinds
-
-
-@contextmanager
-def _opened(draft: Path, path: Path) -> Iterator[BinaryIO]:
-    """Only what goes wrong in opening and closing the draft is put down to the path."""
-    with naming(path):
-        file = draft.open("wb")
-    try:
-        yield file
-    finally:
-        with naming(path):
-            file.close()
+        streams[".png"] = _Picture(height, scale)
+    return streams

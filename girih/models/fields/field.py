@@ -104,7 +104,7 @@ def field_of(problem: Problem) -> Field:
     weights = _tile_factors(problem)
     weights[weights == 0] = weights[weights > 0].min(initial=1) * LAST_RESORT
     scores = problem.cell_factors
-    cells = BySlot(scores.kinds, _scaled(_weighted(scores.rows, weights)))
+    cells = BySlot(scores.kinds, _scaled(scores.rows * weights))
     allowed = problem.allowed
     if not rules.overlapping and (len(rules.blocks) < tiles or not allowed.rows.all()):
         require_rows(len(allowed.rows), tiles)
@@ -138,13 +138,9 @@ def _tile_factors(problem: Problem) -> Floats:
     return weights
 
 
-def _weighted(rows: Floats, weights: Floats) -> Floats:
-    return rows if (weights == 1).all() else rows * weights
-
-
 def _score_tables(problem: Problem) -> tuple[BySlot[np.float64], Couplings]:
     weights, scores = _tile_factors(problem), problem.cell_factors
-    rows = np.log(_weighted(scores.rows, np.where(weights > 0, weights, 1)))
+    rows = np.log(scores.rows * np.where(weights > 0, weights, 1))
     return BySlot(scores.kinds, rows), problem.pairs.soft.mapped(np.log)
 
 

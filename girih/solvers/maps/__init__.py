@@ -11,8 +11,7 @@ from girih.solvers.backend import Run
 from girih.solvers.lns import holds
 from girih.solvers.maps.annealing import Annealing, MapModel
 from girih.solvers.wfc.engine import start_domains
-from girih.solvers.wfc.lns.tables import has_moves
-from girih.solvers.wfc.prepared import Prepared
+from girih.solvers.wfc.prepared import Prepared, has_moves
 from girih.solvers.wfc.refill import Refills
 from girih.util.arrays import Ints
 

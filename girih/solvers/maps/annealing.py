@@ -31,7 +31,8 @@ from girih.solvers.maps.streamliners import as_drawn, inland, streamlined
 from girih.solvers.wfc.engine import TURN
 from girih.solvers.wfc.lns import state as lns
 from girih.solvers.wfc.lns.routes import NO_ROUTE
-from girih.solvers.wfc.lns.tables import build_goals, has_moves
+from girih.solvers.wfc.lns.tables import build_goals
+from girih.solvers.wfc.prepared import has_moves
 from girih.util.arrays import Ints
 
 _SMALL = 256  # cells; a smaller level has less to get right

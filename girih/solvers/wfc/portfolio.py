@@ -12,7 +12,8 @@ from girih.solvers.jit.bits import Words
 from girih.solvers.lns import PlainLns, holds, least_radius
 from girih.solvers.options import Consistency, Order, WfcOptions
 from girih.solvers.wfc.bounds import is_hopeless
-from girih.solvers.wfc.calibration import calibrated, draft_work
+from girih.solvers.wfc.calibration import calibrated
+from girih.solvers.wfc.calibration.trials import draft_work
 from girih.solvers.wfc.engine import Search, deep_consistency
 from girih.solvers.wfc.kernels.search import BACKTRACK, DONE, EXHAUSTED, PAUSED, RESTART, STEP
 from girih.solvers.wfc.lns import Lns
@@ -211,8 +212,7 @@ class Portfolio:
             start = draft = self.start
         elif mazes:
             seed = self.run.seed + self.rounds
-            start = with_mazes(self.prepared, self.run, start, mazes, seed)
-            draft = start
+            start = draft = with_mazes(self.prepared, self.run, start, mazes, seed)
         return _Draft(self._new(RESTART, draft, order, self.propagator), start)
 
     def _new(

@@ -17,7 +17,10 @@ from girih.solvers.wfc.mirrors import MirroredSlots, Reflection, beside_own_imag
 from girih.solvers.wfc.nogoods import smallest_cycles, split_by_window
 from girih.solvers.wfc.pair_weights import pair_weights
 
-_COMPILED = (Sum, Changes, Connected, Acyclic, Route)  # the compiled `lns` has moves for these
+
+def has_moves(primitive: Primitive) -> bool:
+    """Whether the compiled large neighbourhood search knows how to meet it."""
+    return isinstance(primitive, Sum | Changes | Connected | Acyclic | Route)
 
 
 class Prepared:
@@ -30,7 +33,7 @@ class Prepared:
         slots, primitives = problem.slots, problem.global_primitives
         self.unpropagated = [part for part in primitives if not isinstance(part, Clausal)]
         """The primitives that a search does not keep by itself."""
-        self.checked = [part for part in self.unpropagated if not isinstance(part, _COMPILED)]
+        self.checked = [part for part in self.unpropagated if not has_moves(part)]
         """Those of them that are known only by their faults."""
         self.needs_lns = len(self.checked) < len(self.unpropagated)
         self.refuted = counts_clash([part for part in primitives if isinstance(part, Sum)])

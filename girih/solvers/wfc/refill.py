@@ -116,10 +116,8 @@ class Refills:
         self.run.note("mending by faults")
         limit = self.work + work
         while lns.faults and self.work < limit:
-            seen, evenly = (
-                lns.faults_seen,
-                lns.stalls > _STALLS_BY_WEIGHT and lns.random.random() < 0.5,
-            )
+            seen = lns.faults_seen
+            evenly = lns.stalls > _STALLS_BY_WEIGHT and lns.random.random() < 0.5
             lns.step(partial(self.redraw, evenly=evenly))
             self.work += 2 * SEARCH_WORK + _FAULT_WORK * (lns.faults_seen - seen)
             self.run.report("mending")

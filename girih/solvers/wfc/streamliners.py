@@ -9,8 +9,9 @@ import numpy as np
 
 from girih.models.constraints.network import Network
 from girih.models.constraints.primitives import Sum
-from girih.models.constraints.routes import Route, breadth_first, sparse_graph
+from girih.models.constraints.routes import Route, sparse_graph
 from girih.models.slots import Slots
+from girih.models.topology.balls import spread
 from girih.models.topology.grid import Grid
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import Words, pack
@@ -112,10 +113,8 @@ def _walls(grid: Grid, route: Route, count: float, random: np.random.Generator) 
     sites = np.concatenate([ends, random.choice(grid.existing, int(count) + len(ends))])
     tails, ports = np.nonzero(grid.neighbours >= 0)
     heads = grid.neighbours[tails, ports]
-    _, roots = breadth_first(tails, heads, grid.cells, sites)
-    roots[roots < 0], roots[sites] = sites[0], sites
-    while (roots != roots[roots]).any():
-        roots = roots[roots]
+    roots = spread(grid.neighbours, sites, grid.cells)[0][:-1]
+    roots[roots < 0] = sites[0]
     labels = np.zeros(grid.cells, np.intp)
     labels[sites] = random.permutation(len(sites))  # the tour takes neighbours in their order
     district = labels[roots]

@@ -20,8 +20,7 @@ from girih.solvers.jit.bits import Words, unpack
 from girih.solvers.options import WfcOptions
 from girih.solvers.weights import ShareRange, nearest_within, share_ranges
 from girih.solvers.wfc.calibration.scaffold import flat_torus, scaffolded
-from girih.solvers.wfc.calibration.trials import Trials, Weights, trial_draft
-from girih.solvers.wfc.calibration.trials import draft_work as draft_work
+from girih.solvers.wfc.calibration.trials import Trials, Weights, draft_work, trial_draft
 from girih.solvers.wfc.engine import arc_consistent, start_domains
 from girih.solvers.wfc.kernels.order import UNDIVIDED
 from girih.solvers.wfc.prepared import Prepared

@@ -79,9 +79,7 @@ class Trials:
     def narrow(self, streamliner: Callable[..., Words], constraint: object) -> None:
         """Draft from a streamliner's domains from now on, unless they clearly hold no level."""
         domains = self.step(streamliner, self.slots, self.start, constraint)
-        start, goals = (
-            self.step(arc_consistent, self.prepared, self.run, domains),
-            self.prepared.unpropagated,
-        )
+        start = self.step(arc_consistent, self.prepared, self.run, domains)
+        goals = self.prepared.unpropagated
         if start is not None and not self.step(is_hopeless, self.slots, start, goals):
             self.start = start

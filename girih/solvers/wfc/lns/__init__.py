@@ -20,7 +20,8 @@ from girih.solvers.wfc.lns.loop import improve
 from girih.solvers.wfc.lns.moves import Proposer, Sweep
 from girih.solvers.wfc.lns.parameters import Parameters
 from girih.solvers.wfc.lns.state import new_state
-from girih.solvers.wfc.lns.tables import FAR, build_goals, has_moves
+from girih.solvers.wfc.lns.tables import FAR, build_goals
+from girih.solvers.wfc.prepared import has_moves
 from girih.solvers.wfc.targets import Steered
 from girih.util.arrays import Bools
 

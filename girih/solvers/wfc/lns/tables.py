@@ -72,10 +72,6 @@ class GoalTables(NamedTuple):
     steps: Indices  # [step, cell]: the cell that it leads to; step 0 leads nowhere
 
 
-def has_moves(primitive: Primitive) -> bool:
-    return isinstance(primitive, Sum | Changes | Connected | Acyclic | Route)
-
-
 def build_goals(
     cells: int, tiles: int, primitives: Iterable[Primitive]
 ) -> tuple[GoalTables, Sequence[Goal]]:
