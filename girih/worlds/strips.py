@@ -20,7 +20,7 @@ from girih.formats.levels import text
 from girih.formats.levels.registry import require_outputs
 from girih.models.level import Level
 from girih.models.problem import Problem
-from girih.render.pictures import cell_pixels, draw, require_drawable, tile_art
+from girih.render.pictures import cell_pixels, draw, is_tabular, require_drawable, tile_art
 from girih.util import limits
 from girih.util.files import drafting, naming
 
@@ -125,8 +125,6 @@ def _streams(row: Level, height: int, scale: int) -> dict[str, Stream]:
         return streams
     streams[".txt"] = lambda file, strip, _: file.write(text.write_txt(strip.saved()))
     streams[".csv"] = lambda file, strip, _: file.write(text.write_csv(strip.saved()))
-    corner = replace(row, tiles=np.tile(row.tiles[:, :1], (2, 2)))
-    tall, wide = tile_art(row.palette).shape[1:3]
-    if row.kind == "square" and draw(corner).size == (2 * wide, 2 * tall):
+    if row.kind == "square" and is_tabular(row, 1):
         streams[".png"] = _Picture(height, scale)
     return streams

@@ -20,8 +20,8 @@ from girih.solvers.jit.bits import Words, unpack
 from girih.solvers.options import WfcOptions
 from girih.solvers.weights import ShareRange, nearest_within, share_ranges
 from girih.solvers.wfc.calibration.scaffold import flat_torus, scaffolded
-from girih.solvers.wfc.calibration.trials import Trials, Weights, draft_work, trial_draft
-from girih.solvers.wfc.engine import arc_consistent, start_domains
+from girih.solvers.wfc.calibration.trials import Trials, Weights, draft_work
+from girih.solvers.wfc.engine import arc_consistent
 from girih.solvers.wfc.kernels.order import UNDIVIDED
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.streamliners import closed, is_strands, needs_maze, with_mazes, without
@@ -58,27 +58,6 @@ def calibrated(prepared: Prepared, run: Run, start: Words, options: WfcOptions) 
 def _calibrations(_: Problem) -> dict[object, Calibration | dict[int, Any]]:
     """For each set of options: the calibration, or the results of its steps so far."""
     return {}
-
-
-def tuned_weights(problem: Problem, run: Run) -> Weights:
-    """For a solver with no feedback of its own: weights that come near the shares and counts."""
-    prepared = problem.derived(Prepared)
-    if (start := start_domains(prepared, run)) is None:
-        return problem.weights
-    return calibrated(prepared, run, start, WfcOptions(match_frequencies=False)).weights
-
-
-def warm_start(problem: Problem, run: Run, seed: int) -> tuple[Weights, Ints | None]:
-    """For a solver with no feedback of its own: tuned weights, and a draft's patterns to try first.
-
-    The draft keeps the local rules, and comes near the shares and counts.
-    """
-    prepared = problem.derived(Prepared)
-    if (start := start_domains(prepared, run)) is None:
-        return problem.weights, None
-    tuned = calibrated(prepared, run, start, WfcOptions())
-    trial = trial_draft(prepared, run.child(), tuned.draft, seed, weights=tuned.weights)
-    return tuned.weights, None if trial is None else trial.patterns
 
 
 def _calibrate(trials: Trials, match_frequencies: bool | None) -> Calibration:
