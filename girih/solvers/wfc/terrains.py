@@ -22,6 +22,7 @@ from girih.util.arrays import Floats, Ints, number_rows
 
 _MOST_HALVINGS = 300  # a tile of weight 0 has more
 _OFF_COLOUR = 14  # halvings of a tile's weight for each step between a corner's colour and a zone's
+_TIE_BREAK = 4  # and for each place by which that colour comes before the last zone's
 _HUB_AREA = 2  # the terrain that borders on most others lies between them, so it needs more room
 _WAVELENGTHS = (12, 6, 3)  # of the noise's octaves, in cells; each is half as strong as the last
 _PINNED_REACH, _PINNED_PULL = 5, 3.0  # the steps and the strength with which a pin draws its zone
@@ -147,9 +148,13 @@ def terrains_of(problem: Problem) -> Terrains | None:
     elif len(zones) > 1:
         steps = _steps_between(held > 0)
         zones = zones[np.argsort(-steps[zones].sum(axis=1), kind="stable")]
+        # Colours that are equally far off would wind round each other, so the later ones win.
+        ranks = np.full(len(steps), len(zones))
+        ranks[zones[::-1]] = np.arange(len(zones))
+        costs = _OFF_COLOUR * steps[zones] + _TIE_BREAK * ranks * (steps[zones] > 0)
         # In a mixed set, an edge goes with the corner after it.
-        misfits = steps[zones][:, colours].reshape(len(zones), len(tiles), 4, -1).sum(axis=3)
-        halvings = _OFF_COLOUR * misfits.transpose(2, 0, 1)
+        halvings = costs[:, colours].reshape(len(zones), len(tiles), 4, -1).sum(axis=3)
+        halvings = halvings.transpose(2, 0, 1)
     else:
         return None
     areas = odds[zones] * odds[zones]

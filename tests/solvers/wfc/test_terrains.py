@@ -104,3 +104,11 @@ def test_a_pinned_terrain_spreads():
 def test_a_world_has_large_areas_too():
     problem = girih.load(MEADOW)
     assert transitions(problem, girih.World(problem, seed=1).rect(0, 0, 96, 96).tiles) < 0.45
+
+
+def test_two_terrains_make_no_maze_in_the_zone_of_a_third(corpus):
+    """No tile of this set has three colours, so a border between two can only go on."""
+    path = corpus / "tiled/examples/orthogonal-outside.tmx"
+    problem = girih.load({"tileset": {"path": path}}, size=32)
+    for seed in range(6):
+        assert transitions(problem, girih.solve(problem, seed=seed).tiles) < 0.33
