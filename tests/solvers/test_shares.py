@@ -48,6 +48,18 @@ def test_the_models_of_a_sample(model):
     assert np.abs(shares(tables, {ROCK: 55}, "auto", 48)).max() < 6
 
 
+def test_a_share_of_a_small_mirrored_level():
+    tables = {"sample": {"path": DUNGEON}}
+    found = shares(tables, {ROCK: 55}, "wfc", 32, seeds=10, constraints=[girih.Mirror("x")])
+    assert np.abs(found).mean() < 8
+
+
+def test_a_share_overrules_a_tiny_weight():
+    assert (
+        np.abs(shares({"tiles": {"A": {}, "B": {"weight": 1e-7}}}, {"B": 50}, "wfc", 32)).max() < 4
+    )
+
+
 def test_a_share_within_a_share():
     assert np.abs(shares(FREE, {"wet": 30, "C": 25}, "wfc", 48)).max() < 2
 

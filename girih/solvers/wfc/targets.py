@@ -26,6 +26,7 @@ Records = NDArray[Any]
 
 _OVERSHOOT = 0.06  # the share of its slots by which a range may be exceeded
 _TAKEOVER = 0.2  # the same for a single pattern
+_OUT_OF_REACH = 10  # a last correction so strong shows that a trial has missed by far
 _PERIOD = 128  # slots between two corrections,
 _LEAST_CORRECTIONS = 18  # or fewer on a small grid,
 _TERMS_PER_SLOT = 3  # but more if a correction would cost more than this
@@ -59,17 +60,20 @@ class Steered(BySlot[np.float64]):
         affordable = (len(self.terms) + self.entries.size) // _TERMS_PER_SLOT
         return max(wanted, affordable) if len(self.targets) else 0
 
-    def continued(self, targets: Records) -> "Steered":
-        """The weights with which to begin, given the targets as a search has left them.
+    def continued(self, targets: Records, trials: int) -> "Steered":
+        """The weights with which to begin, given the targets as so many trials have left them.
 
-        The patterns' biases take over half of the last correction.
+        The patterns' biases take over half of the last correction. A share's bias swings within
+        one level, so once the share is within reach, it is averaged over the trials.
         """
         targets = targets.copy()
-        targets["first_bias"] = targets["bias"]
-        patterns = targets[self.shares :]
+        shares, patterns = targets[: self.shares], targets[self.shares :]
         patterns["first_bias"] = np.sqrt(patterns["factor"] * patterns["bias"])
-        shares = targets[: self.shares]
-        biases = shares["bias"].repeat(shares["terms"].astype(np.intp))
+        push = shares["factor"] / shares["bias"]
+        gain = np.where(np.maximum(push, 1 / push) > _OUT_OF_REACH, 1, 1 / trials)
+        change = (shares["bias"] / shares["first_bias"]) ** gain
+        shares["first_bias"] *= change.astype(np.float32)  # so a CPU's last digit does not show
+        biases = shares["first_bias"].repeat(shares["terms"].astype(np.intp))
         terms = self.terms[: len(biases)]
         row, pattern, power = terms["row"], terms["pattern"], terms["power"]
         rows = self.entries["weight"][:, :-1].copy()

@@ -145,10 +145,10 @@ def _tuned(
     weights = replace(weights, terrains=terrains)
     learns = ranges or (len(weights.targets) and len(slots) <= UNDIVIDED)
     work = draft_work(prepared) // (1 if ranges else 8)  # frequencies are not worth a long wait
-    for _ in range(_MOST_TRIALS if learns else 0):
+    for done in range(_MOST_TRIALS if learns else 0):
         if (trial := trials.draft(weights, work)) is None:
             break
-        weights = trials.step(weights.continued, trial.targets)
+        weights = trials.step(weights.continued, trial.targets, done + 1)
         level, decisions = trial.level, decisions + trial.decisions
         if weights.terrains is not None:
             weights = replace(weights, terrains=weights.terrains.resized(ranges, level))
