@@ -63,9 +63,6 @@ class Auto(Wfc):
             race.keep_up(math.inf)
         return portfolio.level
 
-    def has_level(self, problem: Problem, run: Run) -> bool:
-        return self.search(problem, run) is not None
-
     def levels(self, problem: Problem, run: Run, **options: Any) -> Iterator[Ints]:
         if not _has_programs(problem) and (options or not problem.derived(Prepared).needs_lns):
             return super().levels(problem, run, **options)

@@ -36,6 +36,9 @@ class Wfc(Backend):
             pass
         return None if portfolio is None else portfolio.level
 
+    def has_level(self, problem: Problem, run: Run) -> bool:
+        return self.search(problem, run) is not None
+
     def levels(self, problem: Problem, run: Run, **options: Any) -> Iterator[Ints]:
         if (portfolio := new_portfolio(problem, run, **options)) is None:
             return
