@@ -54,9 +54,8 @@ class Search:
         run.check_time()
         self.prepared, self.run, self.slots = prepared, run, prepared.problem.slots
         self.weights = weights = weights or prepared.weights
-        is_draft = mode == search.RESTART and keeping is None
-        steered = weights if is_draft and isinstance(weights, Steered) else None
-        self._redrafts = _REDRAFTS
+        steered = weights if keeping is None and isinstance(weights, Steered) else None
+        self._redrafts = _REDRAFTS if mode == search.RESTART else 0
         self.wave = _new_wave(prepared, start, weights, steered, seed, propagator, order)
         constrained = prepared.constrained and mode != search.PRUNE
         self.propagators = with_scratch(prepared.propagators) if constrained else None
@@ -98,15 +97,11 @@ class Search:
                 )
             if outcome == search.TRAIL_FULL:
                 self.grow_trail()
-            elif outcome == search.DONE and self._begins_again():
-                continue
-            elif outcome != search.PAUSED or until == limit:
-                if outcome == search.DONE and self.registers.period:
-                    # What goes on to change the level must not inherit its last correction.
-                    self.wave.weights[:], self._redrafts = self.weights.rows, 0
+            elif outcome == search.PAUSED and until < limit:
+                run.check_time()
+                self._show()
+            elif outcome != search.DONE or not self._begins_again():
                 return outcome
-            run.check_time()
-            self._show()
 
     def reject(self) -> None:
         """Have the search go back from where it stopped, as from a contradiction."""

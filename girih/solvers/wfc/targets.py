@@ -41,9 +41,9 @@ _REGION_SIZES = 128, 48 * 48  # which is taken to have between so many slots
 
 @dataclass(frozen=True, eq=False)
 class Steered(BySlot[np.float64]):
-    """Weights that a search with local restarts corrects as it goes.
+    """Weights that a search of a whole level corrects as it goes.
 
-    Other searches take `rows` as they are. Those have only the biases of the shares: without
+    Other solvers take `rows` as they are. Those have only the biases of the shares: without
     feedback, the patterns' biases can tip a level into one texture.
     """
 

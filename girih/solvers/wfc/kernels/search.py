@@ -127,7 +127,7 @@ def _search(
             return TRAIL_FULL
         if not _settle(wave, propagators, until, words):
             continue
-        if 0 < registers.period <= registers.pending and registers.mode == RESTART:
+        if 0 < registers.period <= registers.pending:
             correct(wave)
         if registers.mode == RESTART or registers.depth == 0:
             registers.depth = registers.trail_size = registers.settled = 0
@@ -137,7 +137,7 @@ def _search(
         if chosen < 0:
             for slot in range(0 if registers.mode == REFILL else len(wave.patterns)):
                 wave.patterns[slot] = only_pattern(wave, slot, words)
-            if registers.period and registers.mode == RESTART:
+            if registers.period:
                 end_feedback(wave)
             return DONE
         if registers.mode == STEP:

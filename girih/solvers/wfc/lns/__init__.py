@@ -48,6 +48,8 @@ class Lns:
         registers = search.registers
         registers.mode, registers.order = REFILL, FEWEST
         registers.depth = registers.trail_size = registers.settled = 0
+        if registers.period:  # the windows must not inherit the draft's last correction
+            search.wave.weights[:], registers.period = search.weights.rows, 0
         least = self.parameters.size_limit * SIZE_UNIT
         registers.least_size_limit = max(registers.size_limit, least)
 
