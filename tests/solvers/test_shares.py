@@ -60,6 +60,29 @@ def test_a_share_overrules_a_tiny_weight():
     )
 
 
+@pytest.mark.parametrize("size", [12, 24, 48])
+def test_shares_hold_under_the_default_coupling_with_its_few_sweeps(size):
+    tables = FREE | {"potentials": {"same": "auto"}}
+    assert np.abs(shares(tables, {"A": 60, "B": 10}, "gibbs", size, seeds=6)).max() < 4
+
+
+@pytest.mark.parametrize(
+    ("tables", "tile"), [(ROADS, "grass"), ({"sample": {"path": DUNGEON}}, ROCK)]
+)
+def test_backtracking_alone_meets_a_share(tables, tile):
+    problem = girih.load(tables | {"shares": {tile: "55%"}}, size=32)
+    levels = [girih.solve(problem, "wfc", seed, local_repair=False).level for seed in range(8)]
+    assert np.mean([abs(level.holds(tile).mean() - 0.55) for level in levels]) < 0.07
+
+
+@pytest.mark.parametrize("size", [24, 160])
+def test_no_tile_takes_over_where_patches_are_sought_and_two_must_not_touch(size):
+    tables = {"tiles": {"w": {}, "s": {}, "l": {}}, "adjacency": {"forbid": [["w", "l"]]}}
+    problem = girih.load(tables | {"potentials": {"same": "auto"}}, size=size)
+    for result in girih.solve(problem, seed=1), girih.World(problem, seed=1).rect(0, 0, 160, 160):
+        assert np.bincount(result.tiles.ravel(), minlength=3).min() > 0.15 * result.tiles.size
+
+
 def test_a_share_within_a_share():
     assert np.abs(shares(FREE, {"wet": 30, "C": 25}, "wfc", 48)).max() < 2
 

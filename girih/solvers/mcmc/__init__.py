@@ -7,9 +7,10 @@ import numpy as np
 from girih.models.fields.field import field_of
 from girih.models.problem import Problem
 from girih.solvers.backend import Backend, Refill, Run
-from girih.solvers.mcmc.chain import Sampler, begin, is_hard, moves_by_cells
+from girih.solvers.mcmc.chain import Sampler, balanced, begin, is_hard, moves_by_cells
 from girih.solvers.mcmc.schedule import cooling
 from girih.solvers.mcmc.site_kernel import GREEDY
+from girih.solvers.mcmc.steering import SteeredSampler
 from girih.solvers.mcmc.trees import best_of_forest
 from girih.solvers.options import SamplerOptions
 from girih.util.arrays import Bools, Floats, Ints
@@ -27,11 +28,14 @@ class Gibbs(Backend):
 
     def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
         given = SamplerOptions(**options)
+        problem = problem.derived(balanced) if given.start is None else problem
         sampler = begin(problem, run, given.start, given.threads)
         if sampler is None:
             return None
         beta = beta_at(given.temperature)
         _follow(sampler, np.full(given.sweeps or _sampling_sweeps(problem), beta), run)
+        if isinstance(sampler, SteeredSampler) and not given.sweeps:
+            sampler.sweep_until_near(beta, SWEEPS, run)
         return sampler.level.reshape(problem.grid.shape)
 
     def refill(self, problem: Problem, free: Bools, run: Run, **options: Any) -> Refill:

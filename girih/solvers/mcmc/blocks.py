@@ -8,7 +8,7 @@ from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
 from girih.solvers.mcmc import SWEEPS, beta_at
-from girih.solvers.mcmc.chain import Sampler, begin, is_hard, moves_by_cells
+from girih.solvers.mcmc.chain import Sampler, balanced, begin, is_hard, moves_by_cells
 from girih.solvers.mcmc.schedule import cooling
 from girih.solvers.mcmc.site_kernel import GREEDY
 from girih.solvers.options import SamplerOptions
@@ -27,6 +27,7 @@ class SampledRefill:
     def __init__(
         self, block: Problem, free: Bools, run: Run, options: SamplerOptions, anneal: bool
     ) -> None:
+        block = block if anneal else balanced(block)
         self._block, self._free, self._threads = block, free, options.threads
         self._native = Wfc().refill(block, free, run) if is_hard(block) else None
         self._field, self._by_cells = block.derived(field_of), moves_by_cells(block)

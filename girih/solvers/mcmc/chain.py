@@ -1,18 +1,22 @@
 """Picks the chain that suits a problem, and the level that it starts from."""
 
+from dataclasses import replace
 from typing import Protocol
 
 from girih.errors import InputError
 from girih.models.fields.field import Field, field_of
 from girih.models.problem import Problem
+from girih.models.rules.shares import Share
 from girih.models.verifier import violations
 from girih.solvers import backend_named
 from girih.solvers.backend import Run
 from girih.solvers.mcmc.block_sampler import BlockSampler
 from girih.solvers.mcmc.site_sampler import SiteSampler
-from girih.solvers.mcmc.steering import SteeredSampler, first_tilts, tilted
+from girih.solvers.mcmc.steering import SteeredSampler, first_tilts, natural_shares, tilted
 from girih.solvers.weights import share_ranges
 from girih.util.arrays import Floats, Ints
+
+_LEAST_SHARE = 0.02  # smaller ones are within chance
 
 
 class Sampler(Protocol):
@@ -35,7 +39,7 @@ def begin(
     field = problem.derived(field_of)
     if is_hard(problem):
         if start is None:
-            if (start := backend_named("auto").solve(problem, run.child(stats=run.stats))) is None:
+            if (start := _first_level(problem, run)) is None:
                 return None
         elif broken := violations(problem, start):
             raise InputError(f"the level to start from breaks a rule: {broken[0].message}")
@@ -47,6 +51,31 @@ def begin(
     tilts = first_tilts(field, ranges)
     sampler = _sampler(problem, tilted(field, tilts), start, run, threads)
     return SteeredSampler(sampler, field, ranges, tilts)
+
+
+def balanced(problem: Problem) -> Problem:
+    """With a share for each tile, where patches are sought and some tiles must not touch.
+
+    The tile that lies between those would else take over, as a beach does between land and sea.
+    """
+    rules, field = problem.rules, problem.derived(field_of)
+    is_wanted = problem.potentials.seeks_patches and not (rules.shares or problem.potentials.scores)
+    if not (is_wanted and field.forbids_pairs and moves_by_cells(problem)):
+        return problem
+    shares = map(Share, rules.palette.names, natural_shares(field))
+    kept = tuple(share for share in shares if share.fraction >= _LEAST_SHARE)
+    return replace(problem, rules=replace(rules, shares=kept))
+
+
+def _first_level(problem: Problem, run: Run) -> Ints | None:
+    """Patches are to grow from noise. A search that leans on `same` would make just one."""
+    if problem.potentials.seeks_patches and moves_by_cells(problem):
+        problem = problem.derived(_uncoupled)
+    return backend_named("auto").solve(problem, run.child(stats=run.stats))
+
+
+def _uncoupled(problem: Problem) -> Problem:
+    return replace(problem, potentials=replace(problem.potentials, pairs={}))
 
 
 def _sampler(

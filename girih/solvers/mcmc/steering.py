@@ -1,6 +1,5 @@
 """Feedback between sweeps, so that a chain's level has the shares that the rules ask for."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -25,13 +24,19 @@ _NEAR = 0.03  # of all cells
 _EAGER_SWEEPS, _PERIOD = 24, 2  # a correction follows each of the first, and then each so many
 
 
-def first_tilts(field: Field, ranges: Sequence[ShareRange]) -> Floats:
-    """For each tile, in bits: what would give the shares if cells did not affect each other."""
+def natural_shares(field: Field) -> Floats:
+    """Each tile's, if cells did not affect each other."""
     rows = field.cells.rows
     usage = np.bincount(field.cells.kinds.take(field.existing), minlength=len(rows))
-    natural = (rows * (usage / rows.sum(axis=1).clip(2.0**-900))[:, None]).sum(axis=0) + 2.0**-100
+    cells = (rows * (usage / rows.sum(axis=1).clip(2.0**-900))[:, None]).sum(axis=0)
+    return np.asarray(cells / len(field.existing) + 2.0**-100)
+
+
+def first_tilts(field: Field, ranges: Sequence[ShareRange]) -> Floats:
+    """For each tile, in bits: what would turn the natural shares into those that are wanted."""
+    natural = natural_shares(field)
     wanted = nearest_within(natural, [(part, part.tiles.astype(float)) for part in ranges])
-    return logs(wanted / natural * math.fsum(natural)).clip(-_LARGEST_TILT, _LARGEST_TILT)
+    return logs(wanted / natural).clip(-_LARGEST_TILT, _LARGEST_TILT)
 
 
 def tilted(field: Field, tilts: Floats) -> Field:
@@ -67,6 +72,14 @@ class SteeredSampler:
                 self._correct(level, max(beta, 1))
             self._sampler.sweep(np.array([beta]), run)
             self._sweeps += 1
+
+    def sweep_until_near(self, beta: float, most: int, run: Run) -> None:
+        """The shares swing about their aims, the more so on a small grid."""
+        for _ in range(most):
+            if self._is_near(self.level):
+                break
+            self.sweep(np.array([beta]), run)
+            run.tally("sweeps", 1)
 
     def _is_near(self, level: Ints) -> bool:
         return all(part.miss(part.share(level)) <= _NEAR for part in self._ranges)
