@@ -119,7 +119,7 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
 
     drawing = None
     if task is not None:
-        drawing = Drawing.read(source, task, rules.palette)
+        drawing = Drawing.read(source, task, rules.palette, flags.get("free"))
         rules = replace(rules, palette=drawing.palette)
         like = _grid_for(drawing.level, like, source)
         if "size" in flags and tuple(size or ()) != drawing.level.size:

@@ -34,10 +34,11 @@ class Drawing(NamedTuple):
     padding: Bools | np.bool_ = np.False_  # the cells of an infinite map that are no part of it
 
     @classmethod
-    def read(cls, source: Any, task: str, palette: Palette) -> "Drawing":
+    def read(cls, source: Any, task: str, palette: Palette, free: str | int | None) -> "Drawing":
         if is_tiled_map(source):
             with naming(source):
-                return cls(source, task, *tiled_reading.read_drawing(source, palette, task))
+                read = tiled_reading.read_drawing(source, palette, task, free is not None)
+            return cls(source, task, *read)
         level = read_level(source, palette)
         if is_project(source):
             palette = ldtk_reading.moved_into(source, palette)
@@ -54,13 +55,13 @@ class Drawing(NamedTuple):
             clear = [TRANSPARENT] * (TRANSPARENT not in self.palette and free != TRANSPARENT)
             blank = ((level.tiles < 0) & (free != EMPTY)) | _holding(level, clear)
             alone |= (blank | strange) & ~erased
-        elif strange.any():
+        elif self.task == "complete" and strange.any():
             y, x = np.argwhere(strange)[0]
             raise InputError(
                 f'{self.source}: the rules do not have the tile "{level.names[y, x]}" at '
                 f"[{x}, {y}]; erase it, or move it to a layer that is not generated"
             )
-        level = replace(level, tiles=np.where(erased | alone, -1, level.tiles))
+        level = replace(level, tiles=np.where(erased | alone | strange, -1, level.tiles))
         if self.task == "complete":
             level = _unambiguous(level, self.source, self.palette, free)
         return level, alone
@@ -74,7 +75,7 @@ def _unambiguous(level: Level, source: Any, palette: Palette, free: str | int | 
     """In a picture or a map, a blank cell must not be open to two readings."""
     if free is not None:
         return level
-    blanks = [EMPTY] if is_tiled_map(source) else []
+    blanks = [EMPTY] if is_tiled_map(source) and not tiled_reading.has_empty_tile(palette) else []
     if blanks and palette[0].wang:  # where no terrain is painted yet, some may be
         return replace(level, tiles=np.where(_holding(level, blanks), -1, level.tiles))
     if is_image(source) or is_vox(source):

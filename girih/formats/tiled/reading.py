@@ -87,12 +87,15 @@ def read(path: Path, palette: Palette | None) -> Level:
     return _level(map_, _names(map_, stacks, palette), cut(tiles, box), map_.stagger(*box[:2]))
 
 
-def read_drawing(path: Path, palette: Palette, task: str) -> tuple[Level, Palette, Bools]:
+def read_drawing(
+    path: Path, palette: Palette, task: str, has_marker: bool
+) -> tuple[Level, Palette, Bools]:
     """A map to "complete", "redo" or "repair"; the palette whose levels are written into it; and
     the cells that only pad its chunks.
 
     In one to complete, a drawn stack that is no tile stands for all tiles that would complete it.
-    It is named by a tag for them, which the new palette has.
+    It is named by a tag for them, which the new palette has. So is every stack, if no cell is
+    blank or has a marker, but whole layers are blank.
     """
     map_ = _read_for(path, palette)
     places, stacks, tiles = _contents(map_, palette)
@@ -103,14 +106,24 @@ def read_drawing(path: Path, palette: Palette, task: str) -> tuple[Level, Palett
         cut(padding, painted)[:] = False
     box = painted if task == "repair" else (0, 0, *map_.bounds[2:])  # repair counts as verify does
     palette = _moved_into(map_, places, box, stacks, palette)
+    undrawn = [depth for depth, cells in enumerate(zip(*stacks, strict=True)) if not any(cells)]
+    is_bare = undrawn and not has_marker and all(map(any, stacks))
     tags = {}
     for index, (stack, name) in enumerate(zip(stacks, names, strict=True)):
-        is_new = task == "complete" and name and name not in palette.names
-        if is_new and (fitting := _completions(map_, stack, palette)):
-            names[index] = f"{name}+?"
-            tags[names[index]] = fitting
+        is_new = name and name not in palette.names
+        if task == "complete" and (is_new or is_bare):
+            depths = range(len(stack)) if is_new else undrawn
+            if fitting := _completions(map_, stack, palette, depths):
+                names[index] = f"{name}+?"
+                tags[names[index]] = fitting
     level = _level(map_, names, cut(tiles, box), map_.stagger(*box[:2]))
     return level, palette.tagged(tags), cut(padding, box)
+
+
+def has_empty_tile(palette: Palette) -> bool:
+    """Whether "empty" is a tile of a tileset that girih made, and so no name for a blank."""
+    found = zip(origins(palette, Origin), palette.names, strict=False)
+    return any(name == EMPTY and any(origin.stack) for origin, name in found)
 
 
 def _read_for(path: Path, palette: Palette) -> Map:
@@ -186,7 +199,8 @@ def _names(map_: Map, stacks: list[Stack], palette: Palette) -> list[str]:
         for stack in set(stacks) - known.keys():
             if (cell := stack[0]) and (label := plain.get(cell._replace(flips=0))):
                 known[stack] = by_label.get(label.posed(flips.label_pose(cell.flips)), "")
-    blank = EMPTY if EMPTY in palette.names else ""
+    is_taken = EMPTY in (names.name(cell) for stack in (*known, *stacks) for cell in stack)
+    blank = EMPTY if EMPTY in palette.names and not is_taken else ""
     return [
         known.get(stack) or (stack_name(map(names.name, stack)) if any(stack) else blank)
         for stack in stacks
@@ -229,14 +243,16 @@ def _by_name(map_: Map, drawn: list[Stack], palette: Palette) -> list[Stack]:
     return [(cells[name],) for name in palette.names]
 
 
-def _completions(map_: Map, drawn: Stack, palette: Palette) -> Selector:
-    """The tiles that have all that is drawn. A cell that none has stands for its class."""
+def _completions(map_: Map, drawn: Stack, palette: Palette, undrawn: Sequence[int]) -> Selector:
+    """The tiles that fill a stack's blanks on some layers. An unknown cell stands for its class."""
     found = origins(palette, Origin)
 
-    def fitting(depth: int, cell: Cell) -> list[bool]:
+    def fitting(depth: int, cell: Cell | None) -> list[bool]:
         same = [origin.stack[depth] == cell for origin in found]
+        if cell is None:
+            return [True] * len(found) if depth in undrawn else same
         kind = map_.tileset(cell).class_of(cell.id)
         return same if any(same) else [kind in tile.tags for tile in palette]
 
-    fits = np.all([fitting(depth, cell) for depth, cell in enumerate(drawn) if cell], axis=0)
+    fits = np.all([fitting(depth, cell) for depth, cell in enumerate(drawn)], axis=0)
     return [palette.names[index] for index in np.flatnonzero(fits)]

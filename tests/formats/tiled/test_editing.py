@@ -2,14 +2,18 @@
 
 import json
 import os
+from dataclasses import replace
 from xml.etree.ElementTree import tostring
 
 import numpy as np
 import pytest
 
 import girih
+from girih.formats.levels.registry import encode
+from girih.formats.saved import Saved
 from girih.formats.tiled.maps import Map
 from girih.formats.xml_files import read_xml
+from girih.util.files import write_files
 from tests.tiled_files import H, csv, layer, tileset, tmx, wang_set
 
 PAIRS = {"model": "adjacent"}
@@ -217,3 +221,31 @@ def test_json_from_before_tiled_1_2_has_its_properties(tmp_path):
     table = {"width": 2, "height": 1, **size, "tilesets": [sheet], "layers": [cells]}
     (old := tmp_path / "old.json").write_text(json.dumps(table))
     assert girih.load(old, **PAIRS).palette.select("deadly").tolist() == [False, True]
+
+
+def test_a_repair_replaces_a_stack_that_the_rules_lack(tmp_path):
+    ground = layer([[1, 1, 1, 2, 2, 2]])
+    example = tmx(tmp_path / "a.tmx", (6, 1), ground + layer([[0, 3, 0, 0, 0, 0]], "top"))
+    path = tmx(tmp_path / "b.tmx", (6, 1), ground + layer([[0, 3, 0, 0, 3, 0]], "top"))
+    out = saved(example, tmp_path / "c.tmx", **PAIRS, repair=path)
+    assert np.array_equal(gids(out), gids(example))
+
+
+def test_blank_layers_are_filled_if_no_cell_is_free(tmp_path):
+    body = layer([[1, 1, 2]]) + layer([[0, 3, 0]], "trees") + layer([[0, 0, 0]], "roofs")
+    example = tmx(tmp_path / "a.tmx", (3, 1), body)
+    path = tmx(tmp_path / "b.tmx", (3, 1), layer([[1, 1, 2]]))
+    assert np.array_equal(
+        gids(saved(example, tmp_path / "c.tmx", **PAIRS, complete=path)), gids(example)
+    )
+    # With a marker, its cells are the only ones to change, and there is no tree for this one.
+    assert not girih.count(girih.load(example, **PAIRS, complete=path, free="1"))
+
+
+def test_a_tile_of_girihs_that_is_named_empty_is_no_blank(tmp_path):
+    rules = {"tiles": {"empty": {}, "wall": {}}}
+    (result := girih.solve(girih.load(rules, size=(4, 4)), seed=1)).save(path := tmp_path / "a.tmx")
+    assert girih.count(girih.load(rules, complete=path)) == 1
+    tiles = np.where(np.eye(4, k=3), -1, result.tiles)
+    write_files(encode(Saved(replace(result.level, tiles=tiles)), [path]))
+    assert girih.count(girih.load(rules, complete=path)) == 2
