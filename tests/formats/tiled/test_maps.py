@@ -3,6 +3,7 @@ import gzip
 import json
 import pickle
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,8 +13,10 @@ import zstandard
 import girih
 from girih.formats.levels.registry import encode, read_level
 from girih.formats.saved import Saved
+from girih.formats.tiled.flips import FLIPS_OF_POSE, flipped
 from girih.formats.tiled.maps import Map
 from girih.formats.xml_files import read_xml
+from girih.models.tiles.poses import POSES, posed_array
 from girih.render.pictures import draw
 from girih.util.files import write_files
 from tests.tiled_files import D, H, V, assert_tiled_draws, csv, layer, run_tiled, tileset, tmx
@@ -129,6 +132,17 @@ def test_levels_keep_the_example_s_grid(tmp_path, grid):
     assert girih.verify(problem, source) == girih.verify(problem, tmp_path / "b.tmj") == []
     written = json.loads((tmp_path / "b.tmj").read_text())
     assert {key: written[key] for key in grid} == grid
+
+
+def test_a_few_hexagons_are_shown_as_those_of_a_level(tmp_path):
+    level = read_level(tmx(tmp_path / "a.tmx", (3, 2), layer(ROWS), **GRIDS[3]))
+    assert draw(replace(level, kind="square", stagger=None)) == draw(level)
+
+
+def test_each_pose_has_the_flags_that_draw_it():
+    probe = np.arange(4, dtype=np.uint8).reshape(2, 2)
+    for pose in POSES:
+        assert np.array_equal(flipped(probe, FLIPS_OF_POSE[pose]), posed_array(probe, pose))
 
 
 def test_layers_stay_together(tmp_path):
