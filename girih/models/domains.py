@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from girih.models.slots import Slots
 from girih.models.tiles.palette import Palette
 from girih.models.topology.grid import Grid
 from girih.util import limits
-from girih.util.arrays import Ints, number_rows
+from girih.util.arrays import Floats, Ints, number_rows
 
 Value = TypeVar("Value", np.bool_, np.float64)
 
@@ -39,6 +40,22 @@ class BySlot(Generic[Value]):
 def require_rows(rows: int, patterns: int) -> None:
     subject = f"a weight for each of {patterns:,} tiles or patterns in {rows:,} cells"
     limits.require_memory(rows * patterns * _BYTES_PER_WEIGHT, subject, "use a smaller grid")
+
+
+def product(first: BySlot[np.float64], second: BySlot[np.float64]) -> BySlot[np.float64]:
+    """With 1 as each row's largest."""
+    base = max(len(first.rows), len(second.rows))
+    firsts, kinds = number_rows([first.kinds, second.kinds], base)
+    require_rows(len(firsts), first.rows.shape[1])
+    rows = first.rows[first.kinds[firsts]] * second.rows[second.kinds[firsts]]
+    return BySlot(kinds.astype(np.int32), scaled(rows))
+
+
+def scaled(rows: Floats) -> Floats:
+    # numpy is slow along short rows.
+    largest = reduce(np.maximum, rows.T) if len(rows) > rows.shape[1] else rows.max(axis=1)
+    scaled: Floats = rows / np.where(largest > 0, largest, 1)[:, None]
+    return scaled
 
 
 def placeable(slots: Slots) -> BySlot[np.bool_]:
@@ -125,7 +142,7 @@ def _scored(
     weights: BySlot[np.float64], slots: Slots, scores: BySlot[np.float64]
 ) -> BySlot[np.float64]:
     """Weights times the scores of the cells under each slot."""
-    factors, kinds = scores.rows / scores.rows.max(axis=1, keepdims=True), scores.kinds
+    factors, kinds = scaled(scores.rows), scores.kinds
     if slots.rules.overlapping and len(factors) > _FEW_KINDS:
         # A map would give every window a row of its own. Rounded, it steers as well.
         fractions, exponents = np.frexp(factors)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from girih.models.constraints.primitives import Sum
-from girih.models.problem import Problem
 from girih.models.slots import Slots
 from girih.util.arrays import Bools, Floats, Ints
 
@@ -39,12 +38,6 @@ class ShareRange(NamedTuple):
         """Whether a flat level is off by no more than chance would leave it."""
         share, cells = self.share(level), len(self.cells)
         return self.miss(share) * cells <= math.sqrt(cells * share * (1 - share) + 1)
-
-
-def has_aims(problem: Problem) -> bool:
-    """Whether its weights alone would not give the look that is wanted."""
-    counts = any(isinstance(part, Sum) for part in problem.global_primitives)
-    return counts or bool(problem.rules.shares) or any(tile.wang for tile in problem.palette)
 
 
 def share_ranges(slots: Slots, sums: Iterable[Sum] = ()) -> list[ShareRange]:

@@ -1,11 +1,11 @@
 """A problem as a Markov random field over its cells, and the score of a level."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
-from girih.models.domains import BySlot, require_rows
+from girih.models.domains import BySlot, product, require_rows, scaled
 from girih.models.fields.couplings import Couplings, Pairs, logs
 from girih.models.problem import Problem
 from girih.models.rules.rules import LAST_RESORT
@@ -85,7 +85,7 @@ class Field:
 
     def times(self, factors: BySlot[np.float64]) -> "Field":
         """This field with a further factor for each cell and tile."""
-        return replace(self, cells=_product(self.cells, factors))
+        return replace(self, cells=product(self.cells, factors))
 
     def pinned(self, level: Ints) -> "Field":
         """This field with each cell held to its tile in a level; -1 leaves it free."""
@@ -104,18 +104,18 @@ def field_of(problem: Problem) -> Field:
     weights = _tile_factors(problem)
     weights[weights == 0] = weights[weights > 0].min(initial=1) * LAST_RESORT
     scores = problem.cell_factors
-    cells = BySlot(scores.kinds, _scaled(scores.rows * weights))
+    cells = BySlot(scores.kinds, scaled(scores.rows * weights))
     allowed = problem.allowed
     if not rules.overlapping and (len(rules.blocks) < tiles or not allowed.rows.all()):
         require_rows(len(allowed.rows), tiles)
         rows = np.zeros((len(allowed.rows), tiles))
         rows[:, rules.blocks[:, 0]] = allowed.rows
-        cells = _product(cells, BySlot(allowed.kinds[problem.slots.owner], rows))
+        cells = product(cells, BySlot(allowed.kinds[problem.slots.owner], rows))
     neighbours = grid.neighbours
     for port in range(0, neighbours.shape[1], 2):
         if (looped := neighbours[:, port] == grid.numbers.ravel().clip(0)).any():
             own = np.stack([np.ones(tiles), problem.pairs.couplings.equal[port]])
-            cells = _product(cells, BySlot(looped.astype(np.int32), own))
+            cells = product(cells, BySlot(looped.astype(np.int32), own))
             neighbours = neighbours.copy()
             neighbours[looped, port : port + 2] = -1
     return Field(grid.existing, neighbours, problem.pairs, cells)
@@ -156,18 +156,3 @@ def _total(
         others = neighbours[:, port]
         total += pairs.at(port, level, level.take(others)).sum(where=others >= 0)
     return float(total)
-
-
-def _product(first: BySlot[np.float64], second: BySlot[np.float64]) -> BySlot[np.float64]:
-    base = max(len(first.rows), len(second.rows))
-    firsts, kinds = number_rows([first.kinds, second.kinds], base)
-    require_rows(len(firsts), first.rows.shape[1])
-    rows = first.rows[first.kinds[firsts]] * second.rows[second.kinds[firsts]]
-    return BySlot(kinds.astype(np.int32), _scaled(rows))
-
-
-def _scaled(rows: Floats) -> Floats:
-    # numpy is slow along short rows.
-    largest = reduce(np.maximum, rows.T) if len(rows) > rows.shape[1] else rows.max(axis=1)
-    scaled: Floats = rows / np.where(largest > 0, largest, 1)[:, None]
-    return scaled

@@ -22,13 +22,14 @@ from girih.models.slots import Slots
 from girih.solvers import backend_named, worker
 from girih.solvers.backend import Backend, OutOfTime, Run
 from girih.solvers.exact.shares import steer_to_shares
-from girih.solvers.exact.value_order import ROOMY, is_rare, ranked, tuned_weights
+from girih.solvers.exact.value_order import ROOMY, is_rare, ranked
 from girih.solvers.isolation import called_in_worker, memory_allowance, offers_of
 from girih.solvers.jit.bits import pack, unpack
 from girih.solvers.lns import PlainLns, holds
 from girih.solvers.options import ExactOptions
 from girih.solvers.weights import share_ranges
 from girih.solvers.wfc import prune
+from girih.solvers.wfc.calibration import tuned_weights
 from girih.solvers.wfc.engine import arc_consistent
 from girih.solvers.wfc.prepared import Prepared
 from girih.util.arrays import Bools, Ints

@@ -12,37 +12,13 @@ import numpy as np
 from girih.encodings.candidates import Candidates, Ragged
 from girih.models.constraints.primitives import Sum
 from girih.models.constraints.routes import Connected
-from girih.models.domains import BySlot
 from girih.models.problem import Problem
 from girih.models.slots import Slots
 from girih.solvers.backend import Run
-from girih.solvers.options import WfcOptions
-from girih.solvers.weights import has_aims
-from girih.solvers.wfc.calibration import calibrated
-from girih.solvers.wfc.engine import start_domains
-from girih.solvers.wfc.prepared import Prepared
-from girih.solvers.wfc.targets import Steered
-from girih.util.arrays import Bools, Ints, number_rows
+from girih.util.arrays import Bools, Ints
 
 ROOMY = 64  # the open slots from which a level has a look to lose
 _BATCH = 2**17  # patterns shuffled between two looks at the clock
-
-
-def tuned_weights(problem: Problem, run: Run) -> BySlot[np.float64]:
-    """Weights that are calibrated to the shares and counts, with this seed's zones of terrain."""
-    if not has_aims(problem):
-        return problem.weights
-    prepared = problem.derived(Prepared)
-    if (start := start_domains(prepared, run)) is None:
-        return problem.weights
-    weights = calibrated(prepared, run, start, WfcOptions()).weights
-    if not isinstance(weights, Steered) or weights.terrains is None:
-        return weights
-    layout = weights.terrains.laid_out(start, run.seed)
-    zones, factors = layout["zones"].astype(np.int64), layout["zone_factors"]
-    firsts, kinds = number_rows([weights.kinds, zones], max(len(weights.rows), len(factors)))
-    rows = weights.rows[weights.kinds[firsts]] * factors[zones[firsts]]
-    return BySlot(kinds, rows.clip(2.0**-900))
 
 
 def is_rare(total: Sum) -> bool:

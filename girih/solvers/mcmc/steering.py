@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from girih.models.domains import BySlot
+from girih.models.domains import BySlot, scaled
 from girih.models.fields.couplings import logs
 from girih.models.fields.field import Field
 from girih.solvers.backend import Run
@@ -42,7 +42,7 @@ def first_tilts(field: Field, ranges: Sequence[ShareRange]) -> Floats:
 def tilted(field: Field, tilts: Floats) -> Field:
     """With each tile so many bits likelier. Rounded, so that a CPU's last digit does not show."""
     rows = field.cells.rows * np.exp2(tilts.clip(-100, 100)).astype(np.float32)
-    return replace(field, cells=BySlot(field.cells.kinds, rows / rows.max(axis=1, keepdims=True)))
+    return replace(field, cells=BySlot(field.cells.kinds, scaled(rows)))
 
 
 class SteeredSampler:
@@ -74,7 +74,7 @@ class SteeredSampler:
             self._sweeps += 1
 
     def sweep_until_near(self, beta: float, most: int, run: Run) -> None:
-        """The shares swing about their aims, the more so on a small grid."""
+        """The shares swing about their targets, the more so on a small grid."""
         for _ in range(most):
             if self._is_near(self.level):
                 break

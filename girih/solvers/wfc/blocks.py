@@ -82,7 +82,8 @@ class BlockRefill:
         if self._terrains is not None:  # the zones go on from the terrains of the kept cells
             domains, (cells, slots, _) = block.start.copy(), block.kept.T
             domains[slots] = block.holding[0, tiles.take(cells)]
-            wave = wave._replace(**self._terrains.laid_out(domains, seed))
+            zones, factors = self._terrains.laid_out(domains, seed)
+            wave = wave._replace(zones=zones, zone_factors=factors)
         wave.random[0] = seed
         return _redraw(tables, pruning, wave, propagators, block, tiles.reshape(-1))
 

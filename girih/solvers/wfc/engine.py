@@ -76,7 +76,8 @@ class Search:
         seed, self._shown = int(self.wave.random[0]), 0
         compiled(search.begin, self.run)(self.wave, self.propagators is not None)
         if isinstance(self.weights, Steered) and (terrains := self.weights.terrains):
-            self.wave = self.wave._replace(**terrains.laid_out(self.wave.domains[:-1], seed))
+            zones, factors = terrains.laid_out(self.wave.domains[:-1], seed)
+            self.wave = self.wave._replace(zones=zones, zone_factors=factors)
 
     @property
     def work(self) -> int:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from girih.models.domains import BySlot
+from girih.models.domains import BySlot, scaled
 from girih.models.fields.couplings import Couplings
 from girih.models.problem import Problem
 
@@ -18,5 +18,5 @@ def pair_weights(problem: Problem) -> tuple[BySlot[np.float64], Couplings]:
     for index, axis in enumerate(problem.grid.axes):
         for later, earlier in zip(*axis.overlap(rules.window), strict=True):
             rows *= couplings.at(2 * index, rules.blocks[:, earlier], rules.blocks[:, later])
-            rows = (rows / rows.max(axis=1, keepdims=True)).clip(2.0**-900)
+            rows = scaled(rows).clip(2.0**-900)
     return BySlot(weights.kinds, rows), Couplings.of([], 1)

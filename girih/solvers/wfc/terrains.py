@@ -7,7 +7,6 @@ apart: a colour's sets how much there is of it, and a tile's chooses among those
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from girih.models.problem import Problem
 from girih.models.slots import Slots
 from girih.models.tiles.tile import Tile
-from girih.solvers.jit.arrays import as_indices
+from girih.solvers.jit.arrays import Indices, as_indices
 from girih.solvers.jit.bits import Words, pack
 from girih.solvers.weights import ShareRange, nearest_within
 from girih.util.arrays import Floats, Ints, number_rows
@@ -59,7 +58,7 @@ class Terrains:
 
     def resized(self, ranges: Sequence[ShareRange], level: Ints | None = None) -> "Terrains":
         """With areas that suit the ranges. A level shows how much transitions take from them."""
-        aims = []
+        resized = []
         for part in filter(self._decides, ranges):
             counted = part.tiles[self.plain].astype(float)
             if level is not None:
@@ -67,16 +66,16 @@ class Terrains:
                 lack = part.nearest(found) - found
                 area = np.clip(math.fsum(self.areas * counted) + lack / 2, 1e-3, 1 - 1e-3)
                 part = part._replace(low=area, high=area) if lack else part._replace(low=0, high=1)
-            aims.append((part, counted))
-        return replace(self, areas=nearest_within(self.areas, aims))
+            resized.append((part, counted))
+        return replace(self, areas=nearest_within(self.areas, resized))
 
     def _decides(self, part: ShareRange) -> bool:
         """Whether a range is about whole terrains, all over the level."""
         counted = part.tiles[self.plain]
         return len(part.cells) == len(self.slots) and 0 < counted.mean() < 1
 
-    def laid_out(self, domains: Words, seed: int) -> dict[str, Any]:
-        """The fields of a `Wave` that hold a level's zones.
+    def laid_out(self, domains: Words, seed: int) -> tuple[Indices, Floats]:
+        """A level's `Wave.zones` and `Wave.zone_factors`.
 
         A corner takes the zone of the slot to its southeast, so all tiles round it agree.
         """
@@ -95,8 +94,7 @@ class Terrains:
         halvings = sum(
             self.halvings[at, np.append(plain, corner[firsts])] for at, corner in enumerate(corners)
         )
-        factors = np.ldexp(self.factors, -np.minimum(halvings, _MOST_HALVINGS))
-        return {"zones": kinds, "zone_factors": factors}
+        return kinds, np.ldexp(self.factors, -np.minimum(halvings, _MOST_HALVINGS))
 
     def _zones(self, domains: Words, seed: int) -> Ints:
         """Each slot's. Where the domains have settled a terrain, its zone grows round it."""

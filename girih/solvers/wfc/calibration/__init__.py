@@ -12,7 +12,7 @@ import numpy as np
 
 from girih.models.constraints.primitives import Sum
 from girih.models.constraints.routes import Connected, Route
-from girih.models.domains import BySlot
+from girih.models.domains import BySlot, product
 from girih.models.problem import Problem
 from girih.models.rules.shares import wanted_frequencies
 from girih.solvers.backend import Run
@@ -21,11 +21,11 @@ from girih.solvers.options import WfcOptions
 from girih.solvers.weights import ShareRange, nearest_within, share_ranges
 from girih.solvers.wfc.calibration.scaffold import flat_torus, scaffolded
 from girih.solvers.wfc.calibration.trials import Trials, Weights, draft_work
-from girih.solvers.wfc.engine import arc_consistent
+from girih.solvers.wfc.engine import arc_consistent, start_domains
 from girih.solvers.wfc.kernels.order import UNDIVIDED
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.streamliners import closed, is_strands, needs_maze, with_mazes, without
-from girih.solvers.wfc.targets import with_targets
+from girih.solvers.wfc.targets import Steered, with_targets
 from girih.solvers.wfc.terrains import terrains_of
 from girih.util.arrays import Bools, Floats, Ints
 
@@ -53,6 +53,22 @@ def calibrated(prepared: Prepared, run: Run, start: Words, options: WfcOptions) 
         trials = Trials(prepared, run.child(stats=run.stats), start, order, found)
         found = known[key] = _calibrate(trials, options.match_frequencies)
     return found
+
+
+def tuned_weights(problem: Problem, run: Run) -> Weights:
+    """For a solver with no feedback: calibrated to shares and counts, with this seed's zones."""
+    counts = any(isinstance(part, Sum) for part in problem.global_primitives)
+    if not (counts or problem.rules.shares or problem.derived(terrains_of)):
+        return problem.weights
+    prepared = problem.derived(Prepared)
+    if (start := start_domains(prepared, run)) is None:
+        return problem.weights
+    weights = calibrated(prepared, run, start, WfcOptions()).weights
+    if not isinstance(weights, Steered) or weights.terrains is None:
+        return weights
+    zones, factors = weights.terrains.laid_out(start, run.seed)
+    zoned = product(weights, BySlot(zones.view(np.int32), factors))
+    return BySlot(zoned.kinds, zoned.rows.clip(2.0**-900))
 
 
 def _calibrations(_: Problem) -> dict[object, Calibration | dict[int, Any]]:
