@@ -76,7 +76,7 @@ class _Repair:
         if self._is_valid(self.original):
             self.best = self.original
             return
-        # The original is broken, so one change is the least unless filling its blanks can mend it.
+        # The original is broken, so one change is the least unless filling its blanks is enough.
         self.least = int(np.array_equal(self.original < 0, self.problem.grid.numbers < 0))
         draft = self._descend(self.original)
         if self.best is None and self._programs:

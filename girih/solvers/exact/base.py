@@ -16,20 +16,19 @@ from girih.encodings.objective import add_objective
 from girih.errors import Unsupported
 from girih.models.constraints.kinds import Reduced
 from girih.models.constraints.primitives import Predicate, Primitive, SolverProgram, Sum
+from girih.models.constraints.routes import Route
 from girih.models.fields.field import field_of
 from girih.models.problem import Problem
 from girih.models.slots import Slots
 from girih.solvers import backend_named, worker
 from girih.solvers.backend import Backend, OutOfTime, Run
 from girih.solvers.exact.shares import steer_to_shares
-from girih.solvers.exact.value_order import ROOMY, is_rare, ranked
+from girih.solvers.exact.value_order import ROOMY, is_rare, ranked, reweighted
 from girih.solvers.isolation import called_in_worker, memory_allowance, offers_of
 from girih.solvers.jit.bits import pack, unpack
 from girih.solvers.lns import PlainLns, holds
 from girih.solvers.options import ExactOptions
-from girih.solvers.weights import share_ranges
 from girih.solvers.wfc import prune
-from girih.solvers.wfc.calibration import tuned_weights
 from girih.solvers.wfc.engine import arc_consistent
 from girih.solvers.wfc.prepared import Prepared
 from girih.util.arrays import Bools, Ints
@@ -96,22 +95,22 @@ class ExactBackend(Backend):
         return domains is not None and self.fill(problem, domains, run) is not None
 
     def _with_shares(self, problem: Problem, domains: Bools, run: Run) -> Ints | None:
-        """`fill`, by way of a level without the counts that is steered toward them."""
-        parts = problem.global_primitives
+        """`fill`, by way of a level without counts and routes that is steered to its shares."""
+        problem = reweighted(problem, run)
+        parts, shares = problem.global_primitives, problem.rules.shares
         counts = [part for part in parts if isinstance(part, Sum) and not is_rare(part)]
-        ranges = share_ranges(problem.slots, counts)
-        if not ranges or np.count_nonzero(domains.sum(axis=1) > 1) < ROOMY:
-            return self.fill(problem.with_weights(tuned_weights(problem, run)), domains, run)
-        rest = [part for part, _ in problem.requirements if part not in counts]
+        if not (counts or shares) or np.count_nonzero(domains.sum(axis=1) > 1) < ROOMY:
+            return self.fill(problem, domains, run)
+        # A route would be encoded anew for each window, which costs more than all the rest.
+        later = [*counts, *(part for part in parts if isinstance(part, Route))]
+        rest = [part for part, _ in problem.requirements if part not in later]
         relaxed = problem.with_constraints([Reduced(rest)])
-        # Without feedback, weights for a count can tip overlapping patterns into one texture.
-        weights = tuned_weights(relaxed if problem.rules.overlapping else problem, run)
-        if (patterns := self.fill(relaxed := relaxed.with_weights(weights), domains, run)) is None:
+        if (patterns := self.fill(relaxed, domains, run)) is None:
             return None
-        patterns = steer_to_shares(relaxed, patterns, ranges, partial(self._in_order, domains), run)
-        if holds(counts, problem.slots.tiles(patterns)):
+        patterns = steer_to_shares(relaxed, patterns, counts, partial(self._in_order, domains), run)
+        if holds(later, problem.slots.tiles(patterns)):
             return patterns
-        return self.fill(problem.with_weights(weights), domains, run, patterns)
+        return self.fill(problem, domains, run, patterns)
 
     def _best(self, problem: Problem, domains: Bools, level: Ints, run: Run) -> Ints:
         """The level with the highest score or, at the time limit, the best that was met."""
@@ -265,7 +264,7 @@ class ExactBackend(Backend):
             raise Unsupported("a check written in Python cannot be exported; `solve` takes it")
         domains = self.domains(problem, run)
         if domains is not None:
-            tuned = problem.with_weights(tuned_weights(problem, run))
+            tuned = reweighted(problem, run)
             candidates = ranked(tuned, domains, np.random.default_rng(run.seed), run)
             return self.build(problem, candidates, run, optimize)
         # Any one level will do for the predicates, since it is ruled out.

@@ -9,12 +9,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from girih.models.constraints.primitives import Sum
 from girih.models.domains import BySlot
 from girih.models.problem import Problem
 from girih.models.topology.balls import ball
 from girih.solvers.backend import Run
-from girih.solvers.lns import with_images
-from girih.solvers.weights import ShareRange
+from girih.solvers.lns import holds, with_images
+from girih.solvers.weights import ShareRange, share_ranges
 from girih.util.arrays import Ints
 
 _RADIUS = 6
@@ -26,14 +27,15 @@ _MOST_TILT = 16  # doublings of a weight; too few to bring in a tile of weight 0
 def steer_to_shares(
     problem: Problem,
     patterns: Ints,
-    ranges: Sequence[ShareRange],
+    counts: Sequence[Sum],
     redraw: Callable[[Problem, Ints, Ints, Run], Ints | None],
     run: Run,
 ) -> Ints:
-    """A level that is near every range, or as near as windows could bring it."""
+    """A level that is near the rules' shares and some counts, or as near as windows bring it."""
     slots, random = problem.slots, np.random.default_rng(run.seed)
+    ranges = share_ranges(slots, counts)
     level, tilt, stalls = slots.tiles(patterns).ravel(), 2, 0
-    while stalls < _MOST_STALLS and (far := [part for part in ranges if not part.is_near(level)]):
+    while stalls < _MOST_STALLS and (far := _far(problem, counts, level)):
         part = far[random.integers(len(far))]
         lack = _lack(part, level)
         wrong = part.cells[part.tiles[level[part.cells]] != (lack > 0)]
@@ -54,6 +56,12 @@ def steer_to_shares(
         if _miss(ranges, offered) < _miss(ranges, level):
             patterns, level, stalls = drawn, offered, 0
     return patterns
+
+
+def _far(problem: Problem, counts: Sequence[Sum], level: Ints) -> list[ShareRange]:
+    """A count's range lies inside its bounds, but a count that holds is left alone."""
+    broken = [count for count in counts if not holds([count], level)]
+    return [part for part in share_ranges(problem.slots, broken) if not part.is_near(level)]
 
 
 def _lack(part: ShareRange, level: Ints) -> float:

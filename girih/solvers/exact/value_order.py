@@ -5,20 +5,43 @@ its patterns that still fits from a weighted shuffle, draws as Wave Function Col
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from girih.encodings.candidates import Candidates, Ragged
-from girih.models.constraints.primitives import Sum
+from girih.models.constraints.kinds import Reduced
+from girih.models.constraints.primitives import Allowed, Primitive, Sum
 from girih.models.constraints.routes import Connected
 from girih.models.problem import Problem
 from girih.models.slots import Slots
 from girih.solvers.backend import Run
+from girih.solvers.wfc.calibration import tuned_weights
 from girih.util.arrays import Bools, Ints
 
 ROOMY = 64  # the open slots from which a level has a look to lose
 _BATCH = 2**17  # patterns shuffled between two looks at the clock
+
+
+def reweighted(problem: Problem, run: Run) -> Problem:
+    """The problem with weights that are calibrated to its shares, counts and terrains."""
+    has_counts = any(isinstance(part, Sum) for part in problem.global_primitives)
+    aimed = problem.derived(_to_calibrate) if has_counts else problem
+    return problem.with_weights(tuned_weights(aimed, run))
+
+
+def _to_calibrate(problem: Problem) -> Problem:
+    """The problem with its pins, and with those of its counts that weights are to meet."""
+    # Without feedback, weights for a count can tip overlapping patterns into one texture.
+    may_tip = problem.rules.overlapping and problem.rules.heights is None
+    parts: list[Primitive] = []
+    for part, _ in problem.requirements:
+        if isinstance(part, Sum) and is_rare(part):  # its minimum is planted
+            parts.append(replace(part, low=0, high=max(part.high - part.low, 0)))
+        elif isinstance(part, Allowed if may_tip else Allowed | Sum):
+            parts.append(part)
+    return problem.with_constraints([Reduced(parts)])
 
 
 def is_rare(total: Sum) -> bool:

@@ -145,7 +145,7 @@ def test_the_solver_makes_every_choice_under_a_count(backend, monkeypatch):
     problem = free(16, 16, girih.Count("B", min=200, max=200))
     monkeypatch.setattr(base.ExactBackend, "find", watched)
     monkeypatch.setattr("girih.solvers.wfc.engine.Search.level", pytest.fail)
-    monkeypatch.setattr(base, "tuned_weights", lambda problem, _: problem.weights)
+    monkeypatch.setattr(base, "reweighted", lambda problem, _: problem)
     tiles = girih.solve(problem, backend, 1).tiles
     assert tiles.sum() == 200
     assert len(made) > 1
