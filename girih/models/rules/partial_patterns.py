@@ -15,13 +15,9 @@ from girih.models.tiles.poses import Symmetry, posed_side, symmetry_poses
 from girih.models.topology.grid import Grid
 from girih.models.topology.staggered import array_indices
 from girih.util import limits
-from girih.util.arrays import Bools, Ints, RowFinder, number_rows
+from girih.util.arrays import Ints, RowFinder, number_rows
 
 _BEYOND, _BLANK = -1, -2
-
-
-def drawn_cells(rules: Rules) -> Bools:
-    return rules.drawn
 
 
 def learn_rhombuses(
