@@ -38,6 +38,8 @@ def load(
     ground: bool | None = None,
     by_row: bool | None = None,
     tile_size: Sides | None = None,
+    margin: int | None = None,
+    spacing: int | None = None,
     layers: str | Sequence[str] | None = None,
     levels: str | Sequence[str] | None = None,
     legend: AnyPath | Mapping[str, Any] | None = None,
@@ -72,6 +74,8 @@ def load(
         ground: Whether the example is a side view whose bottom rows stay at the bottom.
         by_row: Whether each pattern keeps to the heights at which the examples have it.
         tile_size: In pixels, to cut a picture into tiles.
+        margin: The pixels round the tiles of such a picture.
+        spacing: The pixels between them.
         layers: Those of an editor's map to learn from.
         levels: Those of an LDtk project to learn from.
         legend: The tags of a text example's characters.
@@ -82,7 +86,7 @@ def load(
         constraints: More of them, as objects or dicts.
         connected: Tiles that must form one component.
         complete: A partly drawn level to pin. It sets the size.
-        free: The tile that marks its undrawn cells.
+        free: The tile that marks its undrawn cells or, without one, those of the examples.
         redo: A part of it to leave undrawn: `(x, y, w, h)`, or the keys of a region.
         repair: A level for `solve` to change as little as possible. It sets the size.
         size_of: A level to take the size from.

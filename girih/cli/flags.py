@@ -60,6 +60,8 @@ _PROBLEM_FLAGS = {
     "ground": option(bool, None, "Keep the sample's bottom and top.", "--ground/--no-ground"),
     "by_row": option(bool, None, "Keep patterns at their heights.", "--by-row/--no-by-row"),
     "tile_size": option(str, "PIXELS", "Cut the image into tiles of this side, or WxH."),
+    "margin": option(int, "PIXELS", "The border round those tiles."),
+    "spacing": option(int, "PIXELS", "The gap between them."),
     "layers": option(str, "NAMES", "The layers to learn from, between commas."),
     "levels": option(str, "NAMES", "The levels of an LDtk project to learn from."),
     "legend": option(Path, "FILE", "A VGLC legend, whose words become tags."),
@@ -72,7 +74,7 @@ _PROBLEM_FLAGS = {
     "connected": option(str, "TILES", "Tiles or tags, between commas, that must be connected."),
     "complete": option(Path, "LEVEL", "A partly drawn level to fill in. It sets the size."),
     "redo": option(str, "X,Y,W,H", "A rectangle of that level to make anew."),
-    "free": option(str, "TILE", "What marks its undrawn cells.  [default: ?, clear or empty]"),
+    "free": option(str, "TILE", "What marks its undrawn cells, or else an example's."),
 }
 _INPUT = Annotated[
     Path, typer.Argument(metavar="INPUT", help="A problem file, a sample or a tileset.")

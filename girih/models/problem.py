@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from girih.errors import InputError
-from girih.models.constraints.kinds import Constraint
+from girih.models.constraints.kinds import Constraint, WholePiece
 from girih.models.constraints.primitives import Allowed, Primitive
 from girih.models.domains import BySlot, allowed_patterns, cell_factors, pattern_weights
 from girih.models.fields.couplings import Pairs
@@ -42,6 +42,7 @@ class Problem:
     constraints: tuple[Constraint, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)  # defaults for `solve`
     potentials: Potentials = field(default_factory=Potentials)
+    whole_pieces: tuple[WholePiece, ...] = ()  # not in the rules: a part of a level may cut one
 
     def __post_init__(self) -> None:
         for constraint in self.constraints:
@@ -91,14 +92,16 @@ class Problem:
 
     def with_only(self, constraints: Iterable[Constraint]) -> "Problem":
         """The same rules and grid under just these constraints: no potentials, no score of 0."""
-        problem = replace(self, constraints=tuple(constraints), potentials=Potentials())
+        problem = replace(
+            self, constraints=tuple(constraints), potentials=Potentials(), whole_pieces=()
+        )
         vars(problem)["slots"] = self.slots
         return problem
 
     @property
     def all_constraints(self) -> tuple[Constraint, ...]:
-        """The constraints, and then the bans that scores of 0 come to."""
-        return self.constraints + self._score_bans
+        """The constraints, then the bans that scores of 0 come to, then whole pieces."""
+        return self.constraints + self._score_bans + self.whole_pieces
 
     @cached_property
     def _score_bans(self) -> tuple[Constraint, ...]:

@@ -114,9 +114,15 @@ def _illegal_pairs(problem: Problem, level: Ints) -> Iterator[Fault]:
             continue
         cells, nexts = problem.derived_from_slots(_neighbour_pairs)[index]
         legal = relation.allows(level.take(cells), level.take(nexts))
-        for pair in () if legal.all() else np.stack([cells[~legal], nexts[~legal]], axis=1):
+        if legal.all():
+            continue
+        ahead, behind = map(problem.palette.following, (axis.forward, axis.backward))
+        for pair in np.stack([cells[~legal], nexts[~legal]], axis=1):
             first, second = level[pair]
-            yield Fault(pair, f'"{names[first]}" may not be {axis.relation} "{names[second]}",')
+            detail = f'"{names[first]}" may not be {axis.relation} "{names[second]}",'
+            if (missing := max(ahead[first], behind[second])) >= 0:
+                detail = f'a "{problem.palette[missing].stem}" is not whole: {detail}'
+            yield Fault(pair, detail)
 
 
 def _neighbour_pairs(slots: Slots) -> list[tuple[Ints, Ints]]:

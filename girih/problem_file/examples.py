@@ -14,6 +14,7 @@ from girih.formats.levels.registry import (
     BLANKS,
     FORMATS,
     is_image,
+    is_project,
     is_tiled_map,
     is_vox,
     read_level,
@@ -24,7 +25,7 @@ from girih.formats.tilesets.sheets import Cutter
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.tile import canonical_name
-from girih.problem_file.schema import SampleTable
+from girih.problem_file.schema import SampleTable, TilesetTable
 from girih.util.files import located, naming
 
 
@@ -45,6 +46,16 @@ def read_examples(table: SampleTable, folder: Path, cubic: bool) -> tuple[list[L
         examples = _without(examples, table.free)
     palette = Palette.merged(level.palette for level in examples)
     return examples, [level for source in negatives for level in read(source, palette)]
+
+
+def tile_pictures(tileset: TilesetTable | None, sample: SampleTable, folder: Path) -> list[Path]:
+    """The files of a folder, glob or list, if each is the art of one tile."""
+    given = sample.path if tileset is None else tileset.path
+    if given is None or sample.tile_size is not None:
+        return []
+    paths = _sources(given, sample, folder)
+    is_art = all(isinstance(path, Path) and (is_image(path) or is_vox(path)) for path in paths)
+    return paths if is_art and paths != [located(given, folder)] else []
 
 
 def negative_sources(table: SampleTable, folder: Path) -> list[Any]:
@@ -82,8 +93,13 @@ def _sources(given: Any, table: SampleTable, folder: Path) -> list[Any]:
 
 
 def _matches(source: Any, folder: Path, legend: Any) -> list[Any]:
-    """The files that a glob stands for, less the legend; anything else stands for itself."""
+    """The files of a glob, less the legend, or a folder's art; anything else stands for itself."""
     path = located(source, folder)
+    if isinstance(path, Path) and path.is_dir():
+        files = (file for file in sorted(path.iterdir()) if not file.name.startswith("."))
+        if not (pictures := [file for file in files if is_image(file) or is_vox(file)]):
+            raise InputError(f"{path}: this folder has no pictures")
+        return pictures
     if not isinstance(path, Path) or path.exists() or not glob.has_magic(str(source)):
         return [path]
     root = folder if isinstance(source, str) else Path()
@@ -93,14 +109,12 @@ def _matches(source: Any, folder: Path, legend: Any) -> list[Any]:
     return paths
 
 
-def _is_project(source: Any) -> bool:
-    return isinstance(source, Path) and source.suffix.lower() == ".ldtk"
-
-
 def _require_use(table: SampleTable, sources: Sequence[Any]) -> None:
-    projects = sum(map(_is_project, sources))
+    projects = sum(map(is_project, sources))
     if table.tile_size is not None and not all(map(is_image, sources)):
         raise InputError("tile_size applies only to images")
+    if (table.margin or table.spacing) and table.tile_size is None:
+        raise InputError("margin and spacing apply only with tile_size")
     if table.levels is not None and not projects:
         raise InputError("levels applies only to an LDtk project")
     if table.layers is not None and not projects and not any(map(is_tiled_map, sources)):
@@ -119,12 +133,16 @@ class _Reader:
         )
         maps = [source for source in sources if is_tiled_map(source)]
         self._maps = iter(tiled.read_examples(maps, self._layers) if maps else ())
-        self._cutter = None if table.tile_size is None else Cutter(table.tile_size)
+        self._cutter = (
+            None
+            if table.tile_size is None
+            else Cutter(table.tile_size, table.margin, table.spacing)
+        )
 
     def __call__(self, source: Any, palette: Palette | None = None) -> list[Level]:
         if is_tiled_map(source):
             return [next(self._maps)]
-        if _is_project(source):
+        if is_project(source):
             if palette is None or any(tile.origin for tile in palette):
                 return ldtk.read_examples(source, self._layers, self._levels)
         elif is_image(source) and (self._cutter or palette is None):

@@ -14,7 +14,7 @@ from girih.formats.levels.drawings import Drawing
 from girih.formats.levels.registry import FORMATS, is_tiled_map, read_level, read_mask
 from girih.formats.tiled.documents import kind_of
 from girih.formats.tiled.tiles import Origin
-from girih.models.constraints.kinds import Ban, Connected, Mirror, Pin
+from girih.models.constraints.kinds import Ban, Connected, Mirror, Pin, WholePiece
 from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.models.rules.rules import Rules
@@ -46,10 +46,7 @@ _SCHEMAS = {
     "grid": GridTable,
 }
 TABLE_OF_FLAG = {
-    key: table
-    for table, schema in _SCHEMAS.items()
-    for key in schema.__struct_encode_fields__
-    if key != "free"  # as a flag, it is about the level to complete
+    key: table for table, schema in _SCHEMAS.items() for key in schema.__struct_encode_fields__
 }
 _TABLE_OF_ENDING = {
     ".toml": None,
@@ -78,7 +75,12 @@ def _tables_of(source: Any, flags: Mapping[str, Any]) -> Mapping[str, Any]:
     if not isinstance(source, Path):
         return {"sample": {"rows" if is_rows(source) else "path": source}}
     if source.is_dir():
-        raise InputError("this is a folder; name a problem file, a sample or a tileset")
+        if not flags.get("match_edges"):
+            raise InputError(
+                "this is a folder; name a problem file, a sample or a tileset, "
+                "or give match_edges if it has a picture for each tile"
+            )
+        return {"tileset": {"path": source}}
     kind = kind_of(source)
     if kind == "tileset" or (kind == "map" and "subset" in flags):  # a Wang set of a map
         return {"tileset": {"path": source}}
@@ -93,6 +95,8 @@ def _overridden(tables: ProblemTables, flags: Mapping[str, Any]) -> ProblemTable
         if (name := TABLE_OF_FLAG.get(flag)) is None:
             continue
         table = getattr(tables, name)
+        if flag == "free" and (table is None or "complete" in flags):
+            continue  # it is about the level to complete
         if table is None and name != "adjacency" and flag != "negative":
             raise InputError(f"{flag} applies only to a {name}, and there is none")
         table = (table or {}) | {flag: located(value) if flag in _PATH_FLAGS else value}
@@ -108,7 +112,7 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
         mask = None if table.mask is None else read_mask(located(table.mask, folder))
         graph = None if table.graph is None else read_graph(located(table.graph, folder))
     size = table.size if table.size is not None or mask is None else mask.shape[::-1]
-    task = _task(flags)
+    task = _task(flags, tables)
     source = located(flags.get("complete", flags.get("repair", flags.get("size_of"))))
     entries = [(entry, folder) for entry in tables.constraint]
     entries += [(entry, Path()) for entry in _flag_constraints(flags)]
@@ -154,19 +158,21 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
     for number, (entry, base) in enumerate(entries, 1):
         with naming(f"constraint {number}"):
             constraints.append(build_constraint(entry, rules.palette, base))
-    problem = Problem(rules, grid, tuple(constraints), settings)
+    pieces = dict.fromkeys(tile.stem for tile in rules.palette if tile.piece)
+    whole = tuple(WholePiece(piece, grid.sides) for piece in pieces)
+    problem = Problem(rules, grid, tuple(constraints), settings, whole_pieces=whole)
     problem = with_potentials(problem, tables, folder)
     _ = problem.requirements  # checks the constraints while the file can still be named
     return problem
 
 
-def _task(flags: Mapping[str, Any]) -> str | None:
+def _task(flags: Mapping[str, Any], tables: ProblemTables) -> str | None:
     """What is to be done with a level, if one is given to edit."""
     if flags.keys() >= {"complete", "repair"}:
         raise InputError("give a level to complete or a level to repair, not both")
     if "redo" in flags and "complete" not in flags:
         raise InputError("redo names a part of a level to complete, and there is none")
-    if "free" in flags and "complete" not in flags:
+    if "free" in flags and "complete" not in flags and tables.sample is None:
         raise InputError("free marks the undrawn cells of a level to complete, and there is none")
     return next((task for task in ("redo", "complete", "repair") if task in flags), None)
 

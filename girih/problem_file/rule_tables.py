@@ -14,16 +14,17 @@ from girih.formats.tiled.documents import MAP_ENDINGS, TILESET_ENDINGS
 from girih.formats.tiled.tiles import Origin
 from girih.formats.tilesets import gumin, markovjunior
 from girih.formats.tilesets.legends import with_legend
-from girih.formats.tilesets.sheets import with_matched_edges
+from girih.formats.tilesets.sheets import read_pictures, with_matched_edges
 from girih.formats.xml_files import read_xml
 from girih.models.level import Level
 from girih.models.rules import authored
 from girih.models.rules.learned import Sample, without_pairs
 from girih.models.rules.rules import Rules
 from girih.models.rules.turned_tiles import with_turned_tiles
+from girih.models.tiles.palette import names_in
 from girih.models.tiles.poses import MIRRORS, symmetry_poses
 from girih.models.topology.grid import Grid
-from girih.problem_file.examples import negative_sources, read_examples
+from girih.problem_file.examples import negative_sources, read_examples, tile_pictures
 from girih.problem_file.grid_kinds import laid_on, least_grid
 from girih.problem_file.sample_models import learn_rules
 from girih.problem_file.schema import (
@@ -35,7 +36,7 @@ from girih.problem_file.schema import (
     convert,
 )
 from girih.problem_file.share_tables import with_shares
-from girih.problem_file.tile_tables import read_definitions
+from girih.problem_file.tile_tables import read_definitions, with_definitions
 from girih.util.files import by_ending, located, naming
 
 TILESET_IS_TILED = {".xml": False, **dict.fromkeys([*TILESET_ENDINGS, *MAP_ENDINGS, ".json"], True)}
@@ -55,44 +56,46 @@ def build_rules(
     with naming("[sample]"):
         defaults = {"model": "adjacent"} if adjacency.match_edges else {}
         sample = convert(defaults | (tables.sample or {}), SampleTable)
-    rules: Rules | None
-    negatives: list[Level] = []
     only_negative = sample.negative is not None and sample.path is None and sample.rows is None
-    if tables.sample is not None and not only_negative:
-        if tables.tileset is not None:
-            raise InputError("rules come from [sample] or from [tileset], not from both")
+    has_examples = tables.sample is not None and not only_negative
+    if has_examples and tables.tileset is not None:
+        raise InputError("rules come from [sample] or from [tileset], not from both")
+    with naming("[tileset]"):
+        tileset = None if tables.tileset is None else convert(tables.tileset, TilesetTable)
+
+    rules: Rules | None = None
+    negatives: list[Level] | None = None
+    if adjacency.match_edges and (pictures := tile_pictures(tileset, sample, folder)):
+        grid = least_grid(shape)
+        rules = Rules.of_tiles(read_pictures(pictures), {}, len(grid.size))
+    elif has_examples:
         rules, grid, negatives = _from_sample(sample, tables, folder, shape, mirrors)
-    elif tables.tileset is not None:
-        with naming("[tileset]"):
-            tileset = convert(tables.tileset, TilesetTable)
-        rules, grid = _from_tileset(tileset, folder, shape, adjacency.match_edges, drawing)
+    elif tileset is not None:
+        rules, grid = _from_tileset(tileset, tables, folder, shape, adjacency, drawing)
     elif tables.tiles:
-        rules, grid = None, least_grid(shape)
+        grid = least_grid(shape)
     else:
         raise InputError("there are no rules: give [sample], [tileset] or [tiles]")
     if rules is not None and grid.graph is not None:
         rules = authored.fitted_to_graph(rules, grid.axes)
-    axes, definitions = grid.axes, read_definitions(tables.tiles, grid, folder)
-    if rules is None:
-        rules = authored.rules_from_definitions(definitions, grid)
-    elif definitions:
-        with naming("[tiles]"):
-            rules = authored.amend_tiles(rules, definitions, axes)
+    rules, unruled = with_definitions(
+        rules, read_definitions(tables.tiles, grid, folder), adjacency, grid
+    )
+
     if adjacency.match_edges:
         with naming("[adjacency]"):
-            grid.require_kind(["square"], "match_edges")
-            rules = with_matched_edges(rules, adjacency.tolerance)
-    if only_negative:
-        negatives = _negatives(sample, folder, rules, grid)
-    if only_negative or adjacency.match_edges:  # otherwise they were taken out in learning
+            rules, unruled = with_matched_edges(rules, grid, adjacency.tolerance), False
+    if negatives is None or adjacency.match_edges:  # otherwise they were taken out in learning
+        negatives = negatives or _negatives(sample, folder, rules, grid)
         rules = without_pairs(rules, Sample([], sample.symmetry or 1, negatives=negatives))
     for tag, selector in tables.tags.items():
         with naming(f"[tags] {tag}"):
             rules = replace(rules, palette=rules.palette.tagged({tag: selector}, in_stacks=True))
-    if tables.adjacency is not None:
+    if tables.adjacency is not None or rules.palette.pieces:
         with naming("[adjacency]"):
+            only, allow, forbid = adjacency.only, adjacency.allow, adjacency.forbid
             rules = authored.amend_adjacency(
-                rules, axes, only=adjacency.only, allow=adjacency.allow, forbid=adjacency.forbid
+                rules, grid.axes, only=only, allow=allow, forbid=forbid, unruled=unruled
             )
     return with_shares(rules, tables), grid
 
@@ -123,6 +126,10 @@ def _from_sample(
     if table.legend is not None:
         legend = _file(table.legend, folder, "[sample] legend")
         rules = replace(rules, palette=with_legend(rules.palette, legend))
+    is_chosen = table.model is not None or table.n is not None
+    if rules.overlapping and not is_chosen and not all(map(rules.palette.knows, tables.tiles)):
+        by_pairs = msgspec.structs.replace(table, model="adjacent")  # no pattern has a new tile
+        return _from_sample(by_pairs, tables, folder, shape, mirrors)
     return rules, grid, negatives
 
 
@@ -156,7 +163,12 @@ def _file(given: Any, folder: Path, key: str) -> Path:
 
 
 def _from_tileset(
-    table: TilesetTable, folder: Path, shape: GridTable, by_pixels: bool, drawing: Any
+    table: TilesetTable,
+    tables: ProblemTables,
+    folder: Path,
+    shape: GridTable,
+    adjacency: AdjacencyTable,
+    drawing: Any,
 ) -> tuple[Rules, Grid]:
     path, subset = _file(table.path, folder, "[tileset] path"), table.subset
     if not by_ending(TILESET_IS_TILED, path, "read tilesets from"):
@@ -164,8 +176,11 @@ def _from_tileset(
         with naming(path):
             reader = markovjunior if root.tag == markovjunior.ROOT else gumin
             rules = reader.read_tileset(root, path, subset)
-    elif by_pixels and subset is None:
-        rules = Rules.of_tiles(wang.read_all_tiles(path), {})
+    elif subset is None and (
+        adjacency.match_edges or (adjacency.names and not wang.has_wang_set(path))
+    ):
+        named = {*adjacency.names, *names_in([list(tables.tiles), list(tables.tags.values())])}
+        rules = Rules.of_tiles(wang.read_all_tiles(path, named), {})
     else:
         rules = Rules.of_tiles(
             wang.read_tiles(path, subset, drawing if is_tiled_map(drawing) else None), {}
@@ -176,6 +191,9 @@ def _from_tileset(
     grid = least_grid(shape, own)
     if rules.palette[0].wang:
         return wang.wang_rules(rules.palette, grid), grid
+    if not rules.adjacency and adjacency.allow and adjacency.only is None:
+        # In a plain sheet all pairs are legal, so `allow` would add nothing.
+        rules = authored.amend_adjacency(rules, grid.axes, only=[])
     if grid.kind == "hex" != own.kind:
         raise InputError("the tileset's tiles have four sides, so they cannot fill a hex grid")
     return rules, grid

@@ -11,8 +11,9 @@ from msgspec import Meta, Struct
 
 from girih.errors import InputError, unknown
 from girih.models.level import Rows
-from girih.models.tiles.palette import Selector
+from girih.models.tiles.palette import Selector, names_in
 
+Natural = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 Edge = str | int | list[str | int]
 Schema = TypeVar("Schema", bound=Struct)
@@ -35,6 +36,8 @@ class SampleTable(Table, frozen=True):
     by_row: bool = False
     negative: Any = None
     tile_size: Positive | list[Positive] | None = None
+    margin: Natural = 0
+    spacing: Natural = 0
     layers: str | list[str] | None = None
     levels: str | list[str] | None = None
     free: str | int | None = None
@@ -51,6 +54,10 @@ class TileTable(Table, frozen=True):
     share: str | None = None
     color: str | None = None
     image: Any = None
+    rect: tuple[Natural, Natural, Positive, Positive] | None = None
+    size: Annotated[list[Positive], Meta(min_length=2, max_length=3)] | None = None
+    rows: Rows | None = None
+    level: Any = None
     edges: list[Edge] | dict[str, Edge] | None = None
     rotate: bool = False
     mirror: bool = False
@@ -64,6 +71,12 @@ class AdjacencyTable(Table, frozen=True):
     only: list[list[Selector]] | None = None
     allow: list[list[Selector]] = []
     forbid: list[list[Selector]] = []
+
+    @property
+    def names(self) -> set[str]:
+        """The tiles and tags that its entries spell out."""
+        entries = [*(self.only or ()), *self.allow, *self.forbid]
+        return set(names_in([entry[:1] + entry[-1:] for entry in entries]))
 
 
 class PotentialsTable(Table, frozen=True):

@@ -5,13 +5,24 @@ from pathlib import Path
 from typing import Any
 
 from girih.errors import InputError, unknown
-from girih.formats.images import pixels_of
-from girih.formats.levels.registry import is_vox
-from girih.formats.vox_file import read_volume
-from girih.models.rules.authored import Definition, sides_of
-from girih.models.tiles.tile import colour_art
-from girih.models.topology.grid import Grid
-from girih.problem_file.schema import TileTable, convert
+from girih.formats.levels.registry import read_level
+from girih.formats.tilesets.sheets import read_art
+from girih.models.rules.authored import (
+    Definition,
+    amend_tiles,
+    rules_from_definitions,
+    sides_of,
+    variants,
+)
+from girih.models.rules.new_tiles import with_new_tiles
+from girih.models.rules.rules import Rules
+from girih.models.tiles.palette import Palette
+from girih.models.tiles.pieces import block_of_size, block_of_tiles, piece_tiles
+from girih.models.tiles.poses import COMPASS, ring_of
+from girih.models.tiles.tile import Tile, canonical_name, colour_art
+from girih.models.topology.grid import Grid, size_text
+from girih.problem_file.schema import AdjacencyTable, TileTable, convert
+from girih.util.arrays import Bools, Pixels
 from girih.util.files import located, naming
 
 
@@ -21,6 +32,42 @@ def read_definitions(tiles: Mapping[str | int, Any], grid: Grid, folder: Path) -
         with naming(f"[tiles.{name}]"):
             definitions.append(_definition(str(name), convert(table, TileTable), sides, folder))
     return definitions
+
+
+def with_definitions(
+    rules: Rules | None, definitions: list[Definition], adjacency: AdjacencyTable, grid: Grid
+) -> tuple[Rules, Bools | bool]:
+    """The rules with what `[tiles]` says, and the new tiles whose neighbours are still open."""
+    new = [found for found in definitions if _is_new(found, rules, adjacency)]
+    others = [found for found in definitions if found not in new]
+    if rules is not None:
+        with naming("[tiles]"):
+            rules = amend_tiles(rules, others, grid.axes) if others else rules
+    elif others:
+        rules = rules_from_definitions(others, grid)
+    if rules is not None and not new:
+        return rules, False
+    known = Palette(()) if rules is None else rules.palette
+    tiles = [tile for found in new for tile in _new_tiles(found, known, grid)]
+    return with_new_tiles(rules, tiles, grid)
+
+
+def _is_new(definition: Definition, rules: Rules | None, adjacency: AdjacencyTable) -> bool:
+    """Whether it is added to the rules. An unknown name that nothing places is likelier a slip."""
+    if rules is None:
+        return definition.is_piece
+    if rules.palette.knows(name := canonical_name(definition.name)):
+        return False
+    given = definition.given
+    if (
+        definition.is_piece
+        or {name, *given.get("tags", ())} & adjacency.names
+        or (adjacency.match_edges and given.keys() & {"art", "voxels"})
+        or ("edges" in given and rules.palette[0].edges)
+    ):
+        return True
+    slip = rules.palette.unknown(name)
+    raise InputError(f"[tiles]: {slip} (to add a tile, say in [adjacency] what it may touch)")
 
 
 def _definition(name: str, table: TileTable, sides: Sequence[str], folder: Path) -> Definition:
@@ -34,10 +81,11 @@ def _definition(name: str, table: TileTable, sides: Sequence[str], folder: Path)
     if table.color is not None:
         given["art"] = colour_art(table.color)
     if table.image is not None:
-        if is_vox(image := located(table.image, folder)):
-            given["voxels"] = read_volume(image).voxels
-        else:
-            given["art"] = pixels_of(image)
+        given |= read_art(located(table.image, folder))
+    if table.rect is not None:
+        if table.image is None or "art" not in given:
+            raise InputError("rect is a part of a picture, so it needs one as image")
+        given["art"] = _cropped(given["art"], *table.rect)
     if table.edges is not None:
         edges = table.edges
         if isinstance(edges, list) and len(edges) == len(sides):
@@ -52,7 +100,35 @@ def _definition(name: str, table: TileTable, sides: Sequence[str], folder: Path)
         given["exits"] = _lanes(table.exits, sides)
     if table.tags is not None:
         given["tags"] = frozenset([table.tags] if isinstance(table.tags, str) else table.tags)
-    return Definition(name, given, table.rotate, table.mirror)
+    if sum(shape is not None for shape in (table.size, table.rows, table.level)) > 1:
+        raise InputError("give just one of size, rows and level")
+    size = table.size if table.size and max(table.size) > 1 else None
+    level = located(table.level, folder) if table.rows is None else table.rows
+    return Definition(name, given, table.rotate, table.mirror, size, level)
+
+
+def _new_tiles(definition: Definition, known: Palette, grid: Grid) -> list[Tile]:
+    """The variants of a tile, or the cells of those of a piece, which may hold known tiles."""
+    if not definition.is_piece:
+        return variants(definition, ring_of(grid.sides))
+    with naming(f"[tiles.{definition.name}]"):
+        grid.require_kind(("square", "cube"), "a piece of several cells")
+        name = canonical_name(definition.name)
+        if definition.size is not None:
+            block = block_of_size(name, definition.size)
+        else:
+            block = block_of_tiles(read_level(definition.level, known).names, known)
+        if len(block) > 1 and grid.kind != "cube":
+            raise InputError("the piece is 3D, but the grid is 2D; give it a size of three numbers")
+        return piece_tiles(name, block, definition.given, definition.poses(COMPASS), known)
+
+
+def _cropped(sheet: Pixels, x: int, y: int, width: int, height: int) -> Pixels:
+    art = sheet[y : y + height, x : x + width]
+    if art.shape[:2] != (height, width):
+        size = size_text(sheet.shape[1::-1])
+        raise InputError(f"rect {[x, y, width, height]} reaches beyond the {size} pixels of image")
+    return art.copy()
 
 
 def _lanes(exits: list[str | list[str]], sides: Sequence[str]) -> tuple[frozenset[str], ...]:

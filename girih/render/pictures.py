@@ -39,13 +39,18 @@ class EditorOrigin(Protocol):
 
 @lru_cache(maxsize=8)
 def own_art(palette: Palette) -> list[Pixels]:
-    """Each tile's art at its own size. One without gets a colour that no other tile has."""
+    """Each tile's art at its own size. A tile or piece without gets a colour of its own."""
     pictures = [
-        colour_art(tile.name) if tile.art is None and is_colour(tile.name) else tile.art
+        colour_art(tile.drawn_as) if tile.art is None and is_colour(tile.drawn_as) else tile.art
         for tile in palette
     ]
     taken = {picture.tobytes()[:3] for picture in pictures if picture is not None}
-    return [_spare_colour(n, taken) if art is None else art for n, art in enumerate(pictures)]
+    spare: dict[str, Pixels] = {}
+    for number, tile in enumerate(palette):
+        if pictures[number] is None and tile.drawn_as not in spare:
+            spare[tile.drawn_as] = _spare_colour(number, taken)
+    both = zip(palette, pictures, strict=True)
+    return [spare[tile.drawn_as] if art is None else art for tile, art in both]
 
 
 @lru_cache(maxsize=8)

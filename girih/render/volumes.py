@@ -32,7 +32,7 @@ def stacked(palette: Palette, colours: Pixels) -> Volume:
     `colours` has an extra, clear one, which draws -1.
     """
     colours = colours.copy()
-    colours[[tile.art is None and tile.name == EMPTY_NAME for tile in palette] + [False]] = 0
+    colours[[tile.art is None and tile.drawn_as == EMPTY_NAME for tile in palette] + [False]] = 0
     blocks = [
         tile.voxels if isinstance(tile, VoxelTile) else colour.reshape(1, 1, 1, 4)
         for tile, colour in zip([*palette, None], colours, strict=True)

@@ -54,7 +54,8 @@ def resized(problem: Problem, width: int, height: int, wrap: bool = False) -> Pr
     """The problem on a piece of the plane. A 3D one keeps its depth."""
     grid = problem.grid
     size, wraps = (width, height, *grid.size[2:]), (wrap, wrap, *grid.wrap[2:])
-    return replace(problem, grid=replace(grid, size=size, wrap=wraps))
+    upright = tuple(replace(whole, sides=("up", "down")) for whole in problem.whole_pieces)
+    return replace(problem, grid=replace(grid, size=size, wrap=wraps), whole_pieces=upright)
 
 
 def background(problem: Problem, reach: int, run: Run) -> Ints:

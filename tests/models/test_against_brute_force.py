@@ -17,6 +17,8 @@ from tests.tiny import all_levels, as_array, tiny
 
 CASES = Path(__file__).parents[1] / "cases"
 COUNTS = json.loads((CASES / "counts.json").read_text())
+# Other grids, and pieces, have twins of their own.
+FLAT = [case for case in COUNTS if not case.startswith(("spaces/", "pieces/")) or "/hole" in case]
 SEEDS = range(120)
 
 
@@ -25,7 +27,7 @@ def every_drawing(twin):
         yield dict(zip(twin.cells, names, strict=True))
 
 
-@pytest.mark.parametrize("case", [c for c in COUNTS if "spaces/" not in c or "/hole" in c])
+@pytest.mark.parametrize("case", FLAT)
 def test_the_twin_gives_the_known_counts(case):
     twin = Brute(tomllib.loads((CASES / f"{case}.toml").read_text()))
     problem = girih.load(CASES / f"{case}.toml")

@@ -89,7 +89,7 @@ def test_default_sizes():
     [
         ({"sise": 3}, 'did you mean "size"'),
         ({"subset": "a"}, "only to a tileset"),
-        ({"free": "x"}, "level to complete"),
+        ({"free": "x"}, 'unknown tile or tag "x"'),
         ({"complete": ["A?"], "size": (3, 3)}, "cannot be 3x3"),
     ],
 )

@@ -29,6 +29,7 @@ CHECKS: dict[str, Callable[[Subject], Iterator[Finding]]] = {
     "duplicate labels": labels.duplicate_labels,
     "symmetry letters": art.symmetry_letters,
     "seams": art.rule_seams,
+    "near edges": art.near_edges,
     "dead tiles": dead_tiles.dead_tiles,
     "plane and sizes": plane.plane,
     "isolated groups": groups.isolated_groups,

@@ -1,5 +1,6 @@
-"""`art-mismatch`: art that contradicts a symmetry letter or a rule."""
+"""`art-mismatch` and `near-edges`: art that contradicts a symmetry letter or a rule."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -13,6 +14,7 @@ from girih.analysis.lint.findings import Finding, Severity, Skipped, counted
 from girih.analysis.lint.seams import GROSS, SLIGHT, Art, Colours, difference
 from girih.analysis.lint.subject import Subject
 from girih.formats.tilesets.gumin import VARIANT_IN_POSE
+from girih.formats.tilesets.sheets import edge_distance, facing_edges
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.poses import COMPASS, POSES
@@ -22,6 +24,7 @@ from girih.reports.lint import Figure
 _MOST_BROKEN = 0.25  # art is meant to run on if it breaks at no more than this share of seams
 _MOST_BLAMED = 0.1  # and no more than this share of tiles is at fault
 _TEXTURED = 0.3  # the share of places by which textured art may differ
+_FAINT = 48  # of 255: no channel of an edge that nearly matches differs by more anywhere
 _LETTERS = {  # by the poses that leave a tile as it is; of two alike, the first
     frozenset(pose for pose in POSES if variants[pose] == 0): letter
     for letter, variants in reversed(VARIANT_IN_POSE.items())
@@ -44,7 +47,11 @@ class _Clash(NamedTuple):
 def symmetry_letters(subject: Subject) -> Iterator[Finding]:
     _require_art(subject)
     palette = subject.palette
-    firsts = {tile.family: tile for tile in palette if tile.family and not tile.poses[0]}
+    firsts = {
+        tile.family: tile
+        for tile in palette
+        if tile.family and not tile.poses[0] and not tile.piece
+    }
     # Variants that have pictures of their own may have perspective, so only the gross counts.
     turned = all(
         tile.look == firsts[tile.family].posed(tile.poses[0]).look
@@ -87,6 +94,40 @@ def rule_seams(subject: Subject) -> Iterator[Finding]:
     yield from findings
 
 
+def near_edges(subject: Subject) -> Iterator[Finding]:
+    """Under `match_edges`: edges that differ only faintly, and so were probably meant to join."""
+    if (tolerance := subject.rules.edge_tolerance) is None:
+        raise Skipped("the pairs do not come from match_edges")
+    needed, stark, missed, stranded = tolerance, np.inf, 0, False
+    concerned = np.zeros(len(subject.palette), bool)
+    for _, edges, near, far in facing_edges(subject.palette, subject.grid):
+        others = edges[np.unique(far)]
+        tiles_behind = np.unique(far, return_counts=True)[1]
+        for label in np.unique(near):
+            subject.budget.run.check_time()
+            distances = edge_distance(edges[label], others)
+            is_apart = distances > tolerance
+            is_faint = abs(others - edges[label]).max(axis=(1, 2)) <= _FAINT
+            stark = distances[is_apart & ~is_faint].min(initial=stark)
+            if (nearly := is_apart & is_faint).any():
+                needed = max(needed, distances[nearly].max())
+                missed += int(tiles_behind[nearly].sum() * (near == label).sum())
+                stranded |= bool(is_apart.all())
+                concerned |= near == label
+    if missed:
+        needed = math.ceil(needed)
+        risk = f"; from {stark:.3g} on, edges that plainly differ join too" * bool(stark <= needed)
+        yield Finding(
+            "near-edges",
+            Severity.WARNING if stranded else Severity.NOTE,
+            f"{counted(missed, 'pair')} of tiles cannot touch, though their edges nearly match",
+            subject.names(concerned),
+            f"set tolerance = {needed} to join them{risk}",
+            {"tolerance": needed, "pairs": missed},
+            subject.figures(np.flatnonzero(concerned[subject.rules.blocks[:, 0]])),
+        )
+
+
 def _edges(subject: Subject) -> list[Colours]:
     """By port, the art on that side of each tile."""
     if subject.is_learnt:
@@ -104,10 +145,13 @@ def _edges(subject: Subject) -> list[Colours]:
 def _broken_seams(subject: Subject, edges: list[Colours]) -> tuple[list[_Clash], int]:
     """The legal pairs whose art differs at all, and how many pairs were looked at."""
     broken, legal, budget = [], 0, subject.budget
+    inside = [subject.palette.following(side) >= 0 for side in subject.sides]
     for first, port in product(range(len(subject.palette)), range(0, len(edges), 2)):
         budget.run.check_time()
         if budget.left <= 0:
             budget.undecided += 1
+            continue
+        if inside[port][first]:  # a piece's art is one picture
             continue
         others = np.flatnonzero(subject.beside(port, subject.only(first)))
         shares = difference(edges[port][first], edges[port + 1][others])

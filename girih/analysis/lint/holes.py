@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
-from itertools import combinations
+from itertools import combinations, filterfalse
 from operator import and_
 
 import numpy as np
@@ -51,6 +51,8 @@ class _Gap:
             for port, relation in enumerate(relations)
         ]
         """By port and label: the live tiles that may stand in the gap."""
+        inside = (subject.palette.following(subject.facing(side)) >= 0 for side in subject.sides)
+        self._inside = [tiles[subject.rules.blocks[:, 0]] for tiles in inside]
 
     def showing(self, port: int, label: int) -> Bools:
         return np.asarray(self.subject.live & (self.subject.relations[port].far == label))
@@ -61,6 +63,10 @@ class _Gap:
 
     def fillers(self, hole: Hole) -> int:
         return reduce(and_, (self.fitting[port][label] for port, label in hole), self.everything)
+
+    def cuts_piece(self, hole: Hole) -> bool:
+        """Whether the gap lies within a piece, where no new tile could go."""
+        return any(self._inside[port][self.showing(port, label)].any() for port, label in hole)
 
     def is_least(self, hole: Hole) -> bool:
         """Whether nothing fills it, but something does without any one neighbour."""
@@ -84,7 +90,10 @@ def holes(subject: Subject) -> Iterator[Finding]:
     met, cells = _met_holes(gap)
     subject.budget.left //= 2
     spare = subject.budget.left
-    candidates = sorted({*met, *_all_holes(gap)}, key=lambda hole: (-met[hole], len(hole), hole))
+    candidates = sorted(
+        filterfalse(gap.cuts_piece, {*met, *_all_holes(gap)}),
+        key=lambda hole: (-met[hole], len(hole), hole),
+    )
     subject.budget.left = max(subject.budget.left, 0) + spare
     symmetries = _symmetries(subject)
     found: list[tuple[Hole, Ints, set[Hole]]] = []
@@ -211,7 +220,9 @@ def _finding(gap: _Gap, hole: Hole, patterns: Ints, met: tuple[int, int], more: 
     round_it = {side: beside[side] for side in sides_of(subject.grid.axes) if side in beside}
     closing = {subject.sides[port]: round_it[subject.sides[port]].name for port, _ in hole}
     edges = {
-        side: tile.edges[subject.facing(side)] for side, tile in round_it.items() if tile.edges
+        side: tile.edges[subject.facing(side)]
+        for side, tile in round_it.items()
+        if subject.facing(side) in tile.edges
     }
     cells = gap.patch.slots.cells(np.array([gap.slots[port] for port, _ in hole])).ravel().tolist()
     greedy = subject.report.greedy
@@ -244,7 +255,9 @@ def _remedy(
         pairs = (_placed(tile.name, side) for side, tile in round_it.items())
         return f"draw a tile, or add rules for one, that may have {listed(pairs)}"
     live = map(subject.tile, np.flatnonzero(subject.live))
-    if drawn := [tile.name for tile in live if all(tile.edges[at] == edges[at] for at in closing)]:
+    if drawn := [
+        tile.name for tile in live if all(tile.edges.get(at) == edges.get(at) for at in closing)
+    ]:
         return f"the edges of {named(drawn, 'or')} fit, but other rules keep it out: loosen them"
     if label := subject.palette[0].wang:
         return f"draw a tile with the label {_wang_id(label, edges)}"

@@ -155,7 +155,8 @@ def duplicate_labels(subject: Subject) -> Iterator[Finding]:
     alike: dict[Hashable, dict[str, int]] = defaultdict(dict)
     for index, tile in enumerate(subject.palette):
         # A tile's own turned copies are not a second drawing of a label.
-        alike[frozenset(tile.edges.items())].setdefault(tile.stem, index)
+        if tile.edges and not tile.piece:
+            alike[frozenset(tile.edges.items())].setdefault(tile.stem, index)
     groups = [list(group.values()) for group in alike.values() if len(group) > 1]
     absent = [
         wang_id
@@ -220,7 +221,7 @@ def _art_clash(subject: Subject, group: list[int], corners: bool) -> tuple[int, 
         if (share := float(difference(own[0], own).max())) < max(worst, SLIGHT):
             continue
         edges = np.stack([arts[tile].edge(side)[:, places] for tile in alike])
-        labels = number_labels([palette[tile].edges[side] for tile in alike])
+        labels = number_labels([palette[tile].edges.get(side) for tile in alike])
         peers = labels == labels[alike.index(drawn[0])]
         odd = int(np.argmax([difference(edge, edges[peers]).mean() for edge in own]))
         usual = np.bincount(labels, difference(own[odd], edges)) / np.bincount(labels)

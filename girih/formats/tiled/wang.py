@@ -83,7 +83,7 @@ def _wang_set(map_: Map, subset: str | None) -> tuple[Tileset, Terrains]:
     if not sets:
         raise InputError(
             "there is no Wang set; make one in Tiled (it calls them terrain sets), "
-            "or match the tiles by their pixels with --match-edges"
+            "match the tiles by their pixels with --match-edges, or list pairs in [adjacency]"
         )
     given = [terrains.wang_set.name for _, terrains in sets]
     names = [
@@ -108,8 +108,13 @@ def _lies_over_nothing(tiles: list[Tile]) -> bool:
     return ("0",) * 3 in sides and (len(outlines) > 1 or None in outlines)
 
 
-def read_all_tiles(path: Path) -> Palette:
-    """Every tile that shows something, whatever its Wang sets say."""
+def has_wang_set(path: Path) -> bool:
+    with naming(path):
+        return any(tileset.terrains for tileset in _home(path).map.tilesets)
+
+
+def read_all_tiles(path: Path, named: set[str]) -> Palette:
+    """Every tile that shows something or is named, whatever its Wang sets say."""
     with naming(path):
         home = _home(path)
         stacks = [(Cell(found.key, tile),) for found in home.map.tilesets for tile in found.ids]
@@ -117,7 +122,8 @@ def read_all_tiles(path: Path) -> Palette:
             replace(tile, weight=home.map.tileset(cell).probability(cell.id))
             for tile, (cell,) in zip(tiles_of(home, stacks), stacks, strict=True)
         ]
-        return editor_palette([tile for tile in tiles if not tile.is_clear])
+        kept = [tile for tile in tiles if not tile.is_clear or named & {tile.name, *tile.tags}]
+        return editor_palette(kept)
 
 
 def _home(path: Path) -> Home:

@@ -9,10 +9,10 @@ from numbers import Integral
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from girih.errors import InputError, unknown
-from girih.models.constraints import primitives, routes
+from girih.models.constraints import pieces, primitives, routes
 from girih.models.constraints.network import platforming, walking
 from girih.models.constraints.primitives import Allowed, Nogoods, Primitive
 from girih.models.level import Level, Rows
@@ -129,7 +129,9 @@ class Count(_Regional, frozen=True):
 
     def demand(self) -> str:
         amount = _range_text(self.min, self.max)
-        return f"{amount} of the cells {self.where()} must be {tiles_text(self.tiles)}"
+        if isinstance(self.min, str) or isinstance(self.max, str):
+            return f"{amount} of the cells {self.where()} must be {tiles_text(self.tiles)}"
+        return f"there must be {amount} of {tiles_text(self.tiles)} {self.where()}"
 
     def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
         if self.min is None and self.max is None:
@@ -138,7 +140,19 @@ class Count(_Regional, frozen=True):
         low = 0 if self.min is None else math.ceil(_amount(self.min, len(cells)))
         high = len(cells) if self.max is None else math.floor(_amount(self.max, len(cells)))
         low, high = min(low, len(cells) + 1), min(high, len(cells))
-        yield primitives.Sum(cells, palette.select(self.tiles), low, high)
+        tiles = palette.select(self.tiles)
+        once = pieces.counted_once(tiles, palette)
+        # A number counts pieces, and a share their cells.
+        by_number = [
+            not isinstance(bound, str) for bound in (self.min, self.max) if bound is not None
+        ]
+        if np.array_equal(once, tiles) or not any(by_number):
+            yield primitives.Sum(cells, tiles, low, high)
+        elif all(by_number):
+            yield primitives.Sum(cells, once, low, high, "such pieces")
+        else:
+            for bound in ("min", "max"):
+                yield from structs.replace(self, **{bound: None}).reduce(palette, grid)
 
 
 class Connected(_Global, frozen=True):
@@ -245,7 +259,7 @@ class Separation(_Global, frozen=True):
         first = palette.select(self.tiles)
         second = first if self.other is None else palette.select(self.other)
         if (distance := min(_natural(self.distance, "distance"), grid.cells)) > 1:
-            yield primitives.Apart(grid, first, second, distance)
+            yield pieces.between_pieces(primitives.Apart(grid, first, second, distance), palette)
 
 
 class MaxRun(_Global, frozen=True):
@@ -349,6 +363,26 @@ class AspRules(_Global, frozen=True):
                 raise InputError("give the text of the rules; the option `rules` takes a path")
             require_usable(text, palette)
         yield AspProgram(self.name or "the ASP rules", texts, grid, palette)
+
+
+@dataclass(frozen=True, eq=False)
+class WholePiece(Constraint):
+    """No border or hole on those sides cuts a piece. The rules of adjacency see to the rest."""
+
+    piece: str
+    sides: Sequence[str]
+    name: str | None = None
+
+    def demand(self) -> str:
+        return f'each "{self.piece}" must lie whole within the grid'
+
+    def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
+        goes_on = np.array([palette.following(side) >= 0 for side in grid.sides])
+        goes_on &= palette.select(self.piece) & np.isin(grid.sides, self.sides)[:, None]
+        ends = (grid.neighbours[grid.existing] < 0) & goes_on.any(axis=1)
+        if (at_end := ends.any(axis=1)).any():
+            kinds, which = np.unique(ends[at_end], axis=0, return_inverse=True)
+            yield Allowed(grid.existing[at_end], ~(kinds @ goes_on), which.ravel())
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """Authored rules: tiles with variants, edges and listed neighbours."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from girih.models.tiles.poses import (
     ring_poses,
 )
 from girih.models.tiles.tile import Tile, canonical_name
-from girih.models.tiles.voxels import VoxelTile
+from girih.models.tiles.voxels import changed
 from girih.models.topology.graph import ANY_SIDE
 from girih.models.topology.grid import AXES, Axis, Grid
 from girih.util.arrays import Bools
@@ -34,7 +34,7 @@ The middle word may also be the side of a that touches b.
 """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Definition:
     """What a user says of one tile, or of all variants of one."""
 
@@ -42,6 +42,20 @@ class Definition:
     given: Mapping[str, Any]  # fields of `Tile`: weight, art, edges, exits, tags; or voxels
     rotate: bool = False
     mirror: bool = False
+    size: Sequence[int] | None = None  # of a piece
+    level: Any = None  # the rows or the file of a piece that is made of other tiles
+
+    @property
+    def is_piece(self) -> bool:
+        return self.size is not None or self.level is not None
+
+    def poses(self, ring: Ring) -> list[int]:
+        """Those that it asks for."""
+        return [
+            pose
+            for number, pose in enumerate(ring_poses(ring))
+            if (self.rotate or number % len(ring) == 0) and (self.mirror or number < len(ring))
+        ]
 
 
 def family(
@@ -85,7 +99,7 @@ def rules_from_neighbours(palette: Palette, left_right: Iterable[tuple[int, int]
 def rules_from_definitions(definitions: Iterable[Definition], grid: Grid) -> Rules:
     """Rules from inline tiles alone. Touching edges must be equal."""
     ring = ring_of(grid.sides)
-    palette = Palette(tile for definition in definitions for tile in _variants(definition, ring))
+    palette = Palette(tile for definition in definitions for tile in variants(definition, ring))
     return Rules.of_tiles(palette, matching_edges(palette, grid.axes), len(grid.size))
 
 
@@ -116,7 +130,7 @@ def fitted_to_graph(rules: Rules, axes: Sequence[Axis]) -> Rules:
                 f'the rules do not say which tiles meet where a side "{axis.forward}" touches '
                 f'a side "{axis.backward}"'
             )
-    return _with_tables(rules, tables)
+    return with_tables(rules, tables)
 
 
 def amend_tiles(rules: Rules, definitions: Sequence[Definition], axes: Sequence[Axis]) -> Rules:
@@ -125,7 +139,7 @@ def amend_tiles(rules: Rules, definitions: Sequence[Definition], axes: Sequence[
     if not any("edges" in definition.given for definition in definitions):
         return rules
     matching = matching_edges(rules.palette, axes)
-    return _with_tables(
+    return with_tables(
         rules, {axis: rules.pair_table(axis.name) & matching[axis.name].table() for axis in axes}
     )
 
@@ -136,6 +150,8 @@ def amended_palette(palette: Palette, definitions: Iterable[Definition]) -> Pale
         name = canonical_name(definition.name)
         if definition.rotate or definition.mirror:
             raise InputError(f'tile "{name}": only inline tiles can take rotate or mirror')
+        if definition.is_piece:
+            raise InputError(f'"{name}" is a tile or tag already; give the piece another name')
         chosen = np.flatnonzero(palette.select(name))
         variants = [tiles[index].poses for index in chosen if tiles[index].family == name]
         if len(set(variants)) < len(variants) and definition.given.keys() & {"edges", "exits"}:
@@ -144,11 +160,11 @@ def amended_palette(palette: Palette, definitions: Iterable[Definition]) -> Pale
             )
         for index in chosen:
             tile = tiles[index]
-            said = _changed(Tile(name), definition.given).posed(
+            said = changed(Tile(name), definition.given).posed(
                 tile.poses[0] * (name == tile.family)
             )
             changes = {key: getattr(said, key) for key in definition.given}
-            tiles[index] = _changed(tile, changes | {"tags": tile.tags})
+            tiles[index] = changed(tile, changes | {"tags": tile.tags})
         for index in np.flatnonzero(palette.select(name, in_stacks=True)):
             tags = tiles[index].tags.union(definition.given.get("tags", ()))
             tiles[index] = replace(tiles[index], tags=tags)
@@ -162,8 +178,12 @@ def amend_adjacency(
     only: Sequence[Entry] | None = None,
     allow: Sequence[Entry] = (),
     forbid: Sequence[Entry] = (),
+    unruled: Bools | bool = False,
 ) -> Rules:
-    """Keep no pair but `only`, then add `allow`, then remove `forbid`."""
+    """Keep no pair but `only`, then add `allow`, then remove `forbid`.
+
+    Where `allow` speaks of a side of an `unruled` tile, it gives all that may stand there.
+    """
     if allow and rules.overlapping:
         raise InputError(
             "[adjacency] allow cannot add pairs under the overlapping model: "
@@ -173,9 +193,12 @@ def amend_adjacency(
     for axis, table in tables.items():
         if only is not None:
             table &= listed_pairs(rules.palette, only, axis, axes)
-        table |= listed_pairs(rules.palette, allow, axis, axes)
+        allowed = listed_pairs(rules.palette, allow, axis, axes)
+        if only is None:
+            table[unruled & allowed.any(axis=1)] = table[:, unruled & allowed.any(axis=0)] = False
+        table |= allowed
         table &= ~listed_pairs(rules.palette, forbid, axis, axes)
-    return _with_tables(rules, tables)
+    return with_tables(rules, tables)
 
 
 def listed_pairs(
@@ -198,18 +221,8 @@ def listed_pairs(
     return listed
 
 
-def _changed(tile: Tile, changes: Mapping[str, Any]) -> Tile:
-    """A tile with new fields. Flat art and voxels take each other's place."""
-    plain = {part.name: getattr(tile, part.name) for part in fields(Tile)} | dict(changes)
-    if "voxels" in changes:
-        return VoxelTile(**plain)
-    if "art" in changes and isinstance(tile, VoxelTile):
-        return Tile(**plain)
-    return replace(tile, **changes)
-
-
-def _variants(definition: Definition, ring: Ring | None) -> list[Tile]:
-    tile = _changed(Tile(canonical_name(definition.name)), definition.given)
+def variants(definition: Definition, ring: Ring | None) -> list[Tile]:
+    tile = changed(Tile(canonical_name(definition.name)), definition.given)
     if not (definition.rotate or definition.mirror):
         return [tile]
     if ring is None:
@@ -220,18 +233,11 @@ def _variants(definition: Definition, ring: Ring | None) -> list[Tile]:
                 f'tile "{tile.name}": its {side} edge cannot turn; give one label, or four for its '
                 "corners, clockwise from the north-west"
             )
-    every = ring_poses(ring)
-    looks = [(posed.joints, posed.look) for posed in map(tile.posed, every)]
-    poses = [
-        pose
-        for number, pose in enumerate(every)
-        if (definition.rotate or number % len(ring) == 0)
-        and (definition.mirror or number < len(ring))
-    ]
-    return family(tile, looks, poses, ring)
+    looks = [(posed.joints, posed.look) for posed in map(tile.posed, ring_poses(ring))]
+    return family(tile, looks, definition.poses(ring), ring)
 
 
-def matching_edges(palette: Palette, axes: Sequence[Axis]) -> dict[str, Relation]:
+def matching_edges(palette: Palette | Sequence[Tile], axes: Sequence[Axis]) -> dict[str, Relation]:
     bare = [tile for tile in palette if not tile.edges]
     if len(bare) == len(palette):
         return {}
@@ -240,17 +246,24 @@ def matching_edges(palette: Palette, axes: Sequence[Axis]) -> dict[str, Relation
     adjacency = {}
     for axis in axes:
         order = -1 if meet_reversed(axis.forward, axis.backward) else 1
-        edges = [tile.edges[axis.forward] for tile in palette]
-        edges += [tile.edges[axis.backward][::order] for tile in palette]
+        edges = [tile.edges.get(axis.forward, ()) for tile in palette]
+        edges += [tile.edges.get(axis.backward, ())[::order] for tile in palette]
         adjacency[axis.name] = Relation.equal(*np.split(number_labels(edges), 2))
     return adjacency
 
 
-def _with_tables(rules: Rules, tables: Mapping[Axis, Bools]) -> Rules:
-    """The rules with a new adjacency, less the patterns that hold a pair which it forbids."""
+def with_tables(rules: Rules, tables: Mapping[Axis, Bools]) -> Rules:
+    """The rules with a new adjacency, less the patterns that hold a pair which it forbids.
+
+    Whatever the tables say, the cells of a piece follow each other and nothing else.
+    """
     kept = np.ones(len(rules.patterns), bool)
     adjacency = {}
     for axis, table in tables.items():
+        following = rules.palette.following(axis.forward)
+        inner = np.flatnonzero(following >= 0)
+        table[inner] = table[:, following[inner]] = False
+        table[inner, following[inner]] = True
         adjacency[axis.name] = Relation.from_table(table)
         here, there = axis.overlap(rules.window)
         legal = table[rules.blocks[:, there], rules.blocks[:, here]]

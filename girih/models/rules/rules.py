@@ -53,6 +53,7 @@ class Rules:
     example_cells: Ints | None = None  # [tile]: the cells of the examples, as drawn, that hold it
     examples: tuple[Example, ...] = ()  # what the rules were learnt from, in each pose
     is_map: bool = False  # of the map model: levels are to be like the examples as a whole
+    edge_tolerance: float | None = None  # if the pairs come from matching the edges of art
     overhang: Bools | None = None  # [pattern, offset]: no tile, so it must fall on no cell
 
     def __post_init__(self) -> None:

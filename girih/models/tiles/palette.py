@@ -14,7 +14,7 @@ import numpy as np
 from girih.errors import InputError, unknown
 from girih.models.tiles.art import ArtFinder, same_edges
 from girih.models.tiles.poses import MIRRORS, compose
-from girih.models.tiles.tile import Tile, canonical_name
+from girih.models.tiles.tile import Offset, Tile, beside, canonical_name
 from girih.models.tiles.voxels import VoxelTile
 from girih.util import limits
 from girih.util.arrays import Bools, Floats, Ints
@@ -36,6 +36,15 @@ def tiles_text(selector: Selector) -> str:
     return f"{kept} other than " + (f"({left_out})" if " other than " in left_out else left_out)
 
 
+def names_in(selector: Any) -> Iterator[str]:
+    """The names and tags that a selector, or a list of them, spells out."""
+    if isinstance(selector, list | tuple | Mapping):
+        for part in selector.values() if isinstance(selector, Mapping) else selector:
+            yield from names_in(part)
+    else:
+        yield canonical_name(selector)
+
+
 class Palette:
     """The tiles of a problem or level, in the order of their indices."""
 
@@ -48,7 +57,7 @@ class Palette:
         for index, tile in enumerate(self._tiles):
             if self.indices[tile.name] != index:
                 raise InputError(f'two tiles are named "{tile.name}"')
-            for name in {tile.name, tile.stem}:
+            for name in tile.all_names:
                 self._groups[name].append(index)
         tile_names = set(self._groups)
         for index, tile in enumerate(self._tiles):
@@ -76,6 +85,13 @@ class Palette:
     def __contains__(self, name: object) -> bool:
         return canonical_name(str(name)) in self._groups
 
+    def knows(self, name: str | int) -> bool:
+        """Whether a name selects anything, if only stacks that hold it."""
+        return name in self or canonical_name(name) in self._stacks
+
+    def unknown(self, name: str) -> InputError:
+        return unknown("tile or tag", name, self._groups | self._stacks)
+
     def select(self, selector: Selector | Sequence[str], in_stacks: bool = False) -> Bools:
         """Which tiles a selector stands for.
 
@@ -95,8 +111,8 @@ class Palette:
             return chosen
         if not isinstance(selector, str | Integral):
             raise InputError(f"{selector!r} is not the name of a tile or tag")
-        if (name := canonical_name(selector)) not in self._groups and name not in self._stacks:
-            raise unknown("tile or tag", name, self._groups | self._stacks)
+        if not self.knows(name := canonical_name(selector)):
+            raise self.unknown(name)
         chosen[self._groups.get(name, [])] = True
         if in_stacks or name not in self._groups:
             chosen[self._stacks.get(name, [])] = True
@@ -120,6 +136,23 @@ class Palette:
             for name in sorted(tile.members):
                 stacks.setdefault(name, []).append(index)
         return stacks
+
+    @cached_property
+    def pieces(self) -> dict[str, dict[Offset, int]]:
+        """For each variant of a piece, the tile of each of its cells, in reading order."""
+        pieces: dict[str, dict[Offset, int]] = {}
+        for index, tile in enumerate(self):
+            if tile.piece:
+                pieces.setdefault(tile.piece.variant, {})[tile.piece.offset] = index
+        return pieces
+
+    def following(self, side: str) -> Ints:
+        """For each tile, the next cell of its piece on a side; -1 where the piece ends."""
+        following = np.full(len(self), -1)
+        for cells in self.pieces.values():
+            for offset, index in cells.items():
+                following[index] = cells.get(beside(offset, side), -1)
+        return following
 
     @cached_property
     def weights(self) -> Floats:
@@ -182,7 +215,8 @@ class Palette:
     def _by_joints(self) -> dict[Hashable, list[int]]:
         found: dict[Hashable, list[int]] = {}
         for index, tile in enumerate(self):
-            found.setdefault(tile.joints, []).append(index)
+            if tile.piece is None:
+                found.setdefault(tile.joints, []).append(index)
         return found
 
     @cached_property

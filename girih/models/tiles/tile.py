@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,16 @@ from girih.models.tiles.wang import WangLabel
 from girih.util.arrays import Pixels
 
 Edge = tuple[str, ...]
+Offset = tuple[int, ...]  # z, y and x within a piece
 
+STEPS = {
+    "east": (0, 0, 1),
+    "west": (0, 0, -1),
+    "south": (0, 1, 0),
+    "north": (0, -1, 0),
+    "up": (1, 0, 0),
+    "down": (-1, 0, 0),
+}
 TRANSPARENT = "#00000000"
 _COLOUR = re.compile(r"#[0-9a-f]{6}([0-9a-f]{2})?", re.IGNORECASE)
 
@@ -37,6 +47,18 @@ def colour_art(colour: str) -> Pixels:
     return np.frombuffer(bytes.fromhex(colour[1:].ljust(8, "f")), np.uint8).reshape(1, 1, 4)
 
 
+def beside(offset: Offset, side: str) -> Offset:
+    return tuple(place + step for place, step in zip(offset, STEPS[side], strict=True))
+
+
+class PieceCell(NamedTuple):
+    """A tile's place in a piece of several cells."""
+
+    variant: str  # the name of the piece in this pose
+    offset: Offset
+    copy_of: "Tile | None"  # if the piece is made of other tiles
+
+
 @dataclass(frozen=True, eq=False)
 class Tile:
     """What a user sees in one cell."""
@@ -54,6 +76,7 @@ class Tile:
     members: frozenset[str] = frozenset()  # of a stack: each name that a tile in it goes by
     turns: Mapping[int, str] = field(default_factory=dict)  # by pose: what it becomes; "" is none
     origin: object = None  # its place in an editor's file; only that file's format reads this
+    piece: PieceCell | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.weight < np.inf:
@@ -77,6 +100,21 @@ class Tile:
     def stem(self) -> str:
         """The name that it shares with its variants."""
         return self.family or self.name
+
+    @property
+    def drawn_as(self) -> str:
+        """The name that settles its colour, if it has no art."""
+        if self.piece is None:
+            return self.name
+        return self.piece.copy_of.name if self.piece.copy_of else self.stem
+
+    @property
+    def all_names(self) -> set[str]:
+        """The names that select it, tags aside."""
+        if self.piece is None:
+            return {self.name, self.stem}
+        copied = self.piece.copy_of.all_names if self.piece.copy_of else ()
+        return {self.name, self.stem, self.piece.variant, *copied}
 
     @property
     def joints(self) -> Hashable:

@@ -1,8 +1,8 @@
 """Tiles whose art is a block of voxels."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,3 +45,13 @@ class VoxelTile(Tile):
     @property
     def look(self) -> Hashable:
         return self.voxels.shape, self.voxels.tobytes()
+
+
+def changed(tile: Tile, changes: Mapping[str, Any]) -> Tile:
+    """A tile with new fields. Flat art and voxels take each other's place."""
+    plain = {part.name: getattr(tile, part.name) for part in fields(Tile)} | dict(changes)
+    if "voxels" in changes:
+        return VoxelTile(**plain)
+    if "art" in changes and isinstance(tile, VoxelTile):
+        return Tile(**plain)
+    return replace(tile, **changes)
