@@ -17,11 +17,13 @@ from girih.batches.progress import Entry, Progress, Summary
 from girih.batches.store import Store
 from girih.batches.tasks import Recipe, results
 from girih.errors import InputError, Unsupported
+from girih.formats.ldtk.writing import require_addable, write_levels
+from girih.formats.levels.registry import is_project
 from girih.formats.saved import Notice
 from girih.models.constraints.kinds import Check
 from girih.models.problem import Problem
 from girih.solvers.backend import OnProgress, OutOfTime, Status
-from girih.util.files import AnyPath
+from girih.util.files import AnyPath, write_files
 from girih.util.signals import unwinding
 
 _HELD_CELLS = 2**24  # of levels that wait to be put between those that are stored
@@ -92,7 +94,12 @@ class Batch:
         scale: int = 1,
         on_progress: OnProgress | None = None,
     ) -> Summary:
-        """Write the levels to a `.npy` file or a folder, or go on where such a run stopped."""
+        """Write the levels to a `.npy` file or a folder, or go on where such a run stopped.
+
+        An LDtk project gains them all at once.
+        """
+        if is_project(Path(path)) and formats is None and not Path(path).is_dir():
+            return self._add_to_project(Path(path), on_progress)
         endings = formats.split(",") if isinstance(formats, str) else formats
         with unwinding(), Store(Path(path), self._recipe.problem, endings, scale) as store:
             if self._seed_was_drawn and store.stored is not None:
@@ -114,6 +121,20 @@ class Batch:
                     if on_progress is not None:
                         on_progress("solving", progress.done / self.count)
             store.finish(self.summary)
+        return self.summary
+
+    def _add_to_project(self, path: Path, on_progress: OnProgress | None) -> Summary:
+        require_addable(self._recipe.problem.palette, path)
+        self._progress, made = Progress(self.count, self.first), []
+        with unwinding(), closing(self._rest(on_progress)) as rest:
+            for entry, result in rest:
+                if result.status is Status.UNSATISFIABLE:
+                    break
+                made += [result.saved()] if entry.has_level else []
+                if on_progress is not None:
+                    on_progress("solving", self._progress.done / self.count)
+        if made:
+            write_files(write_levels(made, path))
         return self.summary
 
     def _of_another_version(self, store: Store, stored: Manifest, path: AnyPath) -> Summary:

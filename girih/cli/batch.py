@@ -15,7 +15,7 @@ from girih.errors import InputError
 if TYPE_CHECKING:
     from girih.batches.progress import Summary
 
-Count = Annotated[int | None, flag("K", "Make K levels, into a folder or one .npy file.", min=1)]
+Count = Annotated[int | None, flag("K", "Make K levels, into a folder, .npy or .ldtk.", min=1)]
 Jobs = Annotated[int | None, flag("J", "With --count: use J processes.", min=1)]
 Cluster = Annotated[str | None, flag("ADDRESS", "With --count: use this Dask scheduler.")]
 Distinct = Annotated[bool, typer.Option("--distinct", help="With --count: leave out repeats.")]
@@ -90,11 +90,11 @@ def run_batch(
         tell(f"{summary.status}: there is no level\n{conflict}")
     else:
         heading = f"{summary.status}: {summary.solved:,} levels, seed {batch.seed}, {seconds:.3g} s"
-        tell("\n  ".join([" -> ".join([heading, *written]), *_remarks(summary)]))
+        tell("\n  ".join([" -> ".join([heading, *written]), *_remarks(summary, path)]))
     return EXIT_OF_STATUS[summary.status]
 
 
-def _remarks(summary: "Summary") -> list[str]:
+def _remarks(summary: "Summary", path: Path) -> list[str]:
     counts = {
         "attempts": summary.attempts,
         "failures": summary.failures,
@@ -108,6 +108,8 @@ def _remarks(summary: "Summary") -> list[str]:
     ]
     if summary.exhausted:
         lines.append(f"only {summary.solved:,} distinct levels exist, not {summary.asked:,}")
-    if summary.failures:
+    if summary.failures and path.suffix.lower() == ".ldtk":
+        lines.append("the failures were left out; a higher --time-limit may find them")
+    elif summary.failures:
         lines.append("run it again with a higher --time-limit to fill the gaps")
     return lines

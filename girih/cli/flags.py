@@ -95,7 +95,7 @@ class Source:
     def load(self, updates: Iterable[Path] = (), **more: Any) -> "Problem":
         """No output may replace a file that this reads, unless it is one of the `updates`."""
         from girih.api import load
-        from girih.formats.ldtk.reading import Origin
+        from girih.formats.ldtk.tiles import Origin
         from girih.formats.stacks import origins
 
         with files.recording_inputs() as inputs:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+import msgspec
 import numpy as np
 
 from girih.errors import InputError, unknown
@@ -30,8 +31,12 @@ def understood(path: Path, what: str) -> Iterator[None]:
             yield
         except InputError:
             raise
+        except msgspec.ValidationError as error:
+            raise InputError(f"this is not {what}: {error}") from None
+        except KeyError as error:
+            raise InputError(f'this is not {what}: "{error.args[0]}" is missing') from None
         except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError) as error:
-            raise InputError(f"this is not {what}: {error!r}") from None
+            raise InputError(f"this is not {what}: a value is wrong ({error})") from None
 
 
 def stack_name(parts: Iterable[str]) -> str:

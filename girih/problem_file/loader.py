@@ -10,8 +10,10 @@ import msgspec
 import numpy as np
 
 from girih.errors import InputError
+from girih.formats.ldtk import tiles as ldtk
 from girih.formats.levels.drawings import Drawing
 from girih.formats.levels.registry import FORMATS, is_tiled_map, read_level, read_mask
+from girih.formats.stacks import origins
 from girih.formats.tiled.documents import kind_of
 from girih.formats.tiled.tiles import Origin
 from girih.models.constraints.kinds import Ban, Connected, Mirror, Pin, WholePiece
@@ -214,6 +216,8 @@ def _grid_for(level: Level, like: Grid, source: Any) -> Grid:
 
 
 def _default_size(rules: Rules, learnt: bool) -> list[int]:
+    if (found := origins(rules.palette, ldtk.Origin)) and rules.heights is None:
+        return list(found[0].home.size)
     if rules.is_map:
         return list(max((grid for grid, _ in rules.examples), key=lambda grid: grid.cells).size)
     dimensions = len(rules.window) - _is_one_layer(rules)

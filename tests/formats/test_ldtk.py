@@ -8,7 +8,6 @@ import pytest
 
 import girih
 from girih.formats.ldtk.projects import Project
-from girih.formats.saved import Notice
 
 pytestmark = pytest.mark.filterwarnings("ignore::girih.formats.saved.Notice")
 
@@ -84,17 +83,30 @@ def test_every_project_gains_a_valid_level(folder, validate, tmp_path):
         assert moved == {(folder / link).resolve() for link in links if link}
 
 
+@pytest.mark.parametrize("name", ["Typical_TopDown_example", "SeparateLevelFiles"])
+def test_a_real_project_gains_a_batch(folder, validate, tmp_path, name):
+    problem = girih.load(path := folder / f"{name}.ldtk", n=2)
+    girih.solve_many(problem, 2, seed=1, jobs=1).save(out := tmp_path / "a.ldtk")
+    validate(read(out))
+    assert len(Project.read(out).levels) == len(Project.read(path).levels) + 2
+    assert girih.verify(problem, out) == []
+    assert len(girih.load(out, n=2).rules.patterns) == len(problem.rules.patterns)
+
+
 def test_all_else_stays_and_no_auto_tile_is_stale(folder, tmp_path):
     path = tmp_path / "game.ldtk"
     before = read(shutil.copyfile(folder / "AutoLayers_1_basic.ldtk", path))
-    result = girih.solve(girih.load(path, size=(8, 6)), seed=1)
-    with pytest.warns(Notice, match="no auto tiles yet. In LDtk"):
-        result.save(tmp_path / "a.ldtk", tmp_path / "b.ldtk")
+    some_walls = {"kind": "count", "tiles": "walls", "min": 9}
+    result = girih.solve(girih.load(path, size=(8, 6), constraints=[some_walls]), seed=1)
+    result.save(tmp_path / "a.ldtk", tmp_path / "b.ldtk")
     assert (tmp_path / "a.ldtk").read_bytes() == (tmp_path / "b.ldtk").read_bytes()
     after = read(tmp_path / "a.ldtk")
     [layer] = after["levels"].pop()["layerInstances"]
     assert after == before | {"nextUid": before["nextUid"] + 1}
-    assert (layer["autoLayerTiles"], layer["levelId"]) == ([], before["nextUid"])
+    assert layer["levelId"] == before["nextUid"]
+    walls = set(np.flatnonzero(result.values).tolist())
+    assert {tile["d"][1] for tile in layer["autoLayerTiles"]} >= walls != set()
+    assert all(tile["d"][1] < 8 * 6 for tile in layer["autoLayerTiles"])
     assert layer["intGridCsv"] == result.values.ravel().tolist()
     assert result.level.holds("walls").sum() == sum(layer["intGridCsv"])
 

@@ -5,15 +5,16 @@ import re
 import uuid
 from pathlib import Path
 
+from girih.formats.ldtk.levels import NAMES_NOTE, TAGS_NOTE, Home
 from girih.formats.ldtk.projects import Json, Project
-from girih.formats.ldtk.reading import NAMES_NOTE, Home, intgrid_values
+from girih.formats.ldtk.reading import intgrid_values
 from girih.models.tiles.palette import Palette
 from girih.render.pictures import mean_colours
 
 _GRID_SIZE, _LAYER_UID, _LAYER_NAME, _BACKGROUND = 16, 1, "Level", "#696A79"
 
 
-def new_project(palette: Palette, folder: Path) -> Home:
+def new_project(palette: Palette, path: Path) -> Home:
     """The project has no level yet; its model has just the fields that a new one does not set."""
     project, world = (
         str(uuid.uuid5(uuid.NAMESPACE_OID, repr((part, palette.names)))) for part in range(2)
@@ -67,7 +68,7 @@ def new_project(palette: Palette, folder: Path) -> Home:
         "fieldInstances": [],
         "layerInstances": [layer],
     }
-    return Home(Project(table, folder), model, [layer])
+    return Home(Project(table, path.absolute()), model, [layer], (16, 16))
 
 
 def _layer_definition(palette: Palette) -> Json:
@@ -84,6 +85,11 @@ def _layer_definition(palette: Palette) -> Json:
         for value, name, colour in zip(numbers, palette.names, colours, strict=True)
         if value
     ]
+    notes = []
+    if list(map(str, numbers)) != [*palette.names]:
+        notes.append(NAMES_NOTE + json.dumps(palette.names))
+    if tags := {tile.name: sorted(tile.tags) for tile in palette if tile.tags}:
+        notes.append(TAGS_NOTE + json.dumps(tags))
     return {
         "__type": "IntGrid",
         "type": "IntGrid",
@@ -99,9 +105,7 @@ def _layer_definition(palette: Palette) -> Json:
         **_empty("requiredTags", "excludedTags", "uiFilterTags"),
         **_empty("autoRuleGroups", "intGridValuesGroups"),
         "intGridValues": values,
-        "doc": None
-        if list(map(str, numbers)) == [*palette.names]
-        else NAMES_NOTE + json.dumps(palette.names),
+        "doc": " ".join(notes) or None,
     }
 
 

@@ -1,20 +1,29 @@
 """An LDtk project as its JSON, with the levels that lie in files of their own read in."""
 
-import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from girih.errors import InputError
 from girih.formats import stacks
+from girih.formats.ldtk.schema import Definitions, LayerDefinition, LevelFile, ProjectFile, Tileset
 from girih.formats.links import link_from, linked
+from girih.util.arrays import Pixels
 from girih.util.files import read_json
 
 Json = dict[str, Any]
 
+Part = int | tuple[tuple[int, int], ...]
+"""What one layer has in a cell: an IntGrid value, or the id and flips of each tile there."""
+
+Definition = TypeVar("Definition", LayerDefinition, Tileset)
+
+OWN_IID = "9121f000-"  # begins the id of each level that girih makes; LDtk keeps ids
 _LINKS = ("relPath", "__tilesetRelPath", "bgRelPath", "externalRelPath")
 
 understood = partial(stacks.understood, what="a project as LDtk saves it")
@@ -23,24 +32,30 @@ understood = partial(stacks.understood, what="a project as LDtk saves it")
 @dataclass(frozen=True, eq=False)
 class Project:
     table: Json
-    folder: Path  # the paths in the table start here
+    path: Path  # the paths in the table start at its folder
     level_files: Mapping[Path, Path] = field(default_factory=dict)  # and the project of each
 
     @classmethod
     def read(cls, path: Path) -> "Project":
         with understood(path):
-            level_files: dict[Path, Path] = {}
-            project = cls(read_json(path), path.parent.absolute(), level_files)
-            if re.match(r"0\.[0-7](\.|$)", version := project.table.get("jsonVersion", "")):
+            table, level_files = read_json(path), dict[Path, Path]()
+            if re.match(r"0\.[0-7](\.|$)", version := table.get("jsonVersion", "")):
                 raise InputError(
                     f"LDtk {version} is too old; save the project in LDtk 0.8 or later"
                 )
+            msgspec.convert(table, ProjectFile)
+            project = cls(table, path.absolute(), level_files)
             for level in project.levels:
                 if level["layerInstances"] is None:
-                    file = linked(level["externalRelPath"], project.folder)
-                    level["layerInstances"] = read_json(file)["layerInstances"]
+                    with understood(file := linked(level["externalRelPath"], project.folder)):
+                        msgspec.convert(own := read_json(file), LevelFile)
+                    level["layerInstances"] = own["layerInstances"]
                     level_files[file.resolve()] = path.resolve()
         return project
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
 
     @property
     def worlds(self) -> list[Json]:
@@ -51,10 +66,29 @@ class Project:
     def levels(self) -> list[Json]:
         return [level for world in self.worlds for level in world["levels"]]
 
-    def definition(self, kind: str, uid: int) -> Json:
-        """One of the "layers" or "tilesets"."""
-        definitions: dict[int, Json] = {entry["uid"]: entry for entry in self.table["defs"][kind]}
-        return definitions[uid]
+    def world_of(self, level: Json) -> Json:
+        for world in self.worlds:
+            if any(other["uid"] == level["uid"] for other in world["levels"]):
+                return world
+        return self.worlds[0]
+
+    def layer(self, layer: Json) -> LayerDefinition:
+        return _defined(self.definitions.layers, layer["layerDefUid"], "layer")
+
+    def tileset(self, layer: Json) -> Tileset:
+        return _defined(self.definitions.tilesets, layer["__tilesetDefUid"], "tileset")
+
+    @cached_property
+    def definitions(self) -> Definitions:
+        return msgspec.convert(self.table["defs"], Definitions)
+
+    @cached_property
+    def atlases(self) -> dict[int, Pixels | None]:
+        """By tileset uid."""
+        return {
+            tileset.uid: stacks.sheet_pixels(linked(tileset.rel_path or "", self.folder))
+            for tileset in self.definitions.tilesets
+        }
 
     def files(self, path: Path) -> dict[Path, bytes]:
         """The project saved at a path. This changes its table."""
@@ -92,13 +126,33 @@ class Project:
             for key, value in node.items():
                 if key in _LINKS:
                     node[key] = moved(value)
-                else:
+                elif key not in ("autoLayerTiles", "gridTiles"):
                     self._relink(value, path)
 
 
-def is_project(source: Any) -> bool:
-    return isinstance(source, Path) and source.suffix.lower() == ".ldtk"
+def is_generated(level: Json) -> bool:
+    """Whether girih made a level. Release 0.1.0 left only its name and an id of version 5."""
+    iid, name = level.get("iid", ""), level["identifier"].lower()
+    return bool(iid.startswith(OWN_IID) or (iid[14:15] == "5" and name.startswith("generated_")))
+
+
+def layer_parts(layer: Json) -> Sequence[Part]:
+    if layer["__type"] == "IntGrid":
+        return list(layer["intGridCsv"])
+    cells: list[tuple[tuple[int, int], ...]] = [()] * (layer["__cWid"] * layer["__cHei"])
+    for tile in layer["gridTiles"]:
+        x, y = (pixel // layer["__gridSize"] for pixel in tile["px"])
+        if 0 <= x < layer["__cWid"] and 0 <= y < layer["__cHei"]:
+            cells[y * layer["__cWid"] + x] += ((tile["t"], tile["f"] & 3),)
+    return cells
+
+
+def _defined(definitions: Sequence[Definition], uid: int, what: str) -> Definition:
+    for definition in definitions:
+        if definition.uid == uid:
+            return definition
+    raise InputError(f"a level uses the {what} with uid {uid}, which the project lacks")
 
 
 def _encoded(table: Json) -> bytes:
-    return json.dumps(table, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+    return msgspec.json.encode(table) + b"\n"

@@ -1,166 +1,142 @@
-"""A level added to a copy of its LDtk project, or to a new one."""
+"""Levels added to a copy of their LDtk project, or to a new one."""
 
-import json
-import math
 import re
 import uuid
 import warnings
 import zlib
-from collections.abc import Callable
-from copy import deepcopy
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from girih.errors import InputError
 from girih.formats.ldtk.new_project import new_project
-from girih.formats.ldtk.projects import Json, Project, understood
-from girih.formats.ldtk.reading import (
-    Home,
-    Origin,
-    Part,
-    atlas_position,
-    intgrid_values,
-    layer_parts,
-)
+from girih.formats.ldtk.projects import OWN_IID, Json, Project, understood
+from girih.formats.ldtk.reading import intgrid_values
+from girih.formats.ldtk.tiles import Origin
 from girih.formats.saved import Notice, Saved
 from girih.formats.stacks import origins
+from girih.models.tiles.palette import Palette
+from girih.util.files import require_writable
 
-_GAP = 2  # world grid steps between the new level and the others
+_GAP = 2  # steps of the world's grid between new levels and the others
 
 
 def write(saved: Saved, path: Path) -> dict[Path, bytes]:
-    level = saved.level
-    if level.tiles.ndim != 2 or level.kind != "square":
+    return write_levels([saved], path)
+
+
+def require_addable(palette: Palette, path: Path) -> None:
+    """Tiles from elsewhere get a new project, which a batch must not put in another's place."""
+    require_writable(path)
+    if path.exists() and not origins(palette, Origin):
+        raise InputError(
+            f"{path}: the tiles do not come from this project, so their levels cannot be added "
+            "to it; learn from it, or choose another output"
+        )
+
+
+def write_levels(levels: Sequence[Saved], path: Path) -> dict[Path, bytes]:
+    """The files of the project with these levels of one problem."""
+    first = levels[0].level
+    if first.tiles.ndim != 2 or first.kind != "square":
         raise InputError("an LDtk project holds only flat levels of square cells")
-    found = origins(level.palette, Origin)
+    found = origins(first.palette, Origin)
     if not found:
-        home = new_project(level.palette, path.parent.absolute())
-        found = [Origin(home, (value,)) for value in intgrid_values(level.palette)]
-    home = found[0].home
-    project = replace(home.project, table=deepcopy(home.project.table))
+        home = new_project(first.palette, path)
+        found = [Origin(home, (value,)) for value in intgrid_values(first.palette)]
+    home, stacks = found[0].home, [origin.stack for origin in found]
+    with understood(home.project.path):
+        project = replace(home.project, table=msgspec.to_builtins(home.project.table))
+        world = project.world_of(home.model)
+        added = [
+            _added(project, world, home.level_of(stacks, saved.level.tiles), saved)
+            for saved in levels
+        ]
+        if world["worldLayout"].startswith("Linear"):  # their order is all that counts
+            for level in added:
+                level["worldX"] = level["worldY"] = -1
+        else:
+            _lay_in_a_row(world, added, path)
     with understood(path):
-        added = _blank_level(project, home, saved)
-        layers = {layer["layerDefUid"]: layer for layer in added["layerInstances"]}
-        for depth, model in enumerate(home.layers):
-            parts = [*(origin.stack[depth] for origin in found), None]
-            cells = [parts[at] for at in level.tiles.flat]
-            if home.is_drawing and len(old := layer_parts(model)) == len(cells):
-                cells = [was if new is None else new for new, was in zip(cells, old, strict=True)]
-            _fill(layers[model["layerDefUid"]], cells, home)
-        if any(layer.get("autoRuleGroups") for layer in project.table["defs"]["layers"]):
-            warnings.warn(
-                f'{path}: the level "{added["identifier"]}" has no auto tiles yet. In LDtk, open '
-                "each layer's rules, switch its top group off and on, and save",
-                Notice,
-                stacklevel=1,
-            )
         return project.files(path)
 
 
-def _blank_level(project: Project, home: Home, saved: Saved) -> Json:
-    """Add a level with the model's settings. Only that of a drawing has its other layers too."""
-    world = next(
-        (
-            world
-            for world in project.worlds
-            if any(level["uid"] == home.model["uid"] for level in world["levels"])
-        ),
-        project.worlds[0],
-    )
+def _added(project: Project, world: Json, level: Json, saved: Saved) -> Json:
+    """A copy of a level, added with fresh ids, also where its entities refer to one another."""
     uid = project.table["nextUid"]
     project.table["nextUid"] += 1
-    checksum = zlib.crc32(saved.level.tiles.astype("<i4").tobytes())
+    # The same seed must give the same file.
+    salt = f"{level.get('iid')}/{uid}/{zlib.crc32(saved.level.tiles.astype('<i4').tobytes())}"
+    layers = level["layerInstances"]
+    entities = [entity for layer in layers for entity in layer["entityInstances"]]
+    iids = [
+        str(uuid.uuid5(uuid.NAMESPACE_OID, f"{salt}/{number}"))
+        for number in range(1 + len(layers) + len(entities))
+    ]
+    iids[0] = OWN_IID + iids[0][len(OWN_IID) :]
+    parts = [level, *layers, *entities]
+    # A level without entities has no references to itself: its fields mean the model's.
+    fresh = {part.get("iid"): iid for part, iid in zip(parts, iids, strict=True) if entities}
 
-    def iid(part: object) -> str:  # the same seed must give the same file
-        return str(
-            uuid.uuid5(uuid.NAMESPACE_OID, f"{home.model.get('iid')}/{uid}/{checksum}/{part}")
-        )
+    def renewed(node: Any) -> Any:
+        text = msgspec.json.encode(node).decode()
+        text = re.sub(r"[0-9a-f-]{36}", lambda old: fresh.get(old[0], old[0]), text)
+        return msgspec.json.decode(text)
 
-    level = deepcopy(home.model)
-    is_copy = home.is_drawing and saved.level.size == (
-        home.layers[0]["__cWid"],
-        home.layers[0]["__cHei"],
-    )
-    if is_copy:
-        level = _moved_copy(level, iid, _free_place(world))
-    else:
-        level["pxWid"], level["pxHei"] = (
-            cells * home.layers[0]["__gridSize"] for cells in saved.level.size
-        )
-        level |= dict.fromkeys(["bgRelPath", "bgPos", "__bgPos"])
+    for layer, iid in zip(layers, iids[1:], strict=False):
+        layer |= {"iid": iid, "levelId": uid, "entityInstances": renewed(layer["entityInstances"])}
     level |= {
         "identifier": _identifier(project, saved.origin.get("seed", uid)),
-        "iid": iid("level"),
+        "iid": iids[0],
         "uid": uid,
         "useAutoIdentifier": False,
-        **_free_place(world),
+        "fieldInstances": renewed(level["fieldInstances"]),
         "__neighbours": [],
         "externalRelPath": None,
     }
-    filled = [layer["layerDefUid"] for layer in home.layers]
-    for layer in level["layerInstances"]:
-        layer |= {"iid": iid(layer["layerDefUid"]), "levelId": uid, "autoLayerTiles": []}
-        if not is_copy:
-            for axis in "XY":
-                layer[f"__pxTotalOffset{axis}"] -= layer[f"pxOffset{axis}"]
-                layer[f"pxOffset{axis}"] = 0
-        if not is_copy or layer["layerDefUid"] in filled:
-            columns, rows = (
-                math.ceil(level[key] / layer["__gridSize"]) for key in ("pxWid", "pxHei")
-            )
-            layer |= {"__cWid": columns, "__cHei": rows, "gridTiles": [], "entityInstances": []}
-            layer["intGridCsv"] = [0] * (columns * rows) if layer["__type"] == "IntGrid" else []
-            layer |= {"intGrid": []} if "intGrid" in layer else {}
     world["levels"].append(level)
     return level
 
 
-def _moved_copy(level: Json, iid: Callable[[object], str], place: Json) -> Json:
-    """A level with fresh ids, also where its entities refer to one another."""
-    fresh = {level.get("iid"): iid("level")}
-    for layer in level["layerInstances"]:
-        fresh[layer.get("iid")] = iid(layer["layerDefUid"])
-        for entity in layer["entityInstances"]:
-            fresh[entity.get("iid")] = iid(entity.get("iid"))
-            for axis in "XY":
-                if entity.get(f"__world{axis}") is not None:
-                    entity[f"__world{axis}"] += place[f"world{axis}"] - level[f"world{axis}"]
-    text = re.sub(r"[0-9a-f-]{36}", lambda old: fresh.get(old[0], old[0]), json.dumps(level))
-    copy: Json = json.loads(text)
-    return copy
-
-
-def _fill(layer: Json, parts: list[Part | None], home: Home) -> None:
-    for cell, part in enumerate(parts):
-        if isinstance(part, int):
-            layer["intGridCsv"][cell] = part
-            if part and "intGrid" in layer:  # the form that came before, kept until LDtk 1.0
-                layer["intGrid"].append({"coordId": cell, "v": part - 1})
-        elif part:
-            pixels = [layer["__gridSize"] * place for place in divmod(cell, layer["__cWid"])[::-1]]
-            for tile, flips in part:
-                source = atlas_position(home.tileset(layer), tile)
-                # The editor goes by `d`, and games by `px`.
-                entry = {"px": pixels, "src": source, "f": flips, "t": tile, "d": [cell], "a": 1}
-                layer["gridTiles"].append(entry)
-
-
 def _identifier(project: Project, seed: Any) -> str:
     styles = {"Uppercase": "GENERATED", "Lowercase": "generated"}
-    stem = styles.get(project.table.get("identifierStyle", ""), "Generated") + re.sub(
-        r"\W", "", f"_{seed}"
-    )
+    stem = styles.get(project.table.get("identifierStyle", ""), "Generated")
+    stem += re.sub(r"\W", "", f"_{seed}")
     taken = {level["identifier"].lower() for level in project.levels}
     names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
     return next(name for name in names if name.lower() not in taken)
 
 
-def _free_place(world: Json) -> Json:
-    """To the right of all other levels. A linear layout has no positions."""
-    if world["worldLayout"].startswith("Linear"):
-        return {"worldX": -1, "worldY": -1}
-    step = world["worldGridWidth"]
-    right = max(level["worldX"] + level["pxWid"] for level in world["levels"])
-    return {"worldX": (right // step + _GAP) * step, "worldY": 0}
+def _lay_in_a_row(world: Json, added: list[Json], path: Path) -> None:
+    """Side by side, to the right of all other levels, whose neighbours so stay as they are."""
+    across, down = world["worldGridWidth"], world.get("worldGridHeight")
+    is_gridded = world["worldLayout"] == "GridVania"
+    right = max(level["worldX"] + level["pxWid"] for level in world["levels"][: -len(added)])
+    x = (right // across + _GAP) * across
+    for level in added:
+        for layer in level["layerInstances"]:
+            for entity in layer["entityInstances"]:
+                if entity.get("__worldX") is not None:
+                    entity["__worldX"] += x - level["worldX"]
+                    entity["__worldY"] -= level["worldY"]
+        level["worldX"], level["worldY"] = x, 0
+        x += level["pxWid"]
+        x += -x % across if is_gridded else 0
+    for west, east in pairwise(added):
+        if west["worldX"] + west["pxWid"] == east["worldX"]:
+            for level, other, side in ((west, east, "e"), (east, west, "w")):
+                # Before LDtk 1.0, levels had no iid.
+                key = "iid" if "iid" in world["levels"][0] else "uid"
+                level["__neighbours"].append({f"level{key.title()}": other[key], "dir": side})
+    width, height = added[0]["pxWid"], added[0]["pxHei"]
+    if is_gridded and (width % across or height % down):
+        warnings.warn(
+            f"{path}: levels of {width}x{height} pixels do not fill the world's grid of "
+            f"{across}x{down}; without a size, girih chooses one that does",
+            Notice,
+            stacklevel=1,
+        )

@@ -8,8 +8,7 @@ import numpy as np
 
 from girih.errors import InputError
 from girih.formats.ldtk import reading as ldtk_reading
-from girih.formats.ldtk.projects import is_project
-from girih.formats.levels.registry import is_image, is_tiled_map, is_vox, read_level
+from girih.formats.levels.registry import is_image, is_project, is_tiled_map, is_vox, read_level
 from girih.formats.stacks import EMPTY
 from girih.formats.tiled import reading as tiled_reading
 from girih.models.level import Level

@@ -133,9 +133,11 @@ def _made_tileset(level: Level, scale: int, path: Path) -> tuple[list[Origin], d
     )
     # The picture is not there yet, and an older one must not be measured in its place.
     entry = SubElement(element, "image", texts(width=image.width, height=image.height))
-    for index, name in enumerate(level.tile_names):
+    for index, tile in enumerate(level.palette):
         properties = SubElement(SubElement(element, "tile", id=str(index)), "properties")
-        SubElement(properties, "property", name=NAME_PROPERTY, value=name)
+        SubElement(properties, "property", name=NAME_PROPERTY, value=tile.name)
+        for tag in sorted(tile.tags):
+            SubElement(properties, "property", name=tag, type="bool", value="true")
     tileset = Tileset(element)
     sheet = _place_for(content := png_bytes(image), path)
     entry.set("source", str(sheet.absolute()))
