@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
 import girih.api
-from girih.cli import terminal
+from girih.cli import app, terminal
 from girih.formats.saved import Notice
 
 
@@ -156,3 +157,10 @@ def test_a_notice_is_one_plain_line(run, monkeypatch):
     original = girih.api.load
     monkeypatch.setattr("girih.api.load", load)
     assert run("inspect coast.toml").stderr == "a.png: it looks enlarged\n"
+
+
+def test_a_masked_text_level_is_an_example_with_free(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("level.txt").write_text(" AB \nABBA\n")
+    done = CliRunner().invoke(app, ["inspect", "level.txt", "--n", "1", "--free", " ", "--json"])
+    assert [tile["name"] for tile in json.loads(done.stdout)["tile_list"]] == ["A", "B"]
