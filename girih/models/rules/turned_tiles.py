@@ -14,7 +14,7 @@ import numpy as np
 from girih.models.level import Level
 from girih.models.tiles.art import ArtFinder, same_edges
 from girih.models.tiles.palette import Palette
-from girih.models.tiles.poses import compose, posed_array
+from girih.models.tiles.poses import compose, inverse, posed_array
 from girih.models.tiles.tile import Tile
 from girih.util import limits
 from girih.util.arrays import Pixels
@@ -90,23 +90,31 @@ class _Turner:
         if on_screen is None:
             return index if is_ground else None
         art = None if tile.art is None else posed_array(tile.art, on_screen, (0, 1))
-        if tile.art is not None and art is not None:
-            for other in self._finder.find(art, index):
-                if self._tiles[other].tags == tile.tags:
-                    return other
+        flipped = None if origin is None else origin.flipped(on_screen)
+        twin = self._twin(index, on_screen)
+        # Of two tiles that look the same, only one can be what their twin turns back into.
+        if twin is not None and (not flipped or self._twin(twin, inverse(on_screen)) == index):
+            return twin
         if is_ground and (
             tile.art is None or art is None or same_edges(tile.art, art, roughly=True)
         ):
             return index  # it has a texture, but no direction
-        if origin is not None and (flipped := origin.flipped(on_screen)):
+        if flipped is not None:
             return self._number(flipped, art, index, pose)
         if tile.art is None or art is None or is_diamond or self._kind == "hex":
             return index if is_ground else None
         return index if same_edges(tile.art, art, roughly=False) else None
 
+    def _twin(self, index: int, pose: int) -> int | None:
+        """The tile that has this one's art in a pose."""
+        tile = self._tiles[index]
+        art = None if tile.art is None else posed_array(tile.art, pose, (0, 1))
+        found = () if art is None else self._finder.find(art, index)
+        return next((other for other in found if self._tiles[other].tags == tile.tags), None)
+
     def _number(self, origin: Flippable, art: Pixels | None, index: int, pose: int) -> int:
-        """That of a flipped tile, which is added unless one that looks the same is there."""
-        look = origin if art is None else (art.shape, art.tobytes(), self._tiles[index].tags)
+        """That of a flipped tile, which is added unless another of its poses looks the same."""
+        look = origin if art is None else (art.shape, art.tobytes(), index)
         if origin not in self._known and look not in self._known:
             self._known[origin] = self._known[look] = len(self._tiles) + len(self.added)
             self.added[origin] = index, pose

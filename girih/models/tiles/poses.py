@@ -83,6 +83,11 @@ def compose(second: int, first: int) -> int:
     return _number(degrees % 360, earlier.mirrored != later.mirrored, _ALL[max(first, second)].ring)
 
 
+def inverse(pose: int) -> int:
+    degrees, mirrored, ring = _ALL[pose]
+    return pose if mirrored else _number(-degrees % 360, False, ring)
+
+
 def posed_array(array: Array, pose: int, axes: tuple[int, int] = (-2, -1)) -> Array:
     """An array in a pose; `axes` are its y and x. A hexagon's art has them first."""
     degrees, mirrored, ring = _ALL[pose]
