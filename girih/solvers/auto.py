@@ -34,7 +34,7 @@ class Auto(Wfc):
 
     def choose(self, problem: Problem, options: Mapping[str, Any]) -> Backend:
         """A soft problem goes to a soft backend, and an option to the backend that has it."""
-        if is_map(problem) and not (options or problem.potentials.pairs):
+        if is_map(problem) and not options:
             return self
         if _has_programs(problem):
             return backend_named("asp")
@@ -43,7 +43,9 @@ class Auto(Wfc):
         if options:
             soft = not options.keys().isdisjoint(SamplerOptions.__struct_fields__)
         else:
-            soft = problem.is_soft and not problem.rules.overlapping
+            # Scores are weights to the native search, which is far quicker at counts and routes.
+            soft = bool(problem.potentials.pairs) if problem.global_primitives else problem.is_soft
+            soft &= not problem.rules.overlapping
         return backend_named("gibbs") if soft else self
 
     def search(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
