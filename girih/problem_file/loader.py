@@ -219,7 +219,8 @@ def _default_size(rules: Rules, learnt: bool) -> list[int]:
     if (found := origins(rules.palette, ldtk.Origin)) and rules.heights is None:
         return list(found[0].home.size)
     if rules.is_map:
-        return list(max((grid for grid, _ in rules.examples), key=lambda grid: grid.cells).size)
+        # A turned copy of a hex map has as many tiles as its original, in a larger rectangle.
+        return list(max(rules.examples, key=lambda each: (each.tiles >= 0).sum()).grid.size)
     dimensions = len(rules.window) - _is_one_layer(rules)
     size = [CUBE_SIDE if dimensions == 3 else SAMPLE_SIDE if learnt else TILESET_SIDE] * dimensions
     if rules.heights is not None and rules.heights.counts is not None:

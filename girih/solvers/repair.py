@@ -17,6 +17,8 @@ from girih.models.verifier import violations
 from girih.solvers.backend import OutOfTime, Run
 from girih.solvers.exact.base import GaveUp
 from girih.solvers.lns import PlainLns, Redraw, holds, least_radius
+from girih.solvers.maps import fill_blanks
+from girih.solvers.wfc import is_map
 from girih.solvers.wfc.lns import Lns
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.refill import Refills
@@ -47,6 +49,9 @@ def repair_level(
     repair = _Repair(problem, np.where(problem.grid.numbers >= 0, original, -1), run)
     try:
         repair.search(afresh)
+        blanks = (original < 0) & (problem.grid.numbers >= 0)
+        if repair.best is not None and is_map(problem) and blanks.any():
+            repair.best = fill_blanks(problem, repair.best, blanks, run)
     except OutOfTime:
         if repair.best is None:
             raise

@@ -13,6 +13,7 @@ from girih.models.rules.learned import Sample, learn_adjacent, seen_pairs, witho
 from girih.models.rules.relation import Relation, number_labels
 from girih.models.rules.rules import Rules
 from girih.models.tiles.palette import Palette
+from girih.models.tiles.poses import MIRRORS
 from girih.util.arrays import Bools, Ints, Pixels
 
 _STRETCHES = 4  # of an edge, each of which is averaged
@@ -44,6 +45,11 @@ def learn_map(sample: Sample) -> Rules:
         if edges is not None:
             legal &= _art_allows(edges[0], edges[1], pairs)
         legal[tuple(pairs)] = True
+        if (mirror := MIRRORS.get(axis.name, -1)) in palette[0].turns:
+            # What runs on, such as sea, meets its own mirror image without a seam.
+            images, running = palette.posed(mirror), pairs[0, pairs[0] == pairs[1]]
+            running = running[images[running] >= 0]
+            legal[running, images[running]] = True
         adjacency[axis.name] = Relation.from_table(legal)
     return without_pairs(replace(rules, adjacency=adjacency, is_map=True), sample)
 

@@ -4,19 +4,23 @@ from collections.abc import Callable
 
 import numpy as np
 
-from girih.models.constraints.primitives import Predicate, SolverProgram
+from girih.models.constraints.kinds import Reduced
+from girih.models.constraints.primitives import Allowed, Predicate, SolverProgram
 from girih.models.matching import patterns_in
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
+from girih.solvers.jit.bits import unpack
 from girih.solvers.lns import holds
 from girih.solvers.maps.annealing import Annealing, MapModel
+from girih.solvers.maps.mirrors import symmetric, with_seams
 from girih.solvers.wfc.engine import start_domains
 from girih.solvers.wfc.prepared import Prepared, has_moves
 from girih.solvers.wfc.refill import Refills
-from girih.util.arrays import Ints
+from girih.util.arrays import Bools, Ints
 
 _SEED_STEP = 0xD1B54A32D192ED03
 _CHECKED_ATTEMPTS = 4  # times more, under a check in Python, which says nothing of where it fails
+_REPAIR_COST = 0.2  # the unlikeness that repairing a few illegal pairs may add
 _SMALL_REPAIR = 0.02  # of the cells; after a larger one the level is annealed again
 
 
@@ -29,15 +33,16 @@ def solve_map(problem: Problem, run: Run, afresh: Callable[[], Ints | None]) -> 
         return None
     run.note("annealing")
     others = [part for part in problem.global_primitives if not has_moves(part)]
-    draft, has_faults = _best_draft(problem, run, [p for p in others if isinstance(p, Predicate)])
+    checks = [part for part in others if isinstance(part, Predicate)]
+    draft, has_faults = _best_draft(problem.derived(with_seams), run, checks)
     has_program = any(isinstance(part, SolverProgram) for part in others)
     if not has_faults and not has_program and holds(others, draft):
         return draft
 
     run.note("repair")
-    refills, patterns = Refills(problem, run, problem.weights), patterns_in(problem, draft)
-    redrawn = None if has_program else refills.redraw(patterns, patterns[:0], run)
-    if redrawn is None or not holds(others, level := problem.slots.tiles(redrawn)):
+    draft = symmetric(draft, problem)
+    level = None if has_program else _redrawn(problem, draft, run)
+    if level is None or not holds(others, level):
         from girih.solvers.repair import repair_level
 
         if (repaired := repair_level(problem, draft, run.child(), afresh)) is None:
@@ -51,6 +56,33 @@ def solve_map(problem: Problem, run: Run, afresh: Callable[[], Ints | None]) -> 
     return level if annealing.has_faults else annealing.level
 
 
+def _redrawn(problem: Problem, draft: Ints, run: Run) -> Ints | None:
+    """The draft with its faults searched away, if that is quick."""
+    patterns = patterns_in(problem, draft)
+    for stricter in (problem.derived(_with_whole_things), problem):
+        found = Refills(stricter, run, problem.weights).redraw(patterns, patterns[:0], run)
+        if found is not None:
+            return problem.slots.tiles(found)
+    return None
+
+
+def _with_whole_things(problem: Problem) -> Problem:
+    """The problem without the tiles that annealing keeps from the border, which would cut them."""
+    board, cells = problem.derived(MapModel).board, problem.grid.existing
+    domains = unpack(board.domains, len(problem.palette))[:, np.argsort(board.indices[:-1])]
+    bans = Reduced([Allowed(cells, domains, board.kinds[cells])])
+    return problem.with_constraints([*problem.constraints, bans])
+
+
+def fill_blanks(problem: Problem, level: Ints, blanks: Bools, run: Run) -> Ints:
+    """A valid level with some of its cells made again, like the examples."""
+    cells = np.setdiff1d(problem.grid.existing, np.flatnonzero(blanks))
+    pins = Allowed(cells, np.eye(len(problem.palette), dtype=bool), level.ravel()[cells])
+    pinned = problem.with_constraints([*problem.constraints, Reduced([pins])])
+    filled = solve_map(pinned, run.child(), lambda: level)
+    return level if filled is None else filled
+
+
 def _best_draft(problem: Problem, run: Run, checks: list[Predicate]) -> tuple[Ints, bool]:
     """The first attempt that is whole and like the examples, or else the nearest to that."""
     model, drafts = problem.derived(MapModel), []
@@ -60,9 +92,11 @@ def _best_draft(problem: Problem, run: Run, checks: list[Predicate]) -> tuple[In
         turn = run.child(run.seed + attempt * _SEED_STEP, stats=run.stats)
         turn.on_frame = run.on_frame
         annealing = Annealing(problem, turn)
-        annealing.cool()
-        has_faults = annealing.has_faults or not holds(checks, annealing.level)
-        drafts.append((annealing.unlikeness + has_faults, annealing.level, has_faults))
+        annealing.cool(is_retry=attempt > 0)
+        misses = annealing.misses_goal or not holds(checks, annealing.level)
+        has_faults = misses or annealing.has_faults
+        cost = annealing.unlikeness + misses + _REPAIR_COST * has_faults
+        drafts.append((cost, annealing.level, has_faults))
         if not has_faults and annealing.unlikeness <= 1:
             break
     return min(drafts, key=lambda draft: draft[0])[1:]

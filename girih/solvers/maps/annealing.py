@@ -1,6 +1,6 @@
 """The rounds in which one level is annealed.
 
-It starts as plain ground. The first rounds lay down large patches of the examples, and the later
+The first rounds lay down large patches of the examples, and the later
 ones small ones. An illegal pair or a missed constraint costs more from round to round.
 """
 
@@ -14,19 +14,19 @@ from girih.models.constraints.routes import Connected
 from girih.models.problem import Problem
 from girih.models.topology.balls import spread
 from girih.solvers.backend import Run
-from girih.solvers.jit.bits import unpack
 from girih.solvers.jit.decorators import compiled
 from girih.solvers.jit.records import records
-from girih.solvers.maps.board import ILLEGAL, build_board, is_plain
+from girih.solvers.maps.board import build_board
 from girih.solvers.maps.copies import build_copies
-from girih.solvers.maps.counts import new_tally
 from girih.solvers.maps.exemplar import Exemplar
-from girih.solvers.maps.goals import Goals
 from girih.solvers.maps.histogram import build_histogram
-from girih.solvers.maps.loop import anneal
+from girih.solvers.maps.kernels.counts import new_tally
+from girih.solvers.maps.kernels.goals import Goals
+from girih.solvers.maps.kernels.loop import anneal
+from girih.solvers.maps.kernels.state import new_state
 from girih.solvers.maps.networks import find_networks
 from girih.solvers.maps.parameters import Parameters
-from girih.solvers.maps.state import new_state
+from girih.solvers.maps.starts import erased, start_level
 from girih.solvers.maps.streamliners import as_drawn, inland, streamlined
 from girih.solvers.wfc.engine import TURN
 from girih.solvers.wfc.lns import state as lns
@@ -53,7 +53,8 @@ class MapModel:
         self.histogram = build_histogram(problem, board, exemplar, shaped, parameters)
         self.copies = build_copies(grid, board, exemplar, parameters)
         always = Sum(grid.existing[:0], np.ones(len(problem.palette), bool), 0, 0)
-        hard = [streamlined(part, rules) for part in filter(has_moves, problem.global_primitives)]
+        stated = filter(has_moves, problem.global_primitives)
+        hard = [part for primitive in stated for part in streamlined(primitive, rules)]
         hard, soft = hard or [always], []
         for tiles, _ in networks:
             drawn = as_drawn(walking(grid, problem.palette, tiles), rules)
@@ -62,51 +63,32 @@ class MapModel:
         self.tables, self.goals = build_goals(grid.cells, len(problem.palette), [*hard, *soft])
         for goal, network in zip(self.goals[self.hard :], networks, strict=True):
             goal.low, goal.high = 0, network.most_components(len(grid.existing))
-        self.ground = self._ground(problem)
+        self.start = start_level(problem, board, exemplar)
         self.leaves_no_tile = not board.domains.max(axis=1)[board.kinds[grid.existing]].all()
 
-    @property
-    def work(self) -> int:
+    def work(self, is_retry: bool) -> int:
         """For one round."""
         parameters, cells = self.parameters, len(self.board.free)
         crowded = min(math.sqrt(cells / self.exemplar.area), cells / _SMALL, 2)
-        work = max(parameters.work_per_cell * cells, parameters.least_work * crowded)
+        per_cell = parameters.work_per_cell * (parameters.retry_work if is_retry else 1)
+        work = max(per_cell * cells, parameters.least_work * crowded)
         return int(min(work, parameters.most_work)) // parameters.rounds
-
-    def _ground(self, problem: Problem) -> Ints:
-        """The commonest tile that can fill the level alone, or else an example over and over."""
-        board, exemplar, grid = self.board, self.exemplar, problem.grid
-        domains = unpack(board.domains, len(exemplar.counts))
-        widest = domains[domains.sum(axis=1).argmax()]
-        if (plain := widest & is_plain(board.unseen[:, :-1, :-1] != ILLEGAL)).any():
-            tiles = np.full(grid.cells, plain.argmax())
-        else:
-            example = problem.rules.examples[0].tiles
-            lines = (np.arange(to) % at for to, at in zip(grid.shape, example.shape, strict=True))
-            tiles = exemplar.ranks[example[np.ix_(*lines)].ravel().clip(0)]
-        tiles = np.where(domains[board.kinds, tiles], tiles, domains.argmax(axis=1)[board.kinds])
-        return np.where(grid.numbers.ravel() < 0, -1, exemplar.order[tiles])
 
 
 class Annealing:
-    """One level, from plain ground or from `start`."""
+    """One level, from the model's start or a given one."""
 
     def __init__(self, problem: Problem, run: Run, start: Ints | None = None) -> None:
         self._grid, self._run = problem.grid, run
         self._model = model = problem.derived(MapModel)
-        level, cells = model.ground if start is None else start.ravel(), problem.grid.existing
+        level = model.start if start is None else start.ravel()
         shifts, parameters = len(model.copies.is_near), model.parameters
-        self._state = state = new_state(
-            model.board, model.exemplar.tiles, shifts, parameters, run.seed
-        )
+        self._state = new_state(model.board, model.exemplar.tiles, shifts, parameters, run.seed)
         self._tally = new_tally(model.histogram)
         self._goals = Goals(
             model.tables, lns.new_state(model.tables, model.goals, level), model.hard
         )
-        state.tiles[cells], state.cluster[: len(cells)] = model.exemplar.ranks[level[cells]], cells
-        state.stamps[cells] = state.registers.stamp = 1
-        state.registers.size = len(cells)
-        self._advance(0)
+        self._lay(level, problem.grid.existing)
 
     @property
     def level(self) -> Ints:
@@ -114,10 +96,13 @@ class Annealing:
         return np.asarray(indices[self._state.tiles[:-1]].reshape(self._grid.shape))
 
     @property
+    def misses_goal(self) -> bool:
+        return any(goal.penalty for goal in self._goals.state.goals[: self._goals.hard])
+
+    @property
     def has_faults(self) -> bool:
         """Whether a pair is illegal, or a pin, count or route is missed."""
-        unmet = any(goal.penalty for goal in self._goals.state.goals[: self._goals.hard])
-        return unmet or self._state.registers.conflicts > 0 or self._model.leaves_no_tile
+        return self.misses_goal or self._state.registers.conflicts > 0 or self._model.leaves_no_tile
 
     @property
     def unlikeness(self) -> float:
@@ -134,26 +119,43 @@ class Annealing:
             max(missing / (1 - parameters.least_kinds), variation / parameters.most_variation)
         )
 
-    def cool(self, keeping: bool = False) -> None:
+    def cool(self, keeping: bool = False, is_retry: bool = False) -> None:
         """Go through the rounds. If `keeping`, no move may add a fault."""
         model, parameters, registers = self._model, self._model.parameters, self._state.registers
         span = parameters.first_span * math.sqrt(min(model.exemplar.area, len(model.board.free)))
         registers.temperature, registers.hardness = parameters.hot, _RIGID if keeping else 1
         registers.most_size = int(parameters.most_size * max(model.exemplar.area, _SMALL))
+        work = model.work(is_retry)
         for number in range(parameters.rounds + parameters.spare_rounds):
             if (is_spare := number >= parameters.rounds) and not self.has_faults:
                 break
+            if number == parameters.erasing_round and registers.conflicts:
+                self._erase_conflicts()
             self._show(min(number / parameters.rounds, 1))
             registers.span = int(span) if number < parameters.layout_rounds else 0
             registers.is_lax = number < parameters.lax_rounds and not keeping
             registers.at_fault = parameters.at_last_fault if is_spare else parameters.at_fault
-            self._advance(min(model.work, TURN) if is_spare else model.work)
+            self._advance(min(work, TURN) if is_spare else work)
             span *= parameters.narrowing
             registers.temperature *= parameters.cooling
             if registers.hardness < parameters.hardest or is_spare:
                 registers.hardness *= parameters.hardening
         self._run.tally("moves_tried", int(registers.stamp))
         self._run.tally("moves_kept", int(registers.accepted))
+
+    def _lay(self, level: Ints, cells: Ints) -> None:
+        """Give some cells the tiles that they have in a level, whatever it costs."""
+        state = self._state
+        state.registers.stamp, state.registers.size = state.registers.stamp + 1, len(cells)
+        state.tiles[cells] = self._model.exemplar.ranks[level[cells]]
+        state.cluster[: len(cells)], state.stamps[cells] = cells, state.registers.stamp
+        self._advance(0)
+
+    def _erase_conflicts(self) -> None:
+        model, level = self._model, self.level.ravel()
+        cleared = erased(level, model.board, model.exemplar)
+        if np.mean(cleared != level) < model.parameters.most_erased:
+            self._lay(cleared, np.flatnonzero(cleared != level))
 
     def _advance(self, work: int) -> None:
         """Every goal is measured in full afterwards."""

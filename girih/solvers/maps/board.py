@@ -45,11 +45,14 @@ def build_board(problem: Problem, exemplar: Exemplar, parameters: Parameters) ->
     grid, tiles = problem.grid, len(exemplar.counts)
     unseen = _unseen(problem, exemplar, parameters)
     legal, exists = unseen != ILLEGAL, grid.numbers.ravel() >= 0
-    ends = (grid.neighbours < 0) & exists[:, None]
+    links, margin = exemplar.neighbours_in(grid), exemplar.margin(grid)
+    ends = (links < 0) & exists[:, None]
     allowed, scores = problem.allowed.kinds[problem.slots.owner], problem.cell_factors
-    named = _near_named_cells(problem) & (grid.neighbours < 0).any(axis=1)
+    named = _near_named_cells(problem) & ends.any(axis=1)
     base = max(len(problem.allowed.rows), len(scores.rows), 2)
-    firsts, kinds = number_rows([allowed, scores.kinds, named.astype(int), *ends.T], base)
+    firsts, kinds = number_rows(
+        [allowed, scores.kinds, *np.array([named, margin, *ends.T], int)], base
+    )
 
     domains = np.zeros((len(firsts), tiles), bool)
     domains[:, exemplar.ranks[problem.rules.blocks[:, 0]]] = problem.allowed.rows[allowed[firsts]]
@@ -61,10 +64,13 @@ def build_board(problem: Problem, exemplar: Exemplar, parameters: Parameters) ->
         domains &= ~avoided | ~(domains & ~avoided).any(axis=1, keepdims=True)
     liking = np.log(scores.rows[scores.kinds[firsts]][:, exemplar.order]).round(4)
     liking -= parameters.last_resort * (problem.palette.weights[exemplar.order] == 0)
+    misplaced = margin[firsts, None] == exemplar.parts.any(axis=0)
+    is_solid = margin.any() and exemplar.is_solid
+    liking -= parameters.margin * (misplaced & (margin[firsts, None] | is_solid))
 
     outside, drawn = grid.cells, np.flatnonzero(exemplar.tiles < tiles)
     neighbours = [
-        np.where(grid.neighbours < 0, outside, grid.neighbours),
+        np.where(links < 0, outside, links),
         np.full(len(legal), outside),
         np.where(np.isin(exemplar.neighbours, drawn), exemplar.neighbours + outside + 1, outside),
     ]
@@ -106,6 +112,7 @@ def _unseen(problem: Problem, exemplar: Exemplar, parameters: Parameters) -> NDA
 
     It counts more for two common parts, which had every chance to meet, and in a side view for
     one tile above another, since things there stand on what they stand on in the examples.
+    The user's pair potentials come on top.
     """
     tables, stacks = [], np.arange(len(exemplar.counts))
     for index, axis in enumerate(problem.grid.axes):
@@ -117,9 +124,14 @@ def _unseen(problem: Problem, exemplar: Exemplar, parameters: Parameters) -> NDA
             weights = np.where(np.outer(is_common, is_common), parameters.common_pair, 1)
             table += (weights * (pair_table(parts, pairs) == 0)).astype(np.uint8)[parts][:, parts]
         table *= 1 + int(parameters.support * exemplar.side_view * abs(axis.step[1]))
+        if problem.pairs.factors:
+            logs = np.log(problem.pairs.factors[index].dense())[exemplar.order][:, exemplar.order]
+            table += np.ceil((logs.max() - logs).round(4) / parameters.unseen).astype(np.uint16)
         legal = problem.rules.adjacency[axis.name].table()[exemplar.order][:, exemplar.order]
         table = np.where(legal, table.clip(max=ILLEGAL - 1), ILLEGAL)
         tables += [table, table.T]
+    for whole in exemplar.diagonals:
+        tables += [ILLEGAL * ~whole, ILLEGAL * ~whole.T]
     return np.array(tables, np.uint8)
 
 
@@ -135,6 +147,8 @@ def _may_end(exemplar: Exemplar, legal: Bools) -> Bools:
         ending = np.append(exemplar.tiles[rim], np.flatnonzero(legal[port][:, ground].any(axis=1)))
         for parts in exemplar.parts:
             may_end[port] &= np.isin(parts, [0, *parts[ending]])
+        if exemplar.frame[port]:
+            may_end[port] = np.isin(np.arange(legal.shape[1]), exemplar.tiles[rim])
     return may_end
 
 

@@ -10,16 +10,17 @@ from girih.models.topology.staggered import array_indices
 from girih.solvers.jit.arrays import starts_of
 from girih.solvers.jit.bits import signed, unsigned
 from girih.solvers.jit.decorators import inline, routine
-from girih.solvers.maps.board import Board
+from girih.solvers.maps.board import ILLEGAL, Board
 from girih.solvers.maps.exemplar import Exemplar
+from girih.solvers.maps.kernels.state import State
 from girih.solvers.maps.parameters import Parameters
-from girih.solvers.maps.state import State
 from girih.util.arrays import Bools
 
 _BACKGROUND = 0.03  # the share of the examples from which a tile is not rare
 _UNIQUE = 4  # the most places that a unique tile has
 _NEAR = 0.12  # of an example's side: so small a shift leaves its layout as it is
 _LEAST_LIMIT = 2
+_DEPTH = 2
 
 
 class Copies(NamedTuple):
@@ -28,7 +29,7 @@ class Copies(NamedTuple):
     positions: NDArray[np.int32]  # [place]: their difference is a shift; -1 for a cell not free
     is_near: Bools  # [shift]; empty if the level is too large to be a copy
     cells: int
-    first_rare: int
+    is_rare: Bools  # [tile]
     first_unique: int
     most_votes: int  # for one shift,
     most_near: int  # and of unique tiles for all near ones
@@ -47,15 +48,26 @@ def build_copies(grid: Grid, board: Board, exemplar: Exemplar, parameters: Param
         is_near[start + (array_indices(tuple(2 * reach + 1)) - reach) @ steps] = True
 
     counts, scale = exemplar.counts, len(board.free) / exemplar.counts.sum()
-    first_rare = int(np.count_nonzero(counts > _BACKGROUND * counts.sum()))
-    first_unique = max(int(np.count_nonzero(counts > _UNIQUE)), first_rare)
-    most_votes = int(parameters.most_copied * counts[first_rare:].sum() * scale) + _LEAST_LIMIT
-    most_near = int(parameters.most_in_place * counts[first_unique:].sum() * scale) + _LEAST_LIMIT
+    is_rare = (counts <= _BACKGROUND * counts.sum()) & ~_held_by_frame(board, exemplar)
+    rare, first_unique = counts * is_rare, int(np.count_nonzero(counts > _UNIQUE))
+    most_votes = int(parameters.most_copied * rare.sum() * scale) + _LEAST_LIMIT
+    most_near = int(parameters.most_in_place * rare[first_unique:].sum() * scale) + _LEAST_LIMIT
     return Copies(
         np.concatenate(positions).astype(np.int32),
-        is_near if most_votes < counts[first_rare:].sum() else is_near[:0],
-        *(grid.cells, first_rare, first_unique, most_votes, most_near),
+        is_near if most_votes < rare.sum() else is_near[:0],
+        *(grid.cells, np.append(is_rare, False), first_unique, most_votes, most_near),
     )
+
+
+def _held_by_frame(board: Board, exemplar: Exemplar) -> Bools:
+    """The tiles that can stand only so far from a room's wall. They are bound to be a copy."""
+    held = np.zeros(len(exemplar.counts), bool)
+    for port in np.flatnonzero(exemplar.frame):
+        legal, near = board.unseen[port, :-1, :-1] != ILLEGAL, np.zeros(len(held), bool)
+        for _ in range(_DEPTH):
+            near = ~(legal & ~near).any(axis=1)
+        held |= near
+    return held
 
 
 @inline
@@ -80,7 +92,7 @@ def vote(board: Board, copies: Copies, state: State, sign: int) -> int:
 
 @inline
 def _vote(board: Board, copies: Copies, state: State, cell: int, tile: int, sign: int) -> None:
-    if tile < copies.first_rare:
+    if not copies.is_rare[tile]:
         return
     first, end = signed(board.place_starts[tile]), signed(board.place_starts[tile + 1])
     registers, excess, near = state.registers, 0, False

@@ -11,6 +11,7 @@ class Parameters:
     most_work: int = 250_000_000  # a huge level has less for each cell, and ends in good time
     rounds: int = 32
     spare_rounds: int = 32  # for a level that still has faults after those
+    retry_work: float = 2.0  # the factor of the work for each cell, after a first attempt
     most_attempted: int = 30_000  # cells; a larger level evens out, and has only one attempt
     attempts: int = 4  # levels to try, for one that has no fault,
     least_kinds: float = 0.75  # this share of the examples' parts,
@@ -28,9 +29,11 @@ class Parameters:
     least_gain: float = 0.2  # what such a patch must gain for each cell of the largest
     most_laid_in_place: float = 0.3  # the share of the level that they may lay as in the example
     lax_rounds: int = 16  # in the first ones a move may leave illegal pairs for later moves
+    erasing_round: int = 25  # what still has one by then gives way to plain ground,
+    most_erased: float = 0.25  # unless that is more than this share of the level
 
     # Energy
-    linear: float = 0.15  # the total variation, beside Hellinger's distance
+    linear: float = 0.3  # the total variation, beside Hellinger's distance
     side: float = 1.5  # the counts along each side of the level,
     band: float = 2.0  # by height, in a side view,
     window: float = 0.3  # of windows,
@@ -41,11 +44,12 @@ class Parameters:
     common_part: int = 8  # is seen so often,
     support: float = 24.0  # and so many more for one above the other in a side view
     cut: float = 5.0  # a cell at which the border cuts a thing
+    margin: float = 2.0  # a tile in the examples' blank margin, or a blank where they are solid
     last_resort: float = 10.0  # a tile of weight 0
     copied: float = 4.0  # a tile beyond the next two limits:
     most_copied: float = 0.3  # the share of rare tiles that one shifted copy explains,
     most_in_place: float = 0.4  # and of unique ones that are about where the example has them
-    network: float = 25.0  # at first: a further part of what is one network in the examples,
+    network: float = 18.0  # at first: a further part of what is one network in the examples,
     conflict: float = 4.0  # an illegal pair,
     miscount: float = 0.3  # a cell by which a count is missed,
     stray: float = 3.0  # a component or cycle too many,

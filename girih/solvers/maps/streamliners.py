@@ -5,25 +5,32 @@ from dataclasses import replace
 import numpy as np
 
 from girih.models.constraints.network import Network
-from girih.models.constraints.primitives import Primitive
-from girih.models.constraints.routes import Route
+from girih.models.constraints.primitives import Primitive, Sum
+from girih.models.constraints.routes import Connected, Route
 from girih.models.rules.rules import Rules
 from girih.util.arrays import Bools
 
 _NARROW = 12  # cells across; a narrower level has no room for a stricter route
 
 
-def streamlined(primitive: Primitive, rules: Rules) -> Primitive:
-    """A primitive that holds only where the given one does."""
-    if not isinstance(primitive, Route) or primitive.low or not primitive.reachable:
-        return primitive
+def streamlined(primitive: Primitive, rules: Rules) -> list[Primitive]:
+    """Primitives that all hold only where the given one does."""
+    if isinstance(primitive, Connected):
+        return [Connected(as_drawn(primitive.network, rules))]
+    if not isinstance(primitive, Route):
+        return [primitive]
     network, grid = primitive.network, primitive.network.grid
-    if not network.two_way or min(grid.size) < _NARROW or grid.mask is not None:
-        return primitive
-    ends = [end.cells[0] for end in (primitive.start, primitive.goal) if len(end.cells) == 1]
-    if ((grid.neighbours[ends] < 0).sum(axis=1) > 1).any():
-        return replace(primitive, network=as_drawn(network, rules))  # a corner has no way inland
-    return replace(primitive, network=inland(as_drawn(network, rules)))
+    ends = [end for end in (primitive.start, primitive.goal) if len(end.cells) == 1]
+    if not primitive.reachable:  # a wall on an end would do
+        return [primitive, *(Sum(end.cells, end.tiles & network.present[0], 1, 1) for end in ends)]
+    if not network.two_way:
+        return [primitive]
+    network = as_drawn(network, rules)
+    in_corner = any((grid.neighbours[end.cells] < 0).sum() > 1 for end in ends)
+    if min(grid.size) >= _NARROW and grid.mask is None and not in_corner:
+        network = inland(network)
+    stricter = replace(primitive, network=network, low=0)
+    return [primitive, stricter] if primitive.low else [stricter]
 
 
 def inland(network: Network) -> Network:

@@ -10,8 +10,8 @@ from girih.solvers.jit.arrays import Indices
 from girih.solvers.jit.bits import Words, signed, unsigned
 from girih.solvers.jit.decorators import inline
 from girih.solvers.jit.records import records
-from girih.solvers.maps.clusters import DOWN, RIGHT
 from girih.solvers.maps.exemplar import Exemplar
+from girih.solvers.maps.kernels.clusters import DOWN, RIGHT
 from girih.util.arrays import Bools, Floats, Ints
 
 _REPEATED = 0.85  # the share of 3x3 windows that must recur for them to be counted, not 2x2 ones

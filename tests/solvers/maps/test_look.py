@@ -1,10 +1,14 @@
 """Single levels of the map model are like their examples, under constraints too."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
 import girih
+from girih.models.level import Level
+from girih.models.tiles.palette import Palette
 from girih.solvers.wfc.portfolio import Portfolio
 from tests.maps import VILLAGE, layered, require_alike, screenshot, village
 
@@ -59,6 +63,39 @@ def test_constraints_keep_the_look(constraints):
     problem = village(constraints=constraints)
     for seed in range(2):
         require_alike(girih.solve(problem, seed=seed))
+
+
+def test_a_mirrored_village_has_its_houses():
+    for seed in range(3):
+        level = girih.solve(village(constraints=[girih.Mirror("x")]), seed=seed).level
+        houses = level.holds("house")
+        assert houses.sum() > 50
+        assert not (houses[[0, -1]].any() or houses[:, [0, -1]].any())
+
+
+def test_no_route_is_not_met_by_a_wall_on_its_end():
+    apart = girih.Path([4, 14], [-5, 14], tiles=WALKABLE, reachable=False)
+    for seed in range(3):
+        level = girih.solve(village(constraints=[apart]), seed=seed).level
+        assert not level.holds("collides")[14, [4, -5]].any()
+
+
+def test_repair_fills_blanks_with_things():
+    problem = village()
+    example = problem.rules.examples[0].tiles
+    torn = Level(np.where(np.arange(40) < 24, -1, example), problem.palette)
+    result = girih.solve(problem, seed=1, repair=torn)
+    assert np.array_equal(result.tiles[:, 24:], example[:, 24:])
+    assert result.level.holds("house")[:, :24].sum() > 50
+
+
+def test_pair_potentials_steer():
+    def changes(**tables):
+        level = girih.solve(girih.load({"sample": {"path": VILLAGE}} | tables), seed=1).level
+        assert level.holds("house").any()
+        return np.count_nonzero(np.diff(level.tiles))
+
+    assert changes(potentials={"same": 1.5}) < 0.9 * changes()
 
 
 def test_a_part_is_redone_with_things_in_it():
@@ -130,9 +167,50 @@ def test_several_examples_all_show():
     assert len(np.unique(result.tiles)) == 6
 
 
+ROOM = ["1^^^^^^^^^^2", *["[..........]"] * 8, "3__________4"]
+FURNITURE = [" " * 12, " " * 12, "  AB    E   ", "  CD        ", *[" " * 12] * 6]
+
+
+@pytest.mark.parametrize("size", [(12, 10), (25, 17), (8, 7)])
+def test_a_room_keeps_its_walls(size):
+    level = girih.solve(girih.load(layered(ROOM, FURNITURE), model="map", size=size), seed=1).level
+    names = np.array(level.names)
+    assert set(names[0]) == set("1^2")
+    assert set(names[-1]) == set("3_4")
+    assert set(names[1:-1, [0, -1]].ravel()) == set("[]")
+
+
+def test_a_picture_whose_parts_touch_at_corners_stays_whole():
+    things = ["   a    ", "  b c   ", " d e f  ", "  g h   ", "   i    "]
+    example = layered(["." * 16] * 12, [row.ljust(16) for row in ["", "", *things, *[""] * 5]])
+    level = girih.solve(girih.load(example, model="map", size=(32, 24)), seed=1).level
+    middles = np.argwhere(level.holds(".+e"))
+    assert len(middles) >= 2
+    for y, x in middles:
+        around = np.array(level.names)[y - 2 : y + 3, x - 2 : x + 3]
+        assert "".join(name[-1] for name in around.flat if name != ".") == "abcdefghi"
+
+
+def test_a_blank_margin_stays_a_margin():
+    example = layered([" " * 20] * 14, [*["~" * 14 + " " * 6] * 10, *[" " * 20] * 4])
+    palette = [replace(tile, parts=tile.parts[1:]) for tile in example.palette]
+    example = replace(example, palette=Palette(palette))
+    drawn = girih.solve(girih.load(example, model="map", size=(40, 28)), seed=1).level.holds(" +~")
+    assert drawn[:20, :28].mean() > 0.98
+    assert drawn.sum() < 1.02 * 20 * 28
+
+
 def test_an_example_with_no_plain_ground():
     problem = girih.load(["abab", "cdcd"] * 2, model="map", size=(9, 7))
     assert girih.solve(problem, seed=1).status == "solved"
+
+
+def test_real_maps_mirror_back_and_keep_their_size(corpus):
+    town = corpus / "maps/phaser/post-1/assets/tilemaps/tuxemon-town.tmx"
+    images = girih.load(town, symmetry="mirror").palette.mirrored("x")
+    assert np.array_equal(images[images], np.arange(len(images)))
+    hexagons = girih.load(corpus / "tiled/examples/hexagonal-mini.tmx", symmetry="all")
+    assert hexagons.grid.size == (20, 20)
 
 
 def test_the_time_limit_ends_it():

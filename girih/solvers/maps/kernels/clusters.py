@@ -4,7 +4,7 @@ from girih.solvers.jit.bits import Words, count_bits, lowest_bit, signed, unsign
 from girih.solvers.jit.decorators import inline
 from girih.solvers.jit.random import draw_below, draw_share
 from girih.solvers.maps.board import ILLEGAL, Board
-from girih.solvers.maps.state import State, chance, is_set
+from girih.solvers.maps.kernels.state import State, chance, is_set
 
 RIGHT, LEFT, DOWN, UP = range(4)  # ports; on a hex or staggered grid, along a rhombus
 

@@ -4,10 +4,10 @@ from girih.solvers.jit.bits import signed
 from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.jit.random import draw_below, draw_share
 from girih.solvers.maps.board import ILLEGAL, Board
-from girih.solvers.maps.clusters import any_cell, extrude, random_place, walk
-from girih.solvers.maps.counts import Tally, lack
-from girih.solvers.maps.goals import Goals, fault_of
-from girih.solvers.maps.state import State, chance
+from girih.solvers.maps.kernels.clusters import any_cell, extrude, random_place, walk
+from girih.solvers.maps.kernels.counts import Tally, lack
+from girih.solvers.maps.kernels.goals import Goals, fault_of
+from girih.solvers.maps.kernels.state import State, chance
 
 Proposal = tuple[int, int]
 

@@ -10,9 +10,9 @@ from girih.solvers.jit.arrays import Indices
 from girih.solvers.jit.bits import Words, unsigned
 from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.maps.board import Board
-from girih.solvers.maps.clusters import LEFT, UP, walk
 from girih.solvers.maps.histogram import Histogram
-from girih.solvers.maps.state import State
+from girih.solvers.maps.kernels.clusters import LEFT, UP, walk
+from girih.solvers.maps.kernels.state import State
 from girih.solvers.maps.windows import bin_of
 
 

@@ -6,12 +6,18 @@ from girih.solvers.jit.bits import log2, signed
 from girih.solvers.jit.decorators import inline, kernel, routine
 from girih.solvers.jit.random import draw_below, draw_share
 from girih.solvers.maps.board import ILLEGAL, Board
-from girih.solvers.maps.clusters import LEFT, UP, copy_patch, grow, walk
 from girih.solvers.maps.copies import Copies, is_in_place, vote
-from girih.solvers.maps.counts import Tally, keep_counts, tile_change, window_change
-from girih.solvers.maps.goals import Goals, aim_at_goal, goal_change, list_change, mark_route
-from girih.solvers.maps.proposals import at_conflict, at_goal, is_in_conflict, propose
-from girih.solvers.maps.state import State, chance, is_set
+from girih.solvers.maps.kernels.clusters import LEFT, UP, copy_patch, grow, walk
+from girih.solvers.maps.kernels.counts import Tally, keep_counts, tile_change, window_change
+from girih.solvers.maps.kernels.goals import (
+    Goals,
+    aim_at_goal,
+    goal_change,
+    list_change,
+    mark_route,
+)
+from girih.solvers.maps.kernels.proposals import at_conflict, at_goal, is_in_conflict, propose
+from girih.solvers.maps.kernels.state import State, chance, is_set
 from girih.solvers.wfc.lns.goals import conclude_change, is_route, measure
 
 _LONGEST_PATCH = 64

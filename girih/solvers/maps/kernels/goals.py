@@ -7,8 +7,8 @@ from girih.solvers.jit.bits import signed
 from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.jit.random import draw_below
 from girih.solvers.maps.board import Board
-from girih.solvers.maps.clusters import any_cell
-from girih.solvers.maps.state import State
+from girih.solvers.maps.kernels.clusters import any_cell
+from girih.solvers.maps.kernels.state import State
 from girih.solvers.wfc.lns import state as lns
 from girih.solvers.wfc.lns.goals import is_route, measure, measure_change
 from girih.solvers.wfc.lns.routes import NO_ROUTE

@@ -1,0 +1,1 @@
+"""The compiled moves of map annealing, and the state that they change."""
