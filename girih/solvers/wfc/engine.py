@@ -132,7 +132,7 @@ class Search:
 
     def _begins_again(self) -> bool:
         """Throw away a draft that has overshot a target."""
-        if not self._redrafts or self.registers.overshoot <= _CHANCE:
+        if not self._redrafts or self.registers.overshoot <= min(_CHANCE, len(self.slots) / 8):
             return False
         # With half the biases, for they may be what tipped it into one texture.
         self.wave.targets["first_bias"] **= 0.5
