@@ -42,6 +42,8 @@ assert sink_at(pathlib.Path("batch"), problem, ["bars"], 1).formats == ["bars"]
 
 
 def test_a_format_is_one_module_and_one_line(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/architecture.md").read_text("utf-8")
+    assert MODULE in page and LINE in page
     package = shutil.copytree(Path(girih.__file__).parent, tmp_path / "girih")
     (package / "formats/levels/bars.py").write_text(MODULE, "utf-8")
     registry = package / "formats/levels/registry.py"
