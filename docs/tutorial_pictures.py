@@ -26,7 +26,7 @@ with contextlib.chdir(DOCS.parent):
     pictures = {
         "village-pair": pair,
         "tutorial-example": example,
-        "tutorial-first": level(village, 1),
+        "tutorial-first": level(village, 5),
         "tutorial-town": level(town, 1, routes=True),
         "tutorial-dungeon": level("samples/dungeon/example.png", 1, 8, size=(64, 40)),
     }

@@ -106,7 +106,7 @@ class Annealing:
 
     @property
     def unlikeness(self) -> float:
-        """Above 1 if too many of the examples' parts are missing, or their counts far off."""
+        """Above 1 if many of the examples' parts are missing, counts are far off, or it is a copy."""
         model, parameters = self._model, self._model.parameters
         if 2 * len(model.board.free) < model.exemplar.area:  # they could not all be there
             return 0
@@ -115,9 +115,9 @@ class Annealing:
         expected = wanted >= 1
         missing = (counts[expected] == 0).mean() if expected.any() else 0
         variation = math.fsum(abs(counts - wanted)) / max(2 * math.fsum(wanted), 1)
-        return float(
-            max(missing / (1 - parameters.least_kinds), variation / parameters.most_variation)
-        )
+        copied = self._state.registers.excess / (parameters.most_excess * model.copies.most_votes)
+        lacking = missing / (1 - parameters.least_kinds)
+        return float(max(lacking, variation / parameters.most_variation, copied))
 
     def cool(self, keeping: bool = False, is_retry: bool = False) -> None:
         """Go through the rounds. If `keeping`, no move may add a fault."""

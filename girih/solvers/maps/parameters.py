@@ -15,7 +15,8 @@ class Parameters:
     most_attempted: int = 30_000  # cells; a larger level evens out, and has only one attempt
     attempts: int = 4  # levels to try, for one that has no fault,
     least_kinds: float = 0.75  # this share of the examples' parts,
-    most_variation: float = 0.11  # and counts so near to theirs
+    most_variation: float = 0.11  # counts so near to theirs,
+    most_excess: float = 0.4  # and no more of a copy than this share beyond the limit
 
     # Schedule
     hot: float = 0.8  # the temperature of the first round,

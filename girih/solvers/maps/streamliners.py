@@ -8,9 +8,11 @@ from girih.models.constraints.network import Network
 from girih.models.constraints.primitives import Primitive, Sum
 from girih.models.constraints.routes import Connected, Route
 from girih.models.rules.rules import Rules
-from girih.util.arrays import Bools
+from girih.models.topology.grid import Grid
+from girih.util.arrays import Bools, Ints
 
-_NARROW = 12  # cells across; a narrower level has no room for a stricter route
+_VERGE = 3  # cells along the border that a route only crosses,
+_NARROW = 12  # and the cells across that a level needs for each of them
 
 
 def streamlined(primitive: Primitive, rules: Rules) -> list[Primitive]:
@@ -26,21 +28,30 @@ def streamlined(primitive: Primitive, rules: Rules) -> list[Primitive]:
     if not network.two_way:
         return [primitive]
     network = as_drawn(network, rules)
-    in_corner = any((grid.neighbours[end.cells] < 0).sum() > 1 for end in ends)
-    if min(grid.size) >= _NARROW and grid.mask is None and not in_corner:
-        network = inland(network)
+    if grid.mask is None:
+        # An end near a corner has no way inland but along the border.
+        room = [_from_sides(grid)[:, end.cells].max() for end in ends]
+        network = inland(network, min(_VERGE, min(grid.size) // _NARROW, *room))
     stricter = replace(primitive, network=network, low=0)
     return [primitive, stricter] if primitive.low else [stricter]
 
 
-def inland(network: Network) -> Network:
+def inland(network: Network, verge: int = 1) -> Network:
     """A network with no step along the border, where a road is cheapest: it needs no outer edge."""
-    on_border = np.append((network.grid.neighbours < 0).any(axis=1), False)
+    depth = _from_sides(network.grid).min(axis=0)
     moves = [
-        move._replace(to=np.where(on_border[move.to] & on_border[:-1], -1, move.to))
+        move._replace(to=np.where((depth[move.to] == depth) & (depth < verge), -1, move.to))
         for move in network.moves
     ]
     return replace(network, moves=moves)
+
+
+def _from_sides(grid: Grid) -> Ints:
+    """`[down or across, cell]`: the cells to the nearer side; many where the grid wraps."""
+    places, shape = np.indices(grid.shape).reshape(2, -1), np.array(grid.shape)[:, None]
+    return np.where(
+        np.array(grid.wrap[::-1])[:, None], grid.cells, np.minimum(places, shape - 1 - places)
+    )
 
 
 def as_drawn(network: Network, rules: Rules) -> Network:
