@@ -104,7 +104,9 @@ def _names_in(code: CodeType) -> Iterator[str]:
 
 def _is_users(value: Any) -> bool:
     name = value.__name__ if isinstance(value, ModuleType) else value.__module__ or ""
-    if name.partition(".")[0] in {"girih", *sys.stdlib_module_names} - {"__main__"}:
+    if name == "__main__":  # also where a library's own command runs the user's script
+        return True
+    if name.partition(".")[0] in {"girih", *sys.stdlib_module_names}:
         return False
     file = getattr(sys.modules.get(name), "__file__", None) or ""
     return "site-packages" not in file and "dist-packages" not in file

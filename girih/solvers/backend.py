@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from msgspec.structs import fields
@@ -115,7 +114,7 @@ class Backend(ABC):
     name: ClassVar[str]
     Options: ClassVar[type[NoOptions]] = NoOptions  # its fields are the keywords that it takes
 
-    @cached_property
+    @property
     def options(self) -> Mapping[str, Any]:
         """The type of each keyword."""
         return {option.name: option.type for option in fields(self.Options)}

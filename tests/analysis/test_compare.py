@@ -201,3 +201,8 @@ def test_bad_input_is_refused_before_any_run(given, message):
     problem = girih.load(CHECKERS, constraints=[{"kind": "pin", "tiles": "A", "at": [5, 5]}])
     with pytest.raises(girih.InputError, match=message):
         girih.compare(problem, on_progress=pytest.fail, **given)
+
+
+def test_a_backend_whose_options_have_bounds_is_sent_to_its_process():
+    problem = girih.load({"tiles": {"A": {}, "B": {}}, "potentials": {"same": 2}}, size=4)
+    assert girih.compare(problem, [("gibbs", {"sweeps": 2})], seeds=1).rows[0].solved == 1

@@ -106,7 +106,7 @@ class Annealing:
 
     @property
     def unlikeness(self) -> float:
-        """Above 1 if many of the examples' parts are missing, counts are far off, or it is a copy."""
+        """Above 1 if it lacks many of the examples' parts, has counts far off, or is a copy."""
         model, parameters = self._model, self._model.parameters
         if 2 * len(model.board.free) < model.exemplar.area:  # they could not all be there
             return 0

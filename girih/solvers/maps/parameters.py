@@ -50,7 +50,7 @@ class Parameters:
     copied: float = 4.0  # a tile beyond the next two limits:
     most_copied: float = 0.3  # the share of rare tiles that one shifted copy explains,
     most_in_place: float = 0.4  # and of unique ones that are about where the example has them
-    network: float = 18.0  # at first: a further part of what is one network in the examples,
+    network: float = 25.0  # at first: a further part of what is one network in the examples,
     conflict: float = 4.0  # an illegal pair,
     miscount: float = 0.3  # a cell by which a count is missed,
     stray: float = 3.0  # a component or cycle too many,

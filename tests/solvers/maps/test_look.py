@@ -33,12 +33,11 @@ def test_a_village_is_like_the_example(size):
         assert np.concatenate([trees[0], trees[-1], trees[:, 0], trees[:, -1]]).mean() > 0.6
 
 
-def test_the_road_is_one_network_and_the_river_is_long():
+def test_the_road_is_mostly_one_network_and_the_river_is_long():
     problem = village()
-    for seed in range(5):
-        level = girih.solve(problem, seed=seed).level
-        assert largest_share(level.holds("road")) > 0.7
-        assert level.holds("water").any(axis=1).mean() > 0.6
+    levels = [girih.solve(problem, seed=seed).level for seed in range(8)]
+    assert sum(largest_share(level.holds("road")) > 0.95 for level in levels) >= 6
+    assert all(level.holds("water").any(axis=1).mean() > 0.6 for level in levels)
 
 
 def test_seeds_differ_and_repeat():
