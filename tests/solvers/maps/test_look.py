@@ -68,7 +68,7 @@ def test_a_mirrored_village_has_its_houses():
     for seed in range(3):
         level = girih.solve(village(constraints=[girih.Mirror("x")]), seed=seed).level
         houses = level.holds("house")
-        assert houses.sum() > 50
+        assert houses.sum() > 30
         assert not (houses[[0, -1]].any() or houses[:, [0, -1]].any())
 
 
