@@ -108,13 +108,9 @@ def propose_for_part(tables: GoalTables, state: State, proposer: Proposer, goal:
     resists = sweep.tries + goal.stalls >= parameters.tries_before_erasing
     small = len(nodes) >> min(goal.stalls, 32) <= parameters.erased_nodes
     if goal.kind == ACYCLIC:
-        for _ in range(parameters.wander * sweep.tries):
-            arc = _open_arc(tables, state, random, goal, node)
-            node = node if arc < 0 else signed(head_of(tables, goal, cell_of(goal, node), arc))
-        _cut(tables, state, proposer, goal, node)
+        _cut(tables, state, proposer, goal, _wander(tables, state, proposer, goal, node))
     elif resists and small and draw_share(random) < parameters.erase_odds:
-        for erased in nodes:
-            _demand(proposer, cell_of(goal, erased), goal.tiles ^ 1)
+        _erase(proposer, goal, nodes)
     else:
         _bridge(tables, state, proposer, goal, node, _JOIN)
 
@@ -133,8 +129,7 @@ def propose_for_route(tables: GoalTables, state: State, proposer: Proposer, goal
     reached = signed(queue[draw_below(random, extent.nodes)])
     wanted, cramped = goal.kind != BLOCKED, sweep.tries >= parameters.tries_before_detours
     if wanted and goal.finish_is_free and draw_share(random) < parameters.move_finish_odds:
-        _demand(proposer, goal.finish, goal.finish_tiles ^ 1)
-        _demand(proposer, cell_of(goal, reached), goal.finish_tiles)
+        _move_finish(proposer, goal, reached)
     elif missing or (wanted and length > goal.high):
         _bridge(tables, state, proposer, goal, node, _EXTEND if missing else _SHORTCUT)
     elif wanted and cramped and draw_share(random) < parameters.detour_odds:
@@ -164,6 +159,27 @@ def measure_gaps(state: State, proposer: Proposer, goal: Goal) -> None:
             state.gaps[cell] = steps
         first, end = end, widen(proposer.neighbours, ball, seen, stamp, first, end)
         steps += 1
+
+
+@inline
+def _erase(proposer: Proposer, goal: Goal, nodes: Indices) -> None:
+    for node in nodes:
+        _demand(proposer, cell_of(goal, node), goal.tiles ^ 1)
+
+
+@inline
+def _move_finish(proposer: Proposer, goal: Goal, node: int) -> None:
+    _demand(proposer, goal.finish, goal.finish_tiles ^ 1)
+    _demand(proposer, cell_of(goal, node), goal.finish_tiles)
+
+
+@inline
+def _wander(tables: GoalTables, state: State, proposer: Proposer, goal: Goal, node: int) -> int:
+    """The end of a random walk from a node, which is longer with each try."""
+    for _ in range(proposer.parameters.wander * proposer.sweep.tries):
+        arc = _open_arc(tables, state, proposer.random, goal, node)
+        node = node if arc < 0 else signed(head_of(tables, goal, cell_of(goal, node), arc))
+    return node
 
 
 @inline
