@@ -11,8 +11,8 @@ from girih.solvers.jit.arrays import starts_of
 from girih.util.arrays import Bools, Floats, Ints, number_rows
 
 BANDS = 8
-_FRAME = 0.85
-_SOLID = 0.97
+_FRAME = 0.85  # the share of a side that must be wall; the rest may be doors
+_SOLID = 0.97  # the share of cells inside the margin that must be drawn
 _LEAST_DIAGONALS = 8  # joints; fewer are chance
 _BACKGROUNDS = 3
 _SIDE_VIEW = [0.1, 0.25]  # what height must tell for the bands to count at all, and in full
@@ -98,9 +98,7 @@ class Exemplar:
     def frame(self) -> Bools:
         """`[port]`: whether that side is the wall of a room: of tiles that are seen only there."""
         sides = enumerate(self.rims.T)
-        outermost = [
-            np.isin(self.tiles[rim], self.pairs(port)[0], invert=True) for port, rim in sides
-        ]
+        outermost = [~np.isin(self.tiles[rim], self.pairs(port)[0]) for port, rim in sides]
         return np.array([side.sum() > _FRAME * len(side) for side in outermost])
 
     @cached_property
@@ -126,6 +124,7 @@ def _pairs(tiles: Ints, following: Ints, none: int) -> Ints:
 
 
 def _with_diagonals(neighbours: Ints) -> Ints:
+    """Ports 4 and 5 run along one diagonal, and 6 and 7 along the other."""
     linked = np.vstack([neighbours, np.full(4, -1)])
     corners = [
         np.maximum(linked[neighbours[:, across], down], linked[neighbours[:, down], across])
