@@ -17,8 +17,8 @@ from girih.solvers.wfc.engine import start_domains
 from girih.solvers.wfc.prepared import Prepared, has_moves
 from girih.solvers.wfc.refill import Refills
 from girih.util.arrays import Bools, Ints
+from girih.util.seeds import seed_of_turn
 
-_SEED_STEP = 0xD1B54A32D192ED03
 _CHECKED_ATTEMPTS = 4  # times more, under a check in Python, which says nothing of where it fails
 _REPAIR_COST = 0.2  # the unlikeness that repairing a few illegal pairs may add
 _SMALL_REPAIR = 0.02  # of the cells; after a larger one the level is annealed again
@@ -89,7 +89,7 @@ def _best_draft(problem: Problem, run: Run, checks: list[Predicate]) -> tuple[In
     is_small = len(model.board.free) <= model.parameters.most_attempted
     attempts = model.parameters.attempts if is_small else 1
     for attempt in range(attempts * (_CHECKED_ATTEMPTS if checks else 1)):
-        turn = run.child(run.seed + attempt * _SEED_STEP, stats=run.stats)
+        turn = run.child(seed_of_turn(run.seed, attempt), stats=run.stats)
         turn.on_frame = run.on_frame
         annealing = Annealing(problem, turn)
         annealing.cool(is_retry=attempt > 0)

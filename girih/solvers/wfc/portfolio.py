@@ -21,6 +21,7 @@ from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.refill import Refills
 from girih.solvers.wfc.streamliners import with_mazes
 from girih.util.arrays import Ints
+from girih.util.seeds import seed_of_turn
 
 _LEAST_WORK = 100_000
 _LARGE = 64 * 64  # slots; backtracking is then unlikely to do better than scanline order
@@ -62,7 +63,7 @@ class Portfolio:
         self._plain: PlainLns | None = None  # the same, for primitives known only by their faults
         self._draft: _Draft | None = None
         self._scanline: _Draft | None = None
-        self._seeds = ((run.seed + turn * 0xD1B54A32D192ED03) % 2**64 for turn in count())
+        self._seeds = (seed_of_turn(run.seed, turn) for turn in count())
 
     @property
     def _drops_streamliners(self) -> bool:
