@@ -3,18 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
-
-from girih.cli import app
-
-COAST = '[tiles]\nW = {}\nS = {}\nL = {}\n[adjacency]\nforbid = [["W", "L"]]\n'
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("coast.toml").write_text(COAST)
-    return lambda line: CliRunner().invoke(app, line.split(), catch_exceptions=False)
 
 
 def test_a_batch_reports_attempts_failures_and_percentiles(run):
