@@ -37,6 +37,7 @@ def test_the_road_is_mostly_one_network_and_the_river_is_long():
     problem = village()
     levels = [girih.solve(problem, seed=seed).level for seed in range(8)]
     assert sum(largest_share(level.holds("road")) > 0.95 for level in levels) >= 6
+    assert all(largest_share(level.holds("road")) > 0.7 for level in levels[:5])
     assert all(level.holds("water").any(axis=1).mean() > 0.6 for level in levels)
 
 
@@ -68,7 +69,7 @@ def test_a_mirrored_village_has_its_houses():
     for seed in range(3):
         level = girih.solve(village(constraints=[girih.Mirror("x")]), seed=seed).level
         houses = level.holds("house")
-        assert houses.sum() > 30
+        assert houses.sum() > 50
         assert not (houses[[0, -1]].any() or houses[:, [0, -1]].any())
 
 
