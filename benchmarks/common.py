@@ -16,6 +16,7 @@ import psutil
 import girih
 
 PEERS = ("fast-wfc", "krzem5", "gumin", "debroglie", "model-synthesis", "soft-python", "sturgeon")
+PEER_LEVELS = 5  # the fewest behind a peer's time
 
 
 def corpus(name):
@@ -78,11 +79,17 @@ def solved(results):
     return f"{sum(result.status == 'solved' for result in results)} of {len(results)}"
 
 
-def peer_time(command, **task):
-    """A peer's CPU milliseconds for each valid level, and whether it made one; see `main`."""
-    task = {"levels": 50, "seconds": 1.5, "wrap": False} | task
-    answer = json.loads(subprocess.check_output([*command, json.dumps(task, default=str)]))
-    return 1000 * answer["cpu_seconds"] / max(answer["levels"], 1), answer["levels"] > 0
+def peer_time(command, levels=50, seconds=1.0, **task):
+    """A peer's CPU milliseconds for each valid level, and whether it finished; see `main`.
+
+    A slow peer gets ten times as long to make `PEER_LEVELS`; failing that, the time is a bound.
+    """
+    for limits in (levels, seconds), (PEER_LEVELS, 10 * seconds):
+        asked = {"wrap": False, **task, **dict(zip(("levels", "seconds"), limits, strict=True))}
+        answer = json.loads(subprocess.check_output([*command, json.dumps(asked, default=str)]))
+        if answer["levels"] >= PEER_LEVELS:
+            return 1000 * answer["cpu_seconds"] / answer["levels"], True
+    return 1000 * answer["cpu_seconds"] / PEER_LEVELS, False
 
 
 def versus(ours, theirs, finished=True):

@@ -74,7 +74,7 @@ def connected(peers):
         peer = ""
         if "debroglie" in peers and side <= 128 and tiles == FLOOR:
             task = {"path": source, "size": side, "n": 3, "symmetry": 8, "connected": FLOOR}
-            peer = versus(mean(times), *peer_time(peers["debroglie"], seconds=8, **task))
+            peer = versus(mean(times), *peer_time(peers["debroglie"], seconds=5, **task))
         joined, free = floor_shares(results, tiles), floor_shares(plain, tiles)
         shares = f"{mean(joined):.2f}", f"{mean(free):.2f}", f"{min(joined) / mean(free):.0%}"
         row(name, f"{side}²", solved(results), mean(times), peer, *shares)

@@ -8,12 +8,12 @@ from contextlib import suppress
 from functools import partial
 from itertools import product
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import psutil
 
 import girih
-from benchmarks.common import corpus
+from benchmarks.common import PEER_LEVELS, corpus, row, solved, table, versus
 from benchmarks.exact_baselines import karth_and_smith, table_encoding
 from girih.analysis.measures import frequency_distance
 from girih.solvers.isolation import memory_allowance
@@ -44,73 +44,66 @@ def timed(problem, backend, seed):
 
 def ten_seeds(make_problem, backend):
     runs = [timed(make_problem(), backend, seed) for seed in range(10)]
-    seconds = [seconds for seconds, _ in runs]
-    solved = sum(result.status == "solved" for _, result in runs)
-    return f"{solved} of 10 | {median(seconds):.1f} | {max(seconds):.1f}"
+    seconds, results = zip(*runs, strict=True)
+    return solved(results), median(seconds), max(seconds)
 
 
 def timed_baseline(task, problem):
-    """Its time, and whether it finished."""
+    """Its mean time, and whether it finished. It stops at the first level that it fails."""
     worker = Worker()
 
-    def run(slots):
-        deadline = time.monotonic() + BASELINE_SECONDS
-        return list(worker.run(task, slots, deadline=deadline, most_bytes=memory_allowance()))
+    def solves(slots, seed):
+        limits = {"deadline": time.monotonic() + BASELINE_SECONDS, "most_bytes": memory_allowance()}
+        with suppress(girih.OutOfTime, MemoryError):
+            return list(worker.run(task, slots, seed, **limits)) == [True]
 
-    run(WARM_UP.slots)
-    started, answers = cpu_seconds(), []
-    with suppress(girih.OutOfTime, MemoryError):
-        answers = run(problem.slots)
+    solves(WARM_UP.slots, 0)
+    started = cpu_seconds()
+    finished = all(solves(problem.slots, seed) for seed in range(PEER_LEVELS))
     seconds = cpu_seconds() - started
     worker.end()
-    return seconds, answers == [True]
+    return seconds / PEER_LEVELS, finished
 
 
 def adjacency(_):
-    print("| Problem | Backend | girih, s | Baseline, s | Ratio |\n|---|---|---|---|---|")
+    table("Problem", "Backend", "girih, s", "Baseline, s")
     for name, problem in {
         "Summer 24²": load("tilesets/Summer.xml", 24),
         "Rooms 32²": load("samples/Rooms.png", 32, wrap=True),
         "Flowers 48²": load("samples/Flowers.png", 48, wrap=True, symmetry=2),
     }.items():
         for backend, baseline in BASELINES.items():
-            runs = [timed(problem, backend, seed) for seed in range(3)]
+            runs = [timed(problem, backend, seed) for seed in range(PEER_LEVELS)]
             assert all(result.status == "solved" for _, result in runs)
-            ours = median(seconds for seconds, _ in runs)
-            theirs, finished = timed_baseline(baseline, problem)
-            over = "" if finished else "over "
-            row = f"{ours:.2f} | {over}{theirs:.1f} | {over}{theirs / ours:.0f}×"
-            print(f"| {name} | `{backend}` | {row} |", flush=True)
+            ours = mean(seconds for seconds, _ in runs)
+            row(name, f"`{backend}`", ours, versus(ours, *timed_baseline(baseline, problem)))
 
 
 def exact_connected(_):
     share = girih.Count(tiles=FLOOR, min="35%", max="55%")
     problem = load("samples/Rooms.png", 48, constraints=[girih.Connected(FLOOR), share])
-    print("| Backend | Solved | Median, s | Slowest, s |\n|---|---|---|---|")
+    table("Backend", "Solved", "Median, s", "Slowest, s")
     for backend in BASELINES:
-        print(f"| `{backend}` | {ten_seeds(lambda: problem, backend)} |", flush=True)
+        row(f"`{backend}`", *ten_seeds(lambda: problem, backend))
 
 
 def exact_samples(_):
-    print("| Sample | Backend | Solved | Median, s | Slowest, s |\n|---|---|---|---|---|")
+    table("Sample", "Backend", "Solved", "Median, s", "Slowest, s")
     for name, backend in product(("dungeon", "platformer", "kingdom", "quest"), BASELINES):
         path = SAMPLES / name / f"{name}.toml"
-        print(
-            f"| {name} | `{backend}` | {ten_seeds(partial(girih.load, path), backend)} |",
-            flush=True,
-        )
+        row(name, f"`{backend}`", *ten_seeds(partial(girih.load, path), backend))
 
 
 def exact_frequencies(_):
-    print("| Sample | `wfc` | `cpsat` | `asp` |\n|---|---|---|---|")
+    table("Sample", "`wfc`", "`cpsat`", "`asp`")
     for name, symmetry in {"Rooms": 8, "Knot": 8, "Dungeon": 8, "Flowers": 2}.items():
         problem = load(f"samples/{name}.png", 32, wrap=True, symmetry=symmetry)
-        row = []
+        distances = []
         for backend in ("wfc", *BASELINES):
             levels = [girih.solve(problem, backend, seed).tiles for seed in range(5)]
             assert len({level.tobytes() for level in levels}) == 5
-            row.append(f"{frequency_distance(problem, levels):.2f}")
-        print(f"| {name} | {' | '.join(row)} |", flush=True)
+            distances.append(f"{frequency_distance(problem, levels):.2f}")
+        row(name, *distances)
 
 
 PARTS = [adjacency, exact_connected, exact_samples, exact_frequencies]

@@ -16,7 +16,7 @@ def edges(slots):
         yield slot, int(slots.neighbours[slot, port]), int(slots.links[slot, port])
 
 
-def table_encoding(offer, slots):
+def table_encoding(offer, slots, seed):
     """An integer for each slot and a table for each edge; default parameters, on one core."""
     model = cp_model.CpModel()
     last = len(slots.rules.patterns) - 1
@@ -26,16 +26,16 @@ def table_encoding(offer, slots):
         if link % 2 == 0:
             model.add_allowed_assignments([variables[slot], variables[other]], tables[link])
     solver = cp_model.CpSolver()
-    solver.parameters.num_workers = 1
+    solver.parameters.num_workers, solver.parameters.random_seed = 1, seed
     offer(solver.solve(model) == cp_model.OPTIMAL)
 
 
-def karth_and_smith(offer, slots):
+def karth_and_smith(offer, slots, seed):
     facts = [f"slot(0..{len(slots) - 1}). pattern(0..{len(slots.rules.patterns) - 1})."]
     facts += [f"adj({slot},{other},{link})." for slot, other, link in edges(slots)]
     for link, relation in enumerate(slots.relations):
         facts += [f"legal({link},{a},{b})." for a, b in np.argwhere(relation.table())]
-    control = clingo.Control()
+    control = clingo.Control([f"--seed={seed}"])
     control.add("\n".join(facts) + KARTH_AND_SMITH)
     control.ground()
     offer(control.solve().satisfiable)

@@ -8,7 +8,7 @@ import numpy as np
 import psutil
 
 import girih
-from benchmarks.common import corpus, main, row, sample, solved, table
+from benchmarks.common import corpus, row, sample, solved, table
 
 FLOOR, WALL = "#ffffff", "#000000"
 STROKES = 60
@@ -74,6 +74,3 @@ def any_edit(session, brushes, random):
 
 
 PARTS = [strokes, many_edits]
-
-if __name__ == "__main__":
-    main(PARTS)

@@ -9,7 +9,7 @@ import girih
 from benchmarks.common import corpus, peer_time, row, table, versus
 
 FOLDER = corpus("merrell")
-LEVELS, PEER_SECONDS = 20, 3
+LEVELS, PEER_SECONDS = 20, 4
 LARGE, LARGE_LEVELS = (64, 64, 32), 10
 
 

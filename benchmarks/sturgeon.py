@@ -15,12 +15,12 @@ from statistics import mean
 from typing import NamedTuple
 
 import girih
-from benchmarks.common import corpus, row, sample, solved, table, timed, versus
+from benchmarks.common import PEER_LEVELS, corpus, row, sample, solved, table, timed, versus
 
 # On small levels MiniCard was as quick for Mario but over 25 times slower for locks, and RC2 and
 # clingo took 2 and 5 times as long for Mario.
 SOLVER = "pysat-gluecard41"
-SEEDS, SECONDS = 3, 60  # for Sturgeon; after one level that takes longer, it gets no more
+SECONDS = 60  # after one level that takes Sturgeon longer, it gets no more of that game
 
 FLOOR, LOCKS = "#ffffff", ("bB", "yY", "rR")
 
@@ -163,18 +163,18 @@ def learnt(command, game, scratch):
 
 
 def their_time(command, game, scheme, size):
-    """Mean milliseconds without starting up, and whether every level was finished."""
+    """Mean milliseconds without starting up, or None if a level was not finished."""
     start_up, times = cpu_seconds(command, "scheme2output.py", "--help")[0], []
-    for seed in range(1, SEEDS + 1):
+    for seed in range(1, PEER_LEVELS + 1):
         seconds, finished = cpu_seconds(
             *(command, "scheme2output.py", "--outfile", scheme.with_name("level")),
             *("--schemefile", scheme, "--size", *size[::-1], "--pattern-hard"),
             *("--solver", SOLVER, "--randomize", seed, *game.flags(*size)),
         )
-        times.append(1000 * (seconds - start_up))
         if not finished:
-            break
-    return mean(times), finished
+            return None
+        times.append(1000 * (seconds - start_up))
+    return mean(times)
 
 
 def against_sturgeon(peers):
@@ -185,9 +185,12 @@ def against_sturgeon(peers):
             scheme = command and learnt(command, game, Path(scratch))
             for size in game.sizes:
                 times, results = timed(girih.load(game.ours, size=size), 20)
-                peer = (
-                    versus(mean(times), *their_time(command, game, scheme, size)) if command else ""
-                )
+                if not command:
+                    peer = "not run"
+                elif theirs := their_time(command, game, scheme, size):
+                    peer = versus(mean(times), theirs)
+                else:
+                    peer, command = f"a level took over {SECONDS} s", None
                 row(game.name, "×".join(map(str, size)), solved(results), mean(times), peer)
 
 
