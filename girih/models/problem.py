@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from girih.errors import InputError, Unsupported
-from girih.models.constraints.kinds import Check, Constraint, WholePiece
+from girih.models.constraints.kinds import Check, Constraint, Reduced, WholePiece
 from girih.models.constraints.kinds.objects import DrawnObjects, ObjectCount
-from girih.models.constraints.primitives import Allowed, Primitive
+from girih.models.constraints.primitives import Allowed, Primitive, SolverProgram
 from girih.models.contents import Contents
 from girih.models.domains import BySlot, allowed_patterns, cell_factors, pattern_weights
 from girih.models.fields.couplings import Pairs
@@ -110,6 +110,15 @@ class Problem:
         for shared in ("slots", "weights", "cell_factors", "pairs", "_score_bans"):
             vars(problem)[shared] = getattr(self, shared)
         return problem
+
+    def with_primitives(self, primitives: Sequence[Primitive]) -> "Problem":
+        """The same with some primitives in place of its constraints."""
+        return self.with_constraints([Reduced(primitives)])
+
+    def with_more(self, primitives: Sequence[Primitive]) -> "Problem":
+        """The same under some more primitives; this very problem if there are none."""
+        constraints = *self.constraints, Reduced(primitives)
+        return self.with_constraints(constraints) if primitives else self
 
     def with_weights(self, weights: BySlot[np.float64]) -> "Problem":
         """The same levels, for a solver to draw by other weights."""
@@ -285,6 +294,11 @@ class Problem:
     def global_primitives(self) -> tuple[Primitive, ...]:
         """The primitives that `allowed` does not cover."""
         return tuple(part for part, _ in self.requirements if not isinstance(part, Allowed))
+
+    @property
+    def has_program(self) -> bool:
+        """Whether a constraint is in a solver's own language, so that only that solver takes it."""
+        return any(isinstance(part, SolverProgram) for part in self.global_primitives)
 
     @cached_property
     def cell_factors(self) -> BySlot[np.float64]:

@@ -86,8 +86,7 @@ class Solver:
         is_redone = np.zeros(base.grid.cells, bool)
         is_redone[cells] = True
         kept = base.grid.existing[~is_redone[base.grid.existing]]
-        tiles, which = np.unique(base.contents.tiles(last.contents).take(kept), return_inverse=True)
-        outside = Reduced([Allowed(kept, tiles[:, None] == np.arange(len(base.palette)), which)])
+        outside = Reduced([Allowed.as_in(base.contents.tiles(last.contents), kept, base.palette)])
         pins = (stroke.pin for stroke in object_locks(base, last.contents, kept))
         objects = _objects_to_redo(last, is_redone)
         problem = plan.problem(outside, *pins).with_objects(objects)

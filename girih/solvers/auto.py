@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from girih.errors import Unsupported
-from girih.models.constraints.primitives import Primitive, SolverProgram
+from girih.models.constraints.primitives import Primitive
 from girih.models.problem import Problem
 from girih.solvers import backend_named
 from girih.solvers.backend import Backend, Run
@@ -37,7 +37,7 @@ class Auto(Wfc):
         options = {key: value for key, value in options.items() if key != "threads"}  # many have it
         if is_map(problem) and not options:
             return self
-        if _has_programs(problem):
+        if problem.has_program:
             return backend_named("asp")
         if options.get("optimize"):
             return backend_named("cpsat")
@@ -50,7 +50,7 @@ class Auto(Wfc):
         return backend_named("gibbs") if soft else self
 
     def search(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
-        if _has_programs(problem):
+        if problem.has_program:
             return backend_named("asp").solve(problem, run)
         if (portfolio := new_portfolio(problem, run, **options)) is None:
             return None
@@ -67,15 +67,11 @@ class Auto(Wfc):
         return portfolio.level
 
     def levels(self, problem: Problem, run: Run, **options: Any) -> Iterator[Ints]:
-        if not _has_programs(problem) and (options or not problem.derived(Prepared).needs_lns):
+        if not problem.has_program and (options or not problem.derived(Prepared).needs_lns):
             return super().levels(problem, run, **options)
         from girih.solvers.exact.asp import Asp
 
         return Asp().levels(problem, run)
-
-
-def _has_programs(problem: Problem) -> bool:
-    return any(isinstance(part, SolverProgram) for part in problem.global_primitives)
 
 
 class _Settled(Exception):

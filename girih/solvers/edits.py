@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from girih.models.constraints.primitives import Allowed, SolverProgram
+from girih.models.constraints.primitives import Allowed
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
 from girih.solvers.maps.edits import as_edited
@@ -59,6 +59,6 @@ class Edits:
     def _variants(self) -> list[Problem]:
         """To try in turn. The last has all the problem's levels."""
         problem = self._problem
-        if any(isinstance(part, SolverProgram) for part in problem.global_primitives):
+        if problem.has_program:
             return []
         return as_edited(problem) if is_map(problem) else [problem]

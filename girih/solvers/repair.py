@@ -10,7 +10,6 @@ import numpy as np
 
 from girih.errors import Unsupported
 from girih.models.constraints.changes import Changes
-from girih.models.constraints.kinds import Constraint, Reduced
 from girih.models.constraints.primitives import Allowed, SolverProgram
 from girih.models.matching import patterns_in
 from girih.models.problem import Problem
@@ -116,7 +115,7 @@ class _Repair:
         if not self._programs:
             return not violations(problem, level)
         rest = [part for part, _ in problem.requirements if part not in self._programs]
-        if violations(problem.with_constraints([Reduced(rest)]), level):
+        if violations(problem.with_primitives(rest), level):
             return False
         patterns = patterns_in(problem, level)
         return _asp().redraw(problem, None, patterns, patterns[:0], self.run) is not None
@@ -127,7 +126,7 @@ class _Repair:
         That search knows nothing of checks and programs, so only a level that passes is kept.
         """
         limit = Changes(self.original.ravel(), self.problem.grid.cells)
-        refills = Refills(self._under(limit), self.run, self._prepared.weights)
+        refills = Refills(self.problem.with_more([limit]), self.run, self._prepared.weights)
         lns, level = refills.near(patterns_in(self.problem, begin), self._work), None
         spare = math.inf if self._proves else _QUICK_WORK
         for level in () if lns is None else _ever_nearer(lns, limit, self._work, spare):
@@ -197,8 +196,8 @@ class _Repair:
             if self._changes_in(nearest) < self.changes:
                 # Optimising ignores weights and checks, so it only says which cells are to stay.
                 cells = np.flatnonzero((nearest == self.original) & (nearest >= 0))
-                tiles = np.eye(len(self.problem.palette), dtype=bool)
-                self._draw(self._under(Reduced([Allowed(cells, tiles, nearest.flat[cells])])))
+                kept = Allowed.as_in(nearest, cells, self.problem.palette)
+                self._draw(self.problem.with_more([kept]))
             while self._checks and self.changes > self.least:
                 if not self._draw(self._fewer):
                     self.least = self.changes
@@ -221,12 +220,9 @@ class _Repair:
     def _changes_in(self, level: Ints) -> int:
         return len(self._any_change.changed(level.ravel()))
 
-    def _under(self, constraint: Constraint) -> Problem:
-        return self.problem.with_constraints([*self.problem.constraints, constraint])
-
     @property
     def _fewer(self) -> Problem:
-        return self._under(Changes(self.original.ravel(), self.changes - 1))
+        return self.problem.with_more([Changes(self.original.ravel(), self.changes - 1)])
 
     @cached_property
     def _wanted(self) -> Ints:

@@ -5,20 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from girih.models.constraints.kinds import Constraint
 from girih.models.constraints.primitives import Fault, Primitive
-from girih.models.tiles.palette import Palette
-from girih.models.topology.grid import Grid
 from girih.util.arrays import Bools, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Changes(Primitive, Constraint):
+class Changes(Primitive):
     """At most so many cells differ from `original`, which is flat. Its blanks do not count."""
 
     original: Ints
     most: int
-    name: str | None = None
 
     def changed(self, level: Ints) -> Ints:
         return np.flatnonzero((level != self.original) & (self.original >= 0))
@@ -31,9 +27,3 @@ class Changes(Primitive, Constraint):
     def faults(self, level: Ints) -> Iterator[Fault]:
         if len(cells := self.changed(level)) > self.most:
             yield Fault(cells, f"{len(cells)} have", placed=False)
-
-    def demand(self) -> str:
-        return f"at most {self.most} cells may change"
-
-    def reduce(self, palette: Palette, grid: Grid) -> Iterator[Primitive]:
-        yield self

@@ -51,6 +51,12 @@ class Allowed(Primitive):
     def everywhere(cls, cells: Ints, tiles: Bools) -> "Allowed":
         return cls(cells, tiles[None], np.zeros(len(cells), np.int32))
 
+    @classmethod
+    def as_in(cls, level: Ints, cells: Ints, palette: Palette) -> "Allowed":
+        """Some cells keep the tiles that they have in a level."""
+        used, which = np.unique(level.take(cells), return_inverse=True)
+        return cls(cells, used[:, None] == np.arange(len(palette)), which)
+
     def faults(self, level: Ints) -> Iterator[Fault]:
         for cell in self.cells[~self.tiles[self.which, level[self.cells]]]:
             yield Fault(np.array([cell]), "another tile is")

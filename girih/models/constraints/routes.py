@@ -219,6 +219,13 @@ def reached(tails: Ints, heads: Ints, nodes: int, sources: Ints) -> Bools:
     return seen
 
 
+def fewest_steps(graph: Any, sources: Ints) -> Floats:
+    """To each node of a `sparse_graph`, from the nearest source; infinite if there is no way."""
+    from scipy.sparse.csgraph import dijkstra
+
+    return np.asarray(dijkstra(graph, indices=sources, unweighted=True, min_only=True))
+
+
 def sparse_graph(tails: Ints, heads: Ints, nodes: int) -> Any:
     # scipy takes a tenth of a second to import, so only problems with routes pay for it.
     from scipy.sparse import csr_array

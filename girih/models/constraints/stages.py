@@ -8,7 +8,7 @@ import numpy as np
 
 from girih.models.constraints.network import Move, Network
 from girih.models.constraints.primitives import Fault, Primitive
-from girih.models.constraints.routes import End, Route, reached, sparse_graph
+from girih.models.constraints.routes import End, Route, fewest_steps, reached, sparse_graph
 from girih.models.topology.grid import places_text
 from girih.util.arrays import Bools, Floats, Ints
 
@@ -161,14 +161,9 @@ class Detours(Primitive):
 
     def detours(self, level: Ints) -> Floats:
         """For each cell, the steps that entering it adds; infinite if no play can."""
-        from scipy.sparse.csgraph import dijkstra
-
         stages, play = self.stages, self.stages.play
         graph = sparse_graph(*play.arcs(level), len(level) * play.states)
         ends = stages.start.nodes(play, level, play.starting), stages.targets[-1].nodes(play, level)
-        there, on = (
-            dijkstra(arcs, indices=nodes, unweighted=True, min_only=True)
-            for arcs, nodes in zip((graph, graph.T), ends, strict=True)
-        )
+        there, on = map(fewest_steps, (graph, graph.T), ends)
         lengths: Floats = (there + on).reshape(len(level), -1).min(axis=1)
         return lengths - float(np.nan_to_num(lengths.min(), posinf=0))

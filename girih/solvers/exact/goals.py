@@ -11,7 +11,14 @@ from girih.models.constraints.loops import Loops
 from girih.models.constraints.network import Network
 from girih.models.constraints.play import Pace, Reach
 from girih.models.constraints.primitives import Primitive, Sum
-from girih.models.constraints.routes import Acyclic, Connected, End, Route, sparse_graph
+from girih.models.constraints.routes import (
+    Acyclic,
+    Connected,
+    End,
+    Route,
+    fewest_steps,
+    sparse_graph,
+)
 from girih.models.topology.balls import spread
 from girih.models.topology.grid import Grid
 from girih.util.arrays import Floats, Ints
@@ -271,11 +278,9 @@ def goal_of(part: Primitive, grid: Grid, level: Ints) -> Goal:
 
 def _steps(network: Network, level: Ints, sources: Ints, backward: bool = False) -> Floats:
     """For each cell, the length of the shortest route from some nodes, or to them."""
-    from scipy.sparse.csgraph import dijkstra
-
     tails, heads = network.links(level)[:: -1 if backward else 1]
     graph = sparse_graph(tails, heads, len(level) * network.states)
-    steps = dijkstra(graph, indices=sources, unweighted=True, min_only=True)
+    steps = fewest_steps(graph, sources)
     return np.asarray(steps.reshape(-1, network.states)[:, : network.resting].min(axis=1))
 
 

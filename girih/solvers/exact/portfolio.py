@@ -11,7 +11,6 @@ from itertools import count
 import numpy as np
 
 from girih.encodings.builder import ENCODED
-from girih.models.constraints.kinds import Reduced
 from girih.models.constraints.primitives import Clausal, Sum
 from girih.models.constraints.routes import Route
 from girih.models.problem import Problem
@@ -62,7 +61,7 @@ class Portfolio:
         parts = problem.global_primitives
         on_networks = sum(not isinstance(part, Sum | Clausal) for part in parts)
         options = self._domains[self._is_open].sum() * (1 + on_networks)  # roughly, what it costs
-        local = problem.with_constraints([Reduced([p for p in parts if isinstance(p, Clausal)])])
+        local = problem.with_primitives([part for part in parts if isinstance(part, Clausal)])
         for turn in count():
             run = self._run.child(seed_of_turn(self._run.seed, turn), stats=stats)
             patterns = draft(problem, self._domains, partial(self._block, local), run)
@@ -85,7 +84,7 @@ class Portfolio:
         # A route would be encoded anew for each window, which costs more than all the rest.
         later = [*self._counts, *(p for p in problem.global_primitives if isinstance(p, Route))]
         rest = [part for part, _ in problem.requirements if part not in later]
-        relaxed = problem.with_constraints([Reduced(rest)])
+        relaxed = problem.with_primitives(rest)
         if (patterns := self._whole(relaxed, run)) is None:
             return None
         patterns = steer_to_shares(relaxed, patterns, self._counts, self._in_order, run)

@@ -12,7 +12,6 @@ from itertools import pairwise
 import numpy as np
 
 from girih.encodings.candidates import Candidates, Ragged
-from girih.models.constraints.kinds import Reduced
 from girih.models.constraints.primitives import Allowed, Primitive, Sum
 from girih.models.constraints.routes import Connected
 from girih.models.problem import Problem
@@ -46,7 +45,7 @@ def _to_calibrate(planting: bool, problem: Problem) -> Problem:
             parts.append(rest if planting or may_tip else part)
         elif isinstance(part, Allowed if may_tip else Allowed | Sum):
             parts.append(part)
-    return problem.with_constraints([Reduced(parts)])
+    return problem.with_primitives(parts)
 
 
 _TO_CALIBRATE = [partial(_to_calibrate, planting) for planting in (False, True)]

@@ -10,7 +10,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from girih.models.constraints.kinds import Reduced
 from girih.models.constraints.loops import Loops
 from girih.models.constraints.play import Reach
 from girih.models.constraints.primitives import Clausal, Primitive, Sum
@@ -86,7 +85,7 @@ class _Search:
         while True:
             self._run.tally("windows", 1)
             turn = self._run.child(int(self.random.integers(2**63)), stats=self._run.stats)
-            part = problem.with_constraints([Reduced(list(asked.values()))])
+            part = problem.with_primitives(list(asked.values()))
             if (drawn := self._redraw(part, self.patterns, window, turn)) is None:
                 return False
             after = dict(zip(self.goals, self._judged(drawn), strict=True))

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from girih.models.constraints.kinds import Reduced
 from girih.models.constraints.play import is_side_view
-from girih.models.constraints.primitives import Allowed, Predicate, SolverProgram
+from girih.models.constraints.primitives import Allowed, Predicate
 from girih.models.matching import patterns_in
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
@@ -40,16 +39,15 @@ def solve_map(problem: Problem, run: Run, afresh: Callable[[], Ints | None]) -> 
     has_play = any(map(is_side_view, problem.global_primitives))
     sketch = problem.derived(without_play) if has_play else problem
     draft, has_faults = _best_draft(sketch.derived(with_seams), run, checks)
-    has_program = any(isinstance(part, SolverProgram) for part in others)
-    if not (has_faults or has_program or has_play) and holds(others, draft):
+    if not (has_faults or problem.has_program or has_play) and holds(others, draft):
         return draft
 
     run.note("repair")
     draft = symmetric(draft, problem)
     level = None
-    if has_play and not has_program:
+    if has_play and not problem.has_program:
         level = joined(problem.derived(_with_whole_things), draft, run)
-    if level is None and not has_program:
+    if level is None and not problem.has_program:
         level = _redrawn(problem, draft, run)
     if level is None or not holds(others, level):
         from girih.solvers.repair import repair_level
@@ -60,7 +58,7 @@ def solve_map(problem: Problem, run: Run, afresh: Callable[[], Ints | None]) -> 
         level = repaired
     changed = np.mean(level != draft)
     needs_smoothing = changed > 0 if has_play else changed >= _SMALL_REPAIR and not others
-    if has_program or not needs_smoothing:
+    if problem.has_program or not needs_smoothing:
         return level
     annealing = Annealing(problem, run, level)
     annealing.cool(keeping=True)
@@ -81,15 +79,13 @@ def _with_whole_things(problem: Problem) -> Problem:
     """The problem without the tiles that annealing keeps from the border, which would cut them."""
     board, cells = problem.derived(MapModel).board, problem.grid.existing
     domains = unpack(board.domains, len(problem.palette))[:, np.argsort(board.indices[:-1])]
-    bans = Reduced([Allowed(cells, domains, board.kinds[cells])])
-    return problem.with_constraints([*problem.constraints, bans])
+    return problem.with_more([Allowed(cells, domains, board.kinds[cells])])
 
 
 def fill_blanks(problem: Problem, level: Ints, blanks: Bools, run: Run) -> Ints:
     """A valid level with some of its cells made again, like the examples."""
     cells = np.setdiff1d(problem.grid.existing, np.flatnonzero(blanks))
-    pins = Allowed(cells, np.eye(len(problem.palette), dtype=bool), level.ravel()[cells])
-    pinned = problem.with_constraints([*problem.constraints, Reduced([pins])])
+    pinned = problem.with_more([Allowed.as_in(level, cells, problem.palette)])
     filled = solve_map(pinned, run.child(), lambda: level)
     return level if filled is None else filled
 

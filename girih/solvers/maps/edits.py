@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from girih.models.constraints.kinds import Reduced
 from girih.models.constraints.primitives import Nogoods
 from girih.models.domains import BySlot, scaled
 from girih.models.problem import Problem
@@ -17,9 +16,8 @@ def as_edited(problem: Problem) -> list[Problem]:
     """The problem with weights for edits: first with any streamliners, and then without."""
     model = problem.derived(MapModel)
     plain = problem.with_weights(_weights(problem, model))
-    joints = Reduced(_diagonal_joints(problem, model))
-    whole = [plain.with_constraints([*problem.constraints, joints])] if joints.primitives else []
-    return [*whole, plain]
+    joints = _diagonal_joints(problem, model)
+    return [plain.with_more(joints), plain] if joints else [plain]
 
 
 def _weights(problem: Problem, model: MapModel) -> BySlot[np.float64]:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from girih.models.constraints.kinds import Reduced
 from girih.models.constraints.primitives import Allowed, Paired
 from girih.models.problem import Problem
 from girih.util.arrays import Ints
@@ -18,7 +17,7 @@ def with_seams(problem: Problem) -> Problem:
             meets = problem.rules.adjacency[axis.name].allows(tiles, part.image.clip(0))
             cells = part.first[following[part.first] == part.second]
             seams.append(Allowed.everywhere(cells, meets))
-    return problem.with_constraints([*problem.constraints, Reduced(seams)]) if seams else problem
+    return problem.with_more(seams)
 
 
 def symmetric(draft: Ints, problem: Problem) -> Ints:

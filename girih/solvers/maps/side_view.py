@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from girih.models.constraints.kinds import Reduced
 from girih.models.constraints.network import Need, Network
 from girih.models.constraints.play import Reach, is_side_view
 from girih.models.constraints.primitives import Allowed, Primitive
@@ -33,7 +32,7 @@ def without_play(problem: Problem) -> Problem:
         for cells, tiles in (part.start, part.targets if isinstance(part, Reach) else part.goal):
             if len(cells) < len(problem.grid.existing) and tiles.any():
                 parts.append(Allowed.everywhere(cells, tiles & part.network.present.any(axis=0)))
-    return problem.with_constraints([Reduced(parts)])
+    return problem.with_primitives(parts)
 
 
 def joined(problem: Problem, draft: Ints, run: Run) -> Ints | None:
@@ -48,7 +47,7 @@ def joined(problem: Problem, draft: Ints, run: Run) -> Ints | None:
 
 
 def _with_roomy_ways(problem: Problem) -> Problem:
-    return problem.with_constraints([*problem.constraints, Reduced(roomy_ways(problem))])
+    return problem.with_more(roomy_ways(problem))
 
 
 def roomy_ways(problem: Problem) -> list[Primitive]:

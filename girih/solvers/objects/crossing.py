@@ -15,7 +15,7 @@ from girih.models.problem import Problem
 from girih.models.topology.regions import Region
 from girih.solvers.backend import Run
 from girih.solvers.objects.placer import Placer
-from girih.solvers.objects.projection import drafted, under, with_room
+from girih.solvers.objects.projection import drafted, with_room
 from girih.solvers.objects.routes import grounded
 from girih.solvers.objects.side_view import Played, is_long, played
 from girih.util.arrays import Ints
@@ -40,7 +40,9 @@ def crossings(problem: Problem, run: Run) -> Iterator[tuple[Problem, Ints, Run]]
         if (ends := _ends(source, placer)) is None:
             continue
         run.note("a route from end to end")
-        if (tiles := drafted(under(plain, [*_way(source, ends, placer)]), child, turn)) is not None:
+        if (
+            tiles := drafted(plain.with_more([*_way(source, ends, placer)]), child, turn)
+        ) is not None:
             places = zip(_places(source), problem.grid.positions(ends), strict=True)
             pins = [Pin(place, at=at) for place, at in places if isinstance(place, str)]
             yield problem.with_constraints([*problem.constraints, *pins]), tiles, child
@@ -93,7 +95,7 @@ def _way(source: Played, ends: Ints, placer: Placer) -> Iterator[Primitive]:
     """What the constraint asks of the tiles alone. The ends keep the ground that they have."""
     grid, palette = placer.problem.grid, Unplaced(placer.contents)
     chosen = ends[[not isinstance(place, list | tuple) for place in _places(source)]]
-    yield Allowed(chosen, np.eye(len(palette), dtype=bool), placer.tiles[chosen])
+    yield Allowed.as_in(placer.tiles, chosen, palette)
     assert source.moves is not None
     floors, below = source.moves.floors(palette), grid.shifted((0, 1))[chosen]
     yield Allowed.everywhere(below[(below >= 0) & floors[placer.tiles[below]]], floors)

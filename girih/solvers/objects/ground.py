@@ -72,9 +72,7 @@ def _with_room_in(undrawn: Bools, problem: Problem, tiles: Ints, run: Run) -> In
     sums = projection.room_for(cells, contents.usual, lacking.clip(0))
     if all(one.total(tiles.ravel()) >= one.low for one in sums):
         return tiles
-    redrawn = projection.drafted(
-        projection.under(problem.derived(projection.with_room), sums), run, 0
-    )
+    redrawn = projection.drafted(problem.derived(projection.with_room).with_more(sums), run, 0)
     return tiles if redrawn is None else redrawn
 
 
@@ -91,7 +89,7 @@ def _in_one_piece(problem: Problem) -> Problem | None:
     if np.average(shares, weights=[1 + area.sum() for area in areas]) < _WHOLE:
         return None
     connected = Connected(problem.derived(_ways))
-    return projection.under(problem.derived(projection.with_pins), [connected])
+    return problem.derived(projection.with_pins).with_more([connected])
 
 
 def _wholeness(problem: Problem, tiles: Ints) -> float:

@@ -1,13 +1,13 @@
 """What constraints on objects ask of the tiles alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 from msgspec import structs
 
-from girih.models.constraints.kinds import Acyclic, Connected, Loops, Path, Reachable, Reduced
+from girih.models.constraints.kinds import Acyclic, Connected, Loops, Path, Reachable
 from girih.models.constraints.play import Reach
 from girih.models.constraints.primitives import Allowed, Apart, Nogoods, Primitive, Sum
 from girih.models.constraints.routes import End
@@ -35,7 +35,7 @@ def object_limits(problem: Problem) -> list[Allowed]:
 def with_pins(problem: Problem) -> Problem:
     """The tiles' problem, with what pins of objects imply. Every level's tiles keep it."""
     limits = [part for part in _implied(problem) if isinstance(part, Allowed)]
-    return under(problem.tiles_only, [*limits, *roaming(problem)])
+    return problem.tiles_only.with_more([*limits, *roaming(problem)])
 
 
 def with_room(problem: Problem) -> Problem:
@@ -44,7 +44,7 @@ def with_room(problem: Problem) -> Problem:
     least = np.array([0, *(kind.least for kind in problem.objects.kinds)])
     sums += room_for(problem.grid.existing, problem.contents.legal, least)
     binding = (one for one in sums if one.low > len(one.cells) * one.tiles.all() or _caps(one))
-    return under(problem.derived(with_pins), list(binding))
+    return problem.derived(with_pins).with_more(list(binding))
 
 
 def room_for(cells: Ints, grounds: Bools, numbers: Ints) -> list[Sum]:
@@ -59,7 +59,7 @@ def room_for(cells: Ints, grounds: Bools, numbers: Ints) -> list[Sum]:
 def with_ground_for(problem: Problem, kinds: list[int]) -> Problem:
     """The same, with a tile for each of some more kinds."""
     sums = [_at_least(problem.grid.existing, problem.contents.legal[kind], 1) for kind in kinds]
-    return under(problem.derived(with_room), sums)
+    return problem.derived(with_room).with_more(sums)
 
 
 def around_objects(problem: Problem, level: Ints) -> Problem:
@@ -75,17 +75,12 @@ def around_objects(problem: Problem, level: Ints) -> Problem:
             parts += _between_cells(source, problem, level)
         elif isinstance(source, Connected | Acyclic | Loops):
             parts += source.reduce(Unplaced(contents), problem.grid)
-    return under(problem.derived(with_room), parts)
+    return problem.derived(with_room).with_more(parts)
 
 
 def with_tiles(problem: Problem, tiles: Ints) -> Problem:
     """The problem with every cell pinned to its tile in a level."""
-    used, which = np.unique(tiles.flat[cells := problem.grid.existing], return_inverse=True)
-    return under(problem, [Allowed(cells, used[:, None] == np.arange(len(problem.palette)), which)])
-
-
-def under(problem: Problem, parts: Sequence[Primitive]) -> Problem:
-    return problem.with_constraints([*problem.constraints, Reduced(parts)]) if parts else problem
+    return problem.with_more([Allowed.as_in(tiles, problem.grid.existing, problem.palette)])
 
 
 def _at_least(cells: Ints, tiles: Bools, least: int) -> Sum:

@@ -5,7 +5,7 @@ import numpy as np
 from girih.models.constraints.kinds import Path, Progression, Reachable
 from girih.models.constraints.network import Network
 from girih.models.constraints.play import Reach
-from girih.models.constraints.routes import End, Route, sparse_graph
+from girih.models.constraints.routes import End, Route, fewest_steps, sparse_graph
 from girih.solvers.objects.placer import Placer
 from girih.solvers.objects.room import room_left
 from girih.util.arrays import Bools, Floats, Ints
@@ -74,12 +74,10 @@ class _Walk:
 
     def steps(self, cells: Ints, backward: bool = False) -> Floats:
         """From the nearest of some cells to each cell, or back; infinite if there is no way."""
-        from scipy.sparse.csgraph import dijkstra
-
         network = self._network
         graph = self._graph.T if backward and not network.two_way else self._graph
         nodes = (cells[:, None] * network.states + np.arange(network.resting)).ravel()
-        steps = dijkstra(graph, indices=nodes, unweighted=True, min_only=True)
+        steps = fewest_steps(graph, nodes)
         return np.asarray(steps.reshape(-1, network.states)[:, : network.resting].min(axis=1))
 
     def best_start(self, kind: int, source: Path | Reachable, round_trip: bool) -> int | None:

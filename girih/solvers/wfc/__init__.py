@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from girih.models.constraints.primitives import SolverProgram
 from girih.models.locality import is_large_and_even
 from girih.models.problem import Problem
 from girih.solvers.backend import Backend, Refill, Run
@@ -77,9 +76,7 @@ def is_map(problem: Problem) -> bool:
 
 def solve_upright(problem: Problem, run: Run) -> Ints | None:
     """A level of a side view that has things as high as the examples do, if one is soon found."""
-    if (stricter := problem.derived(upright)) is None:
-        return None
-    if any(isinstance(part, SolverProgram) for part in problem.global_primitives):
+    if (stricter := problem.derived(upright)) is None or problem.has_program:
         return None
     run.note("heights of the examples")
     return solve_within(stricter, run, _UPRIGHT_ROUNDS)[0]

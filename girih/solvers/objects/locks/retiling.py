@@ -6,10 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from girih.models.constraints.kinds import Reduced
 from girih.models.constraints.network import Network
 from girih.models.constraints.play import NoTraps, Pace
-from girih.models.constraints.primitives import Allowed, Primitive, SolverProgram, Sum
+from girih.models.constraints.primitives import Allowed, Primitive, Sum
 from girih.models.constraints.routes import End, Route
 from girih.models.constraints.stages import Detours, Stages
 from girih.models.matching import patterns_in
@@ -38,9 +37,7 @@ class Retiler:
         self._placer, self._stages, self._of_tiles = placer, stages, of_tiles
         self._grid, self._tiles = of_tiles.grid, len(of_tiles.palette)
         self._free = stages.free[: self._tiles]  # the first entries are those without an object
-        self._may_change = not any(
-            isinstance(part, SolverProgram) for part in of_tiles.global_primitives
-        )
+        self._may_change = not of_tiles.has_program
 
     def make_room(self, least: int) -> None:
         """Draw the level anew if it has fewer free cells."""
@@ -120,8 +117,7 @@ class Retiler:
     def _under(self, demands: list[Primitive]) -> Problem:
         contents = self._placer.contents
         cells = np.flatnonzero(kinds := contents.kinds_in(self._placer.level))
-        more = Reduced([Allowed(cells, contents.legal, kinds[cells]), *demands])
-        return self._of_tiles.with_constraints([*self._of_tiles.constraints, more])
+        return self._of_tiles.with_more([Allowed(cells, contents.legal, kinds[cells]), *demands])
 
     def _new_run(self) -> Run:
         run = self._placer.run

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from girih.models.constraints.kinds import Progression, Reduced
-from girih.models.constraints.primitives import Primitive, SolverProgram, Sum
+from girih.models.constraints.kinds import Progression
+from girih.models.constraints.primitives import Primitive, Sum
 from girih.models.constraints.routes import End
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
@@ -34,8 +34,7 @@ class _Parted(NamedTuple):
 
 def solve_locks(problem: Problem, run: Run) -> Ints | None:
     """A level of a problem that has a progression, if one is soon found."""
-    has_program = any(isinstance(part, SolverProgram) for part in problem.global_primitives)
-    if has_program or problem.grid.cells <= _SMALL:
+    if problem.has_program or problem.grid.cells <= _SMALL:
         return None
     primitives, rest, sparse = problem.derived(_parted)
     random, failures = np.random.default_rng([run.seed, 2]), 0
@@ -66,4 +65,4 @@ def _parted(problem: Problem) -> _Parted:
         for one in primitives
         if isinstance(one, Sum)
     ]
-    return _Parted(primitives, rest, rest.with_constraints([*rest.constraints, Reduced(sums)]))
+    return _Parted(primitives, rest, rest.with_more(sums))

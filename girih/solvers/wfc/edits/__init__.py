@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from girih.models.constraints.kinds import Reduced
 from girih.models.constraints.primitives import Allowed, Sum
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
@@ -58,7 +57,7 @@ class Editor(Lns):
         grid = problem.grid
         if not problem.derived(Prepared).needs_lns:  # the kernels need a goal
             always = Sum(grid.existing[:0], np.ones(len(problem.palette), bool), 0, 0)
-            problem = problem.with_constraints([*problem.constraints, Reduced([always])])
+            problem = problem.with_more([always])
         prepared = problem.derived(Prepared)
         start = start_domains(prepared, run)
         assert start is not None, "there is a level"
