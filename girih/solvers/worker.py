@@ -50,7 +50,7 @@ class Worker:
     If its tasks start workers of their own, it must be `nested`: those then count as part of it.
     """
 
-    def __init__(self, nested: bool = False) -> None:
+    def __init__(self, nested: bool = False, folder: str | None = None) -> None:
         self.deadline = 0.0  # of the task; the caller may move it while it holds a value
         self.peak_memory = 0  # the most that it has been seen to hold
         # On Windows a virtual environment's interpreter is a launcher, and the real one its child.
@@ -61,6 +61,7 @@ class Worker:
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()", self._scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            cwd=folder,
             env=os.environ | {"PYTHONPATH": paths},
             # Ctrl-C goes to the parent alone.
             start_new_session=True,
@@ -172,7 +173,7 @@ def offered(task: Task, *arguments: Any, **limits: Any) -> Generator[Any, None, 
         while not (worker := idle.pop()).alive:
             worker.end()
     except IndexError:
-        worker = Worker()
+        worker = Worker(folder=tempfile.gettempdir())  # it may outlive the caller's folder
     try:
         yield from worker.run(task, *arguments, **limits)
     finally:

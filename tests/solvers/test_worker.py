@@ -4,13 +4,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import chdir
 from pathlib import Path
 
 import psutil
 import pytest
 
+import girih
 from girih.solvers.backend import OutOfTime, Run
-from girih.solvers.worker import Worker, WorkerDied, offered
+from girih.solvers.worker import Worker, WorkerDied, end_idle_workers, offered
 
 ROOMY = {"deadline": float("inf"), "most_bytes": 2**40}
 SCRIPT = """
@@ -169,3 +171,13 @@ def test_the_temporary_files_of_a_killed_worker_are_removed():
     assert path.exists()
     worker.end()
     assert not path.parents[1].exists()
+
+
+def test_a_kept_worker_outlives_the_folder_of_its_first_caller(tmp_path):
+    end_idle_workers()
+    problem = girih.load({"tiles": {"A": {}, "B": {}}}, size=(2, 2))
+    (folder := tmp_path / "gone").mkdir()
+    with chdir(folder):
+        assert girih.count(problem, "asp") == 16
+    folder.rmdir()
+    assert girih.count(problem, "asp") == 16
