@@ -63,6 +63,7 @@ def solve_whole(
             level, holds = place(pinned, crossed, child)
             if holds:
                 return level
+    solver = backend if isinstance(backend, ObjectSolver) and repair is None else None
     complete = _complete_search(backend, problem, run)
     for turn in count():
         child = run.child(seed_of_turn(run.seed, turn), stats=run.stats) if turn else run
@@ -71,10 +72,10 @@ def solve_whole(
             return None
         if is_native and repair is None and options.keys() <= {"threads"}:
             tiles = fit_for_learnt(problem, tiles, child)
-        level, holds = place(problem, tiles, child, former, turn >= _TURNS_BEFORE_PACKING)
+        level, holds = place(problem, tiles, child, former, turn >= _TURNS_BEFORE_PACKING, solver)
         if holds:
             break
-        if not isinstance(backend, ObjectSolver) or repair is not None:
+        if solver is None:
             part = projection.around_objects(problem, level.ravel())
             tiles = nearest(part, child, partial(projection.drafted, part, child, turn))
             if tiles is not None and not is_native and repair is None:
@@ -108,7 +109,12 @@ def _nearest(
 
 
 def place(
-    problem: Problem, tiles: Ints, run: Run, former: Ints | None = None, may_pack: bool = False
+    problem: Problem,
+    tiles: Ints,
+    run: Run,
+    former: Ints | None = None,
+    may_pack: bool = False,
+    solver: Backend | None = None,
 ) -> tuple[Ints, bool]:
     """Some tiles with objects on them, and whether those keep every constraint that names one.
 
@@ -121,7 +127,7 @@ def place(
     for attempt in range(_ATTEMPTS):
         run.check_time()
         placer = Placer(problem, tiles, run, random, former)
-        placer.packs = may_pack and attempt == _ATTEMPTS - 1
+        placer.packs, placer.solver = may_pack and attempt == _ATTEMPTS - 1, solver
         placer.put_pinned()
         propose(placer)
         placer.put_the_rest()

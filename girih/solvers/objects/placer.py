@@ -10,7 +10,7 @@ from girih.models.constraints.primitives import Clausal, Primitive, Sum
 from girih.models.constraints.routes import Connected
 from girih.models.objects import cell_of
 from girih.models.problem import ObjectRequirement, Problem
-from girih.solvers.backend import Run
+from girih.solvers.backend import Backend, Run
 from girih.solvers.objects.ground import drawn_counts
 from girih.solvers.objects.likeness import Likeness
 from girih.solvers.objects.projection import object_limits
@@ -43,6 +43,8 @@ class Placer:
         """The kinds that get no more objects than they must have."""
         self.packs = False
         """Whether objects that keep apart go row by row, which fits far more than chance does."""
+        self.solver: Backend | None = None
+        """The exact solver that is to choose any new tiles, if the level is its own."""
         self._step = len(problem.palette)
         self.former = former
         """Each cell's kind in the level that is being changed, if there is one."""

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import girih
+from girih.solvers import backend_named
 from girih.solvers.backend import Run
 from girih.solvers.objects.locks.cuts import UNCUTTABLE, Cutter
 from tests.brute import distances
@@ -231,3 +232,15 @@ def test_other_grids(kind):
 def test_a_seed_gives_the_same_level_again():
     first, second = (solved(problem_for(kinds={"A": {"count": 1}})) for _ in range(2))
     assert np.array_equal(first.contents, second.contents)
+
+
+@pytest.mark.parametrize("backend", ["asp", "cpsat"])
+def test_an_exact_solver_draws_the_tiles_that_locks_change(backend, monkeypatch):
+    kind, levels = type(backend_named(backend)), []
+    solve = kind.solve
+    monkeypatch.setattr(kind, "solve", lambda *given: levels.append(solve(*given)) or levels[-1])
+    spec = {"tiles": {"#": {}, ".": {}}, "objects": {name: {"on": "."} for name in "SGaAbB"}}
+    locks = girih.Progression("S", "G", LOCKS, ".", min_zone=70)
+    result = girih.solve(girih.load(spec, size=20, constraints=[locks]), backend, 1)
+    assert len(levels) > 1
+    assert np.array_equal(result.tiles, levels[-1])

@@ -43,7 +43,8 @@ class Retiler:
         """Draw the level anew if it has fewer free cells."""
         roomy = Sum(self._grid.existing, self._free, least, len(self._grid.existing))
         if self._may_change and least <= roomy.high and not holds([roomy], self._placer.tiles):
-            self._take(drafted(self._under([roomy]), self._new_run(), 0))
+            problem = self._under([roomy])
+            self._take(problem, drafted(problem, self._new_run(), 0))
 
     def join(self, start: Role, goal: Role) -> bool:
         """Whether it opened a new way between far cells where the ends may be."""
@@ -105,14 +106,21 @@ class Retiler:
             return False
         plain = PlainLns(problem, found, problem.derived(Prepared).checked, run)
         is_met = not plain.faults or refills.improve(plain, _PLAIN_WORK)
-        self._take(plain.level if is_met else None)
+        self._take(problem, plain.level if is_met else None)
         return is_met
 
-    def _take(self, tiles: Ints | None) -> None:
+    def _take(self, problem: Problem, tiles: Ints | None) -> None:
+        """For an exact solver, the native search's tiles only show which cells to hand over."""
+        placer = self._placer
+        if tiles is not None and placer.solver is not None:
+            window = ball(self._grid.neighbours, np.flatnonzero(tiles.ravel() != placer.tiles), 1)
+            kept = np.setdiff1d(self._grid.existing, window)
+            pinned = problem.with_more([Allowed.as_in(tiles, kept, problem.palette)])
+            tiles = placer.solver.solve(pinned, self._new_run())
         if tiles is not None:
-            self._placer.retile(tiles)
-            if "optimal" in self._placer.run.stats:  # that was said of the old tiles
-                self._placer.run.stats["optimal"] = False
+            placer.retile(tiles)
+            if "optimal" in placer.run.stats:  # that was said of the old tiles
+                placer.run.stats["optimal"] = False
 
     def _under(self, demands: list[Primitive]) -> Problem:
         contents = self._placer.contents
