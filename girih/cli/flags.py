@@ -93,16 +93,12 @@ class Source:
     def load(self, updates: Iterable[Path] = (), **more: Any) -> "Problem":
         """No output may replace a file that this reads, unless it is one of the `updates`."""
         from girih.api import load
-        from girih.formats.ldtk.tiles import Origin
-        from girih.formats.stacks import origins
+        from girih.formats.ldtk.writing import project_files
 
         with files.recording_inputs() as inputs:
             problem = load(self.path, **self.flags, **more)
-        inputs.add(self.path)
-        projects = {path for path in inputs if path.suffix.lower() == ".ldtk"}
-        if len(set(map(files.portable_name, projects))) == 1 and origins(problem.palette, Origin):
-            inputs -= projects  # it is written whole, with one more level
-        files.require_spared(inputs, set(self.outputs).difference(updates))
+        updated = [*updates, *project_files(problem.palette)]
+        files.require_spared([*inputs, self.path], self.outputs, updated)
         return problem
 
     @contextmanager

@@ -32,6 +32,8 @@ from girih.problem_file.object_tables import read_objects, to_complete, with_nam
 from girih.problem_file.region_tables import with_region_read
 from girih.problem_file.rule_tables import EDITOR_OF_TILESET, build_rules
 from girih.problem_file.schema import (
+    PATH_KEYS,
+    PATH_SETTINGS,
     AdjacencyTable,
     GridTable,
     ProblemTables,
@@ -56,8 +58,6 @@ TABLE_OF_ENDING = {
     **dict.fromkeys(EDITOR_OF_TILESET, "tileset"),
     **dict.fromkeys(FORMATS, "sample"),
 }
-_PATH_FLAGS = ("mask", "graph", "legend", "negative")
-_PATH_SETTINGS = ("rules", "start", "repair")  # options of backends that name files
 
 SAMPLE_SIDE, TILESET_SIDE, CUBE_SIDE = 48, 24, 12  # default sizes; the first two are Gumin's
 
@@ -102,7 +102,7 @@ def _overridden(tables: ProblemTables, flags: Mapping[str, Any]) -> ProblemTable
             continue  # it is about the level to complete
         if table is None and name != "adjacency" and flag != "negative":
             raise InputError(f"{flag} applies only to a {name}, and there is none")
-        table = (table or {}) | {flag: located(value) if flag in _PATH_FLAGS else value}
+        table = (table or {}) | {flag: located(value) if flag in PATH_KEYS else value}
         if flag == "model" and str(value) in ("adjacent", "field", "map"):
             table["n"] = flags.get("n")
         tables = msgspec.structs.replace(tables, **{name: table})
@@ -268,6 +268,4 @@ def _settings(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
             return [relative(item) for item in value]
         return str(folder / value) if isinstance(value, str) else value
 
-    return {
-        key: relative(value) if key in _PATH_SETTINGS else value for key, value in table.items()
-    }
+    return {key: relative(value) if key in PATH_SETTINGS else value for key, value in table.items()}

@@ -19,7 +19,12 @@ Length = Annotated[float, Meta(gt=0, le=1024)]
 Edge = str | int | list[str | int]
 Schema = TypeVar("Schema", bound=Struct)
 
-# A field of type `Any` takes a path or, from Python, the thing itself.
+PATH_SETTINGS = ("rules", "start", "repair")  # in `[solve]`
+PATH_KEYS = {
+    *("path", "legend", "negative", "mask", "graph", "image"),
+    *("level", "map", "moves", "jumps", *PATH_SETTINGS),
+}
+"""The keys, in any table, that may name a file. From Python they take the thing itself too."""
 
 
 class Table(Struct, frozen=True, forbid_unknown_fields=True):

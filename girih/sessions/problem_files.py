@@ -18,14 +18,21 @@ from msgspec import structs
 from girih.api.loading import load
 from girih.api.result import Result
 from girih.errors import InputError, unknown
-from girih.formats.levels.registry import encode, has_ending, read_level, require_outputs
+from girih.formats.ldtk.writing import project_files
+from girih.formats.levels.registry import (
+    encode,
+    has_ending,
+    is_project,
+    read_level,
+    require_outputs,
+)
 from girih.formats.links import link_from
 from girih.models.constraints.kinds import Pin
 from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.problem_file.comments import Tables, merged, rewritten
 from girih.problem_file.loader import TABLE_OF_FLAG, tables_of
-from girih.problem_file.schema import ProblemTables, convert
+from girih.problem_file.schema import PATH_KEYS, ProblemTables, convert
 from girih.sessions.strokes import LOCK
 from girih.util import files
 from girih.util.files import AnyPath, naming
@@ -33,20 +40,6 @@ from girih.util.watching import Watched
 
 _PIN_NAMES = {None: "painted in the studio", LOCK: "locked in the studio"}
 _DRAWING = "the drawing to complete"
-_PATH_KEYS = {
-    "mask",
-    "graph",
-    "legend",
-    "negative",
-    "path",
-    "image",
-    "level",
-    "map",
-    "moves",
-    "rules",
-    "start",
-    "repair",
-}
 
 
 class ProblemFile:
@@ -159,7 +152,7 @@ class ProblemFile:
             new = rewritten(re.sub("\r\n?", "\n", text), tables)
             content = new.replace("\n", "\r\n" if "\r\n" in text else "\n").encode()
         content = codecs.BOM_UTF8 * self._content.startswith(codecs.BOM_UTF8) + content
-        self._disk.write({target: content}, self.inputs, replace)
+        self._disk.write({target: content}, replace, self.inputs)
         self.path, self._saved, self._content = target, deepcopy(whole), content
 
     def save_level(
@@ -170,11 +163,11 @@ class ProblemFile:
         Another file that is in the way raises `FileExistsError`, unless `replace` is true.
         """
         require_outputs([path := Path(path).absolute()])
-        # An LDtk project is written whole, with one more level.
-        updated = {self._flags.get("repair"), *filter(_is_project, self.inputs)}
-        self._disk.write(encode(result.saved(scale), [path]), self.inputs - updated, replace)
+        updated = project_files(result.problem.palette)
+        updated += [self._flags["repair"]] if "repair" in self._flags else []
+        self._disk.write(encode(result.saved(scale), [path]), replace, self.inputs, updated)
         with suppress(InputError):  # not every picture can be read back
-            if not _is_project(path):
+            if not is_project(path):
                 self.levels[path] = read_level(path, result.problem.palette)
 
     def copy(self, root: Path, folder: Path) -> None:
@@ -225,16 +218,12 @@ class ProblemFile:
             tables.get("sample", {}).pop("n", None)
         for flag, value in given.items():
             if flag in TABLE_OF_FLAG and value is not None:
-                value = self._link(value) if flag in _PATH_KEYS else np.asarray(value).tolist()
+                value = self._link(value) if flag in PATH_KEYS else np.asarray(value).tolist()
                 tables.setdefault(TABLE_OF_FLAG[flag], {})[flag] = value
         self.tables = _with_constraints(tables, [*tables.get("constraint", []), *added])
 
     def _link(self, path: AnyPath) -> str:
         return link_from(self.folder / self.source.name, Path(path).absolute())
-
-
-def _is_project(path: Path) -> bool:
-    return has_ending(path, ".ldtk")
 
 
 def _with_constraints(tables: Tables, entries: list[Tables]) -> Tables:
@@ -266,7 +255,7 @@ def _table_of(pin: Pin) -> Tables:
 def _rebased(value: Any, old: Path, new: Path, is_path: bool = False) -> Any:
     """Tables whose paths start from one folder, for a file in another."""
     if isinstance(value, dict):
-        return {key: _rebased(part, old, new, key in _PATH_KEYS) for key, part in value.items()}
+        return {key: _rebased(part, old, new, key in PATH_KEYS) for key, part in value.items()}
     if isinstance(value, list):
         return [_rebased(part, old, new, is_path) for part in value]
     if not is_path or old == new or not isinstance(value, str) or not value.strip("./"):

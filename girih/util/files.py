@@ -7,7 +7,7 @@ import secrets
 import shutil
 import stat
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import product
@@ -137,9 +137,12 @@ def is_same_file(first: Path, second: Path) -> bool:
         return False
 
 
-def require_spared(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+def require_spared(
+    inputs: Iterable[Path], outputs: Iterable[Path], updated: Collection[Path] = ()
+) -> None:
+    """No output may replace an input, unless that is one of those which are `updated` in place."""
     for path, output in product(inputs, outputs):
-        if is_same_file(path, output):
+        if is_same_file(path, output) and not any(is_same_file(path, one) for one in updated):
             raise InputError(f"{output}: this output would replace an input; choose another name")
 
 

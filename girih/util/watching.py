@@ -1,7 +1,7 @@
 """Files that other programs may change: noticing that, and never writing over it."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from girih.errors import InputError
@@ -40,15 +40,24 @@ class Watched:
         self._seen |= saved
         return found
 
-    def write(self, contents: Mapping[Path, bytes], inputs: Iterable[Path], replace: bool) -> None:
-        """Write all or none. A file that is not its own is replaced only with `replace`."""
+    def write(
+        self,
+        contents: Mapping[Path, bytes],
+        replace: bool,
+        inputs: Iterable[Path],
+        updated: Collection[Path] = (),
+    ) -> None:
+        """Write all or none. A file that is not its own is replaced only with `replace`.
+
+        `inputs` and `updated` are as in `require_spared`.
+        """
         old = {}
         for path in filter(Path.exists, contents):
             require_writable(path)
             with naming(path):
                 old[path] = _digest(path.read_bytes())
         replaced = [path for path in old if old[path] != _digest(contents[path])]
-        require_spared(inputs, replaced)
+        require_spared(inputs, replaced, updated)
         for path in replaced:
             name = portable_name(path)
             if self._own.get(name, old[path]) != old[path]:

@@ -350,6 +350,15 @@ def test_a_batch_from_elsewhere_makes_a_project_and_replaces_none(tmp_path):
     assert len(read(path)["levels"]) == 2
 
 
+def test_a_batch_does_not_put_its_project_in_the_place_of_another(tmp_path):
+    batch = girih.solve_many(girih.load(project_with(tmp_path, []), n=1), 2, seed=1)
+    girih.solve(girih.load(ROWS, n=1, size=(3, 3))).save(other := tmp_path / "other.ldtk")
+    before = other.read_bytes()
+    with pytest.raises(girih.InputError, match="do not come from this project"):
+        batch.save(other)
+    assert other.read_bytes() == before
+
+
 def test_a_batch_without_a_level_leaves_the_project_alone(tmp_path):
     before = (path := project_with(tmp_path, [])).read_bytes()
     problem = girih.load(path, n=1, constraints=[{"kind": "count", "tiles": "1", "min": 99}])

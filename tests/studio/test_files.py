@@ -366,3 +366,31 @@ def test_a_save_that_changes_nothing_is_no_change(tmp_path):
     assert not file.changed() | file.changed()
     edit(rows, "abb", "acb")
     assert file.changed() | file.changed() == {rows}
+
+
+def test_a_project_that_is_only_read_is_never_replaced(start):
+    girih.solve(girih.load("coast.toml"), seed=7).save("game.ldtk")
+    before = Path("game.ldtk").read_bytes()
+    reply = start(mask="game.ldtk").do("save", path="game.ldtk", replace=True)
+    assert "would replace an input" in reply["error"]
+    assert Path("game.ldtk").read_bytes() == before
+
+
+def test_a_project_with_files_for_its_levels_gains_one(start):
+    girih.solve(girih.load("coast.toml"), seed=1).save(first := Path("first.ldtk"))
+    first.write_text(json.dumps(json.loads(first.read_text()) | {"externalLevels": True}))
+    girih.solve(girih.load(first, n=1), seed=2).save("game.ldtk")
+    for level in Path("game").iterdir():  # as LDtk lays it out
+        level.write_text(json.dumps(json.loads(level.read_text()), indent=1))
+    assert "error" not in start("game.ldtk", n=1).do("save", path="game.ldtk", replace=True)
+    assert len(list(Path("game").iterdir())) == 3
+
+
+def test_a_file_of_jumps_is_found_from_another_folder(tmp_path):
+    (tmp_path / "jumps.json").write_text('{"solid": ["land"], "jumps": [[[0, -1], [1, -1]]]}')
+    route = """[[constraint]]\nkind = "path"\nfrom = [3, 3]\nto = [5, 3]
+        moves = { solid = "land", jumps = "jumps.json" }"""
+    (tmp_path / "coast.toml").write_text(COAST + route)
+    (saved := tmp_path / "sub" / "saved.toml").parent.mkdir()
+    girih.ProblemFile(tmp_path / "coast.toml").save(saved)
+    assert girih.load(saved).constraints[-1].moves.jumps

@@ -23,7 +23,7 @@ from girih.formats.objects import tell
 from girih.formats.saved import Notice, Saved
 from girih.formats.stacks import origins
 from girih.models.tiles.palette import Palette
-from girih.util.files import require_writable
+from girih.util.files import is_same_file, require_writable
 
 _LINEAR_GAP = 48  # pixels that LDtk leaves between the levels of a horizontal or vertical world
 _GAP = 2  # steps of the world's grid between new levels and the others
@@ -33,10 +33,19 @@ def write(saved: Saved, path: Path) -> dict[Path, bytes]:
     return write_levels([saved], path)
 
 
+def project_files(palette: Palette) -> list[Path]:
+    """Those of the project that gains the levels of these tiles. Writing over them loses nothing.
+
+    Tiles from elsewhere get a new project, so they have none.
+    """
+    projects = [origin.home.project for origin in origins(palette, Origin)[:1]]
+    return [path for project in projects for path in (project.path, *project.level_files)]
+
+
 def require_addable(palette: Palette, path: Path) -> None:
-    """Tiles from elsewhere get a new project, which a batch must not put in another's place."""
+    """A batch goes to its own project or to a new file, and never in another project's place."""
     require_writable(path)
-    if path.exists() and not origins(palette, Origin):
+    if path.exists() and not any(is_same_file(path, own) for own in project_files(palette)):
         raise InputError(
             f"{path}: the tiles do not come from this project, so their levels cannot be added "
             "to it; learn from it, or choose another output"
