@@ -157,6 +157,18 @@ def test_levels_are_those_that_solve_gives(cases):
             assert np.array_equal(row.levels[seed].tiles, result.tiles)
 
 
+def test_keys_keep_out_of_pits_as_they_do_in_solve():
+    lock = {"kind": "progression", "from": "S", "to": "E", "locks": [["a", "A"]]}
+    moves = {"solid": ["#", "A"], "jumps": [[[1, -1], [2, -1]]]}
+    drawn = {"kind": "pin", "rows": ["?.S.AE", "#.####", "#?####", "######"]}
+    tables = {"tiles": {name: {} for name in ".#SEaA"}, "grid": {"size": [6, 4]}}
+    problem = girih.load(tables, constraints=[lock | {"moves": moves}, drawn])
+    (row,) = girih.compare(problem, ["wfc"], 6).rows
+    for seed, level in row.levels.items():
+        assert np.array_equal(level.tiles, girih.solve(problem, "wfc", seed).tiles)
+    assert row.solved == 6
+
+
 def test_a_check_written_in_place_is_honoured():
     check = girih.Check(lambda level: level.tiles[0, 0] == 1)
     problem = girih.load(CHECKERS, size=(3, 3), constraints=[check])

@@ -19,6 +19,7 @@ from girih.models.rules.rules import Rules
 from girih.models.topology.grid import Grid
 from girih.solvers.backend import Backend, OutOfTime, Run, require_taken
 from girih.solvers.objects import solve_whole
+from girih.solvers.objects.side_view import in_one_play
 from girih.solvers.worker import Offer, Worker
 from girih.util.arrays import Ints
 
@@ -170,7 +171,9 @@ def _timed(offer: Offer, entry: Entry, seed: int) -> Trial:
     try:
         with watch.building():
             _ = problem.allowed, problem.weights, problem.global_primitives
-        tiles = solve_whole(entry.backend, problem, run, **entry.options)
+        for asked in filter(None, (in_one_play(problem), problem)):  # as `solve` does
+            if (tiles := solve_whole(entry.backend, asked, run, **entry.options)) is not None:
+                break
         status: Outcome = "unsatisfiable" if tiles is None else "solved"
     except OutOfTime:
         tiles, status = None, "unknown"
