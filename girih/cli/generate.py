@@ -1,6 +1,5 @@
 """`girih generate`."""
 
-import itertools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +10,7 @@ from girih.cli.reports import describe, report_of
 from girih.cli.terminal import EXIT_OF_STATUS, Exit, notices, print_json, tell
 from girih.errors import InputError
 from girih.util.files import by_ending, is_same_file, naming, write_files
+from girih.util.words import numbered
 
 if TYPE_CHECKING:
     from girih.api import Result
@@ -148,7 +148,5 @@ def _without_output(
         for one in result.objects:
             tell(f"{one.name} at {one.position}")
         return [], {}
-    names = (
-        f"{source.stem}-{result.seed}{f'-{n}' if n > 1 else ''}.png" for n in itertools.count(1)
-    )
-    return [next(path for path in map(Path, names) if not path.exists())], {}
+    paths = (Path(f"{stem}.png") for stem in numbered(f"{source.stem}-{result.seed}", "-"))
+    return [next(path for path in paths if not path.exists())], {}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from girih.cli.flags import Json, Source, output_flag
 from girih.cli.terminal import Exit, print_json
 from girih.util.files import by_ending, write_files
+from girih.util.words import counted
 
 if TYPE_CHECKING:
     from girih.models.problem import Problem
@@ -148,7 +149,7 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
             show = share_text if key == "share" else "{:g}".format
             return [value if isinstance(value, str) else show(value) for value in values]
         if key != "tags" and max(sum(map(len, names)) for names in values) > LONGEST_NEIGHBOURS:
-            return [f"{len(names)} tile{'s' * (len(names) != 1)}" for names in values]
+            return [counted(len(names), "tile") for names in values]
         return [", ".join(names) or "(none)" * (key != "tags") for names in values]
 
     if not rows:

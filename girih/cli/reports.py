@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from girih.util.words import counted
+
 if TYPE_CHECKING:
     from girih.api import Result
 
@@ -40,7 +42,7 @@ def describe(result: "Result", written: Iterable[Path]) -> str:
     line = f"{result.status}: {size}, seed {result.seed}, {seconds:.3g} s"
     if (changed := result.stats.get("changed")) is not None:
         proof = "the least possible" if result.stats["optimal"] else "not proved to be the least"
-        line += f", {changed} cell{'s' * (changed != 1)} changed ({proof})"
+        line += f", {counted(changed, 'cell')} changed ({proof})"
     if files := ", ".join(map(str, written)):
         line += f" -> {files}"
     return line if result.explanation is None else f"{line}\n{result.explanation}"

@@ -7,10 +7,10 @@ symbolic links first. What is written here leads to the same file either way.
 import os
 from collections.abc import Container
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 from girih.util.files import located
+from girih.util.words import numbered
 
 
 def linked(link: str, folder: Path) -> Path:
@@ -37,9 +37,8 @@ def place_for(
     content: bytes, file: Path, ending: str, word: str = "tiles", taken: Container[Path] = ()
 ) -> Path:
     """A name beside a file for its tileset. One that differs may be an input, or repainted."""
-    numbers = (f"-{number}" if number > 1 else "" for number in count(1))
     beside = (file.resolve() if file.is_symlink() else file).with_name
-    places = (beside(f"{file.stem}.{word}{number}{ending}") for number in numbers)
+    places = (beside(stem + ending) for stem in numbered(f"{file.stem}.{word}", "-"))
     free = (place for place in places if place not in taken)
     return next(place for place in free if not place.exists() or place.read_bytes() == content)
 

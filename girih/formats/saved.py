@@ -16,3 +16,9 @@ class Saved:
     level: Level
     origin: Mapping[str, Any] = field(default_factory=dict)  # version, backend and seed
     scale: int = 1
+
+    @property
+    def notes(self) -> dict[str, str]:
+        """The origin as properties for an editor. They are text, since a seed has 64 bits."""
+        entries = self.origin.items()
+        return {f"girih_{key.removeprefix('girih_')}": str(value) for key, value in entries}

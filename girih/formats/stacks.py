@@ -1,6 +1,6 @@
 """What editors have in common: all that their layers hold in one cell is one tile."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 
 from girih.errors import InputError, unknown
 from girih.formats.images import pixels_of
+from girih.models.level import Level
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.tile import Tile, canonical_name
 from girih.util import limits
@@ -23,6 +24,7 @@ LONGEST_SIDE = 4096  # of a cell, in pixels
 Origin = TypeVar("Origin")
 Item = TypeVar("Item")
 Cell = TypeVar("Cell", bound=Hashable)
+Stack = TypeVar("Stack", bound=tuple[Hashable, ...])
 
 
 @contextmanager
@@ -64,6 +66,38 @@ def distinct_stacks(layers: Ints) -> tuple[list[list[int]], Ints]:
     firsts, numbers = number_rows(iter(codes.reshape(flat.shape)), len(values))
     limits.TILES.check(len(firsts), "the map")
     return flat[:, firsts].T.tolist(), numbers.reshape(layers.shape[1:]).astype(np.int32)
+
+
+def stack_names(
+    stacks: Sequence[Stack],
+    known: Mapping[Stack, str],
+    name_of: Callable[[Stack], str],
+    has_empty: bool,
+) -> list[str]:
+    """Each stack's name among the `known` ones, or else a new one.
+
+    A blank stack has no name, unless the rules have a tile for it: `has_empty`.
+    """
+    blank = EMPTY if has_empty else ""
+    return [known.get(stack) or (name_of(stack) if any(stack) else blank) for stack in stacks]
+
+
+def named_level(
+    names: Sequence[str], tiles: Ints, kind: str = "square", stagger: str | None = None
+) -> Level:
+    """A level from the name of each stack, and which stack each cell has. No name is no tile."""
+    if not any(names):
+        return Level(np.full(tiles.shape, -1), Palette([]), kind, stagger)
+    row = Level.from_rows([names])
+    return Level(row.tiles[0][tiles], row.palette, kind, stagger)
+
+
+def shown_or_named(tiles: Iterable[Tile], named: Set[str]) -> Palette:
+    """All of a tileset, less the transparent tiles that a problem file does not name."""
+    kept = [tile for tile in tiles if not tile.is_clear or named & {*tile.members, *tile.tags}]
+    if not kept:
+        raise InputError("the tileset has no tiles")
+    return editor_palette(kept)
 
 
 def editor_palette(tiles: Sequence[Tile]) -> Palette:

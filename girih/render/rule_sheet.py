@@ -24,6 +24,7 @@ from girih.render.sheets import (
     written,
 )
 from girih.util.arrays import Bools, Floats, Ints
+from girih.util.words import counted
 
 MOST_TILES, MOST_PATTERNS = 4096, 2048  # on one sheet; the commonest are shown
 MOST_NEIGHBOURS = 8192  # pictures of them
@@ -121,7 +122,7 @@ def _tiles(rules: Rules) -> Iterator[Image.Image]:
 
 def _extent(chosen: Bools, shares: Floats | None) -> str:
     share = "" if shares is None else f", {share_text(shares[chosen].sum())}"
-    return f"{chosen.sum():,} tile{'s' * int(chosen.sum() != 1)}{share}"
+    return counted(int(chosen.sum()), "tile") + share
 
 
 def _wrapped(text: str, ink: str, width: int = _CARD) -> Image.Image:

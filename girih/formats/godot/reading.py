@@ -32,10 +32,12 @@ from girih.formats.stacks import (
     chosen,
     distinct_stacks,
     editor_palette,
+    named_level,
     origins,
     paired,
     sketched,
     stack_name,
+    stack_names,
 )
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
@@ -66,8 +68,8 @@ class _Contents:
         return replace(level, objects=objects, left_out=self.survey.left_out(self.box))
 
     def named(self, names: Sequence[str], rules: Palette) -> Level:
-        row = Level.from_rows([names]) if any(names) else Level(np.array([[-1]]), Palette([]))
-        return self.level(row.tiles[0], row.palette, rules)
+        row = named_level(names, np.arange(len(names)))
+        return self.level(row.tiles, row.palette, rules)
 
     def _own_box(self) -> Box | None:
         """A scene has no size, so it is what holds the tiles and the rectangle that girih notes.
@@ -306,12 +308,9 @@ def _names(layers: Layers, stacks: Sequence[Stack], palette: Palette) -> list[st
     found = origins(palette, Origin)
     known = {origin.stack: name for origin, name in zip(found, palette.names, strict=False)}
     is_taken = any(EMPTY in layer.tile_set.given_names for layer in layers)
-    blank = EMPTY if EMPTY in palette.indices and not is_taken else ""
+    has_empty = EMPTY in palette.indices and not is_taken
     name, depths = Names(layers, distinct=False).name, range(len(layers))
-    return [
-        known.get(stack) or (stack_name(map(name, depths, stack)) if any(stack) else blank)
-        for stack in stacks
-    ]
+    return stack_names(stacks, known, lambda stack: stack_name(map(name, depths, stack)), has_empty)
 
 
 def _by_name(layers: Layers, palette: Palette) -> list[Stack]:

@@ -14,7 +14,7 @@ from girih.formats.godot.scenes import ROOT, Scene
 from girih.formats.godot.syntax import texts_of
 from girih.formats.godot.tile_sets import Cell, TileSet
 from girih.formats.godot.tiles import Home, tiles_of
-from girih.formats.stacks import editor_palette
+from girih.formats.stacks import editor_palette, shown_or_named
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.poses import COMPASS, FLAT, POINTED, Ring
 from girih.models.tiles.tile import Edge
@@ -72,10 +72,7 @@ def read_all_tiles(path: Path, named: set[str]) -> Palette:
                 tiles_of(_home(tile_set), [(one,) for one in cells]), cells, strict=True
             )
         ]
-        kept = [tile for tile in tiles if not tile.is_clear or named & {*tile.members, *tile.tags}]
-        if not kept:
-            raise InputError("the TileSet has no tiles")
-        return editor_palette(kept)
+        return shown_or_named(tiles, named)
 
 
 def _palette(tile_set: TileSet, labels: dict[Cell, WangLabel], ring: Ring) -> Palette:

@@ -52,9 +52,8 @@ def write(saved: Saved, path: Path) -> dict[Path, bytes]:
     else:
         _renew(editor, home, level, codes)
     if files or not is_drawing:
-        for key, value in saved.origin.items():  # as text, since a seed has 64 bits
-            name = f"metadata/girih_{key.removeprefix('girih_')}"
-            editor.set(home.layers.scene.root, name, text_of(str(value)))
+        for name, note in saved.notes.items():
+            editor.set(home.layers.scene.root, f"metadata/{name}", text_of(note))
     new = editor.finished()
     is_beside = project_root(path) == project_root(old.path) and not is_same_file(path, old.path)
     if files or not is_drawing or (is_beside and new.content != old.content):

@@ -4,7 +4,6 @@ import math
 import re
 import warnings
 from collections.abc import Iterable, Sequence
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from girih.formats.objects import editor_name, has_picture, picture_beside
 from girih.formats.saved import Notice
 from girih.models.objects import ONE_CELL, Object
 from girih.util.arrays import Pixels
+from girih.util.words import numbered
 
 _COLOURS = ("#E43B44", "#FEAE34", "#63C74D", "#0099DB", "#B55088", "#F77622", "#2CE8F5", "#EAD4AA")
 
@@ -172,5 +172,4 @@ def _identifier(project: Project, name: str, others: Iterable[Json]) -> str:
 
 def _unlike(word: str, others: Iterable[Json]) -> str:
     taken = {other["identifier"] for other in others}
-    names = (word if number == 1 else f"{word}{number}" for number in count(1))
-    return next(name for name in names if name not in taken)
+    return next(name for name in numbered(word) if name not in taken)

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from girih.formats.ldtk.auto_tiles import active_rules
-from girih.formats.ldtk.projects import Json, Project
+from girih.formats.ldtk.projects import Json, Project, shift
 from girih.formats.ldtk.schema import EntityDefinition
 from girih.models.tiles.tile import colour_art
 from girih.util.arrays import Ints, Pixels
@@ -40,7 +40,7 @@ def draw_level(project: Project, level: Json, frame: Json, size: tuple[int, int]
     layers = level["layerInstances"]
     [frame] = [layer for layer in layers if layer["layerDefUid"] == frame["layerDefUid"]]
     for layer in reversed(layers):
-        x, y = (layer[key] - frame[key] for key in ("__pxTotalOffsetX", "__pxTotalOffsetY"))
+        x, y = shift(layer, frame).tolist()
         if not layer.get("visible", True):
             continue
         if layer["__type"] == "IntGrid" and not shows_auto_tiles(project, level, layer):

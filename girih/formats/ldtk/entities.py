@@ -9,7 +9,7 @@ import numpy as np
 
 from girih.formats.ldtk.drawing import entity_art
 from girih.formats.ldtk.fields import field_name, fields_of
-from girih.formats.ldtk.projects import Json, Project, entities_of, shared_size
+from girih.formats.ldtk.projects import Json, Project, entities_of, shared_size, shift
 from girih.formats.ldtk.schema import EntityDefinition, FieldDefinition
 from girih.formats.objects import named_apart
 from girih.models.level import Level
@@ -111,8 +111,3 @@ def cell_of(definition: EntityDefinition, pixel: Ints, side: int) -> tuple[int, 
     """As in LDtk: that of the pivot or, if that is on the far side, of the pixel before it."""
     x, y = (pixel - [definition.pivot_x == 1, definition.pivot_y == 1]) // side
     return int(x), int(y)
-
-
-def shift(layer: Json, frame: Json) -> Ints:
-    """Of one layer's corner from another's, in pixels."""
-    return np.array([layer[key] - frame[key] for key in ("__pxTotalOffsetX", "__pxTotalOffsetY")])

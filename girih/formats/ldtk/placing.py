@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from girih.formats.ldtk.definitions import define, takes
-from girih.formats.ldtk.entities import Origin, cell_of, field_for, name_of, shift
+from girih.formats.ldtk.entities import Origin, cell_of, field_for, name_of
 from girih.formats.ldtk.fields import (
     default_field,
     fields_of,
@@ -18,7 +18,7 @@ from girih.formats.ldtk.fields import (
 )
 from girih.formats.ldtk.levels import Home
 from girih.formats.ldtk.linking import Linker, Placed
-from girih.formats.ldtk.projects import Json, Project, entities_of, iid_of
+from girih.formats.ldtk.projects import Json, Project, entities_of, iid_of, shift
 from girih.formats.ldtk.schema import EntityDefinition
 from girih.formats.objects import CLEARED, LACKING, Changes, changes, editor_name, tell
 from girih.formats.references import retraced

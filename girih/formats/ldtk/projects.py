@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
 from girih.errors import InputError
 from girih.formats import stacks
@@ -21,7 +22,7 @@ from girih.formats.ldtk.schema import (
     Tileset,
 )
 from girih.formats.links import link_from, linked
-from girih.util.arrays import Pixels
+from girih.util.arrays import Ints, Pixels
 from girih.util.files import read_json
 
 Json = dict[str, Any]
@@ -173,6 +174,11 @@ def iid_of(*parts: object) -> str:
 def entities_of(level: Json) -> list[tuple[Json, Json]]:
     """Each entity's layer, and the entity."""
     return [(layer, one) for layer in level["layerInstances"] for one in layer["entityInstances"]]
+
+
+def shift(layer: Json, frame: Json) -> Ints:
+    """Of one layer's corner from another's, in pixels."""
+    return np.array([layer[key] - frame[key] for key in ("__pxTotalOffsetX", "__pxTotalOffsetY")])
 
 
 def shared_size(layers: list[Json]) -> tuple[int, int]:

@@ -21,7 +21,7 @@ from girih.formats.ldtk.projects import (
     understood,
 )
 from girih.formats.ldtk.tiles import Origin, name_of, tile_of
-from girih.formats.stacks import chosen, distinct_stacks, editor_palette, origins
+from girih.formats.stacks import chosen, distinct_stacks, editor_palette, named_level, origins
 from girih.models.level import Level
 from girih.models.objects import Object
 from girih.models.tiles.palette import Palette
@@ -78,7 +78,7 @@ def read(path: Path, palette: Palette | None) -> Level:
             known.setdefault((0,), "")
         names = [known.get(stack, name_of(home, stack)) for stack in stacks]
         entities = Entities(project, home.model, home.layers)
-    return entities.on(Level.from_rows(np.array(names, object)[tiles].tolist()), palette)
+    return entities.on(named_level(names, tiles), palette)
 
 
 def moved_into(path: Path, palette: Palette, objects: tuple[Object, ...]) -> Palette:

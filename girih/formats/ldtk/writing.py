@@ -6,7 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count, pairwise, takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ from girih.formats.saved import Notice, Saved
 from girih.formats.stacks import origins
 from girih.models.tiles.palette import Palette
 from girih.util.files import is_same_file, require_writable
+from girih.util.words import numbered
 
 _LINEAR_GAP = 48  # pixels that LDtk leaves between the levels of a horizontal or vertical world
 _GAP = 2  # steps of the world's grid between new levels and the others
@@ -80,10 +81,8 @@ def write_levels(levels: Sequence[Saved], path: Path) -> dict[Path, bytes]:
         for level in added:
             _note_entities(project, world, level)
         placer.tell()
-        tell(
-            "the project has more entities than LDtk lets you place",
-            _surplus(project, world, added),
-        )
+        surplus = _surplus(project, world, added)
+        tell("the project has more entities than LDtk lets you place", surplus)
     with understood(path):
         return project.files(path) | files
 
@@ -124,8 +123,7 @@ def _identifier(project: Project, seed: Any) -> str:
     stem = styles.get(project.table.get("identifierStyle", ""), "Generated")
     stem += re.sub(r"\W", "", f"_{seed}")
     taken = {level["identifier"].lower() for level in project.levels}
-    names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
-    return next(name for name in names if name.lower() not in taken)
+    return next(name for name in numbered(stem, "_") if name.lower() not in taken)
 
 
 def _lay_in_a_row(world: Json, added: list[Json], path: Path) -> None:
@@ -190,7 +188,6 @@ def _surplus(project: Project, world: Json, added: Sequence[Json]) -> dict[str, 
             counts[key := (known.uid, scopes.get(known.limit_scope))] += 1
             if level["uid"] in new and counts[key] > known.max_count > 0:
                 scope = known.limit_scope.removeprefix("Per").lower()
-                surplus[f'"{known.identifier}" (at most {known.max_count} in a {scope})'] = counts[
-                    key
-                ]
+                what = f'"{known.identifier}" (at most {known.max_count} in a {scope})'
+                surplus[what] = counts[key]
     return surplus

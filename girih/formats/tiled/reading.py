@@ -8,7 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from girih.errors import InputError
-from girih.formats.stacks import EMPTY, chosen, editor_palette, origins, sketched, stack_name
+from girih.formats.stacks import (
+    EMPTY,
+    chosen,
+    editor_palette,
+    named_level,
+    origins,
+    sketched,
+    stack_name,
+    stack_names,
+)
 from girih.formats.tiled import flips
 from girih.formats.tiled.layer_data import Bounds, cut
 from girih.formats.tiled.maps import NEW_LAYER, Cell, Map, Places, Stack
@@ -90,7 +99,8 @@ def read(path: Path, palette: Palette | None) -> Level:
     map_ = _read_for(path, palette)
     places, stacks, tiles = _contents(map_, palette)
     box = _without_padding(map_, stacks, tiles)
-    level = _level(map_, _names(map_, stacks, palette), cut(tiles, box), map_.stagger(*box[:2]))
+    names = _names(map_, stacks, palette)
+    level = named_level(names, cut(tiles, box), map_.kind, map_.stagger(*box[:2]))
     return Shapes(map_, places, box, _is_3d(map_)).on(level, palette)
 
 
@@ -117,24 +127,13 @@ def read_drawing(
 
         known = [origin.stack for origin in origins(palette, Origin)]
         names, palette = sketched(stacks, names, known, palette, has_marker, classes)
-    level = _level(map_, names, cut(tiles, box), map_.stagger(*box[:2]))
+    level = named_level(names, cut(tiles, box), map_.kind, map_.stagger(*box[:2]))
     return shapes.on(level, palette), palette, cut(padding, box)
-
-
-def has_empty_tile(palette: Palette) -> bool:
-    """Whether "empty" is a tile of a tileset that girih made, and so no name for a blank."""
-    found = zip(origins(palette, Origin), palette.names, strict=False)
-    return any(name == EMPTY and any(origin.stack) for origin, name in found)
 
 
 def _read_for(path: Path, palette: Palette) -> Map:
     found = origins(palette, Origin)
     return Map.read(path, found[0].home.map.tilesets if found else ())
-
-
-def _level(map_: Map, names: Sequence[str], tiles: Ints, stagger: str | None) -> Level:
-    named = Level.from_rows([names]) if any(names) else Level(np.array([[-1]]), Palette([]))
-    return Level(named.tiles[0][tiles], named.palette, map_.kind, stagger)
 
 
 def _contents(map_: Map, palette: Palette) -> tuple[Places, list[Stack], Ints]:
@@ -201,11 +200,8 @@ def _names(map_: Map, stacks: list[Stack], palette: Palette) -> list[str]:
             if (cell := stack[0]) and (label := plain.get(cell._replace(flips=0))):
                 known[stack] = by_label.get(label.posed(flips.label_pose(cell.flips)), "")
     is_taken = EMPTY in (names.name(cell) for stack in (*known, *stacks) for cell in stack)
-    blank = EMPTY if EMPTY in palette.names and not is_taken else ""
-    return [
-        known.get(stack) or (stack_name(map(names.name, stack)) if any(stack) else blank)
-        for stack in stacks
-    ]
+    has_empty = EMPTY in palette.indices and not is_taken
+    return stack_names(stacks, known, lambda stack: stack_name(map(names.name, stack)), has_empty)
 
 
 def _moved_into(

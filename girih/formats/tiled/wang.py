@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from girih.errors import InputError, quoted, unknown
-from girih.formats.stacks import editor_palette
+from girih.formats.stacks import editor_palette, shown_or_named
 from girih.formats.tiled import flips
 from girih.formats.tiled.documents import kind_of
 from girih.formats.tiled.maps import NEW_LAYER, Cell, Map
@@ -122,8 +122,7 @@ def read_all_tiles(path: Path, named: set[str]) -> Palette:
             replace(tile, weight=home.map.tileset(cell).probability(cell.id))
             for tile, (cell,) in zip(tiles_of(home, stacks), stacks, strict=True)
         ]
-        kept = [tile for tile in tiles if not tile.is_clear or named & {tile.name, *tile.tags}]
-        return editor_palette(kept)
+        return shown_or_named(tiles, named)
 
 
 def _home(path: Path) -> Home:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
-from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
@@ -45,7 +44,7 @@ def write(saved: Saved, path: Path) -> dict[Path, bytes]:
         root = _completed(copy, home.places, home.box, np.where(level.tiles < 0, -1, planes))
     else:
         root = _new_map(with_objects(home, level, None, path, files), home.places, gids)
-        _record(root, saved.origin)
+        _record(root, saved.notes)
         tell(LACKING, home.left_out)
     _number_layers(root)
     return {path: document_bytes(root, path), **files}
@@ -90,12 +89,10 @@ def _new_map(copy: Map, places: Sequence[int], gids: Ints) -> Element:
     return root
 
 
-def _record(root: Element, origin: Mapping[str, Any]) -> None:
-    """Note the version, backend and seed as properties. They are text: a seed has 64 bits."""
+def _record(root: Element, notes: Mapping[str, str]) -> None:
     properties = root.find("properties")
     if properties is None:
         root.insert(0, properties := Element("properties"))
-    notes = {f"girih_{key.removeprefix('girih_')}": str(value) for key, value in origin.items()}
     properties[:] = [entry for entry in properties if entry.get("name") not in notes]
     properties.extend([Element("property", name=name, value=notes[name]) for name in notes])
 
