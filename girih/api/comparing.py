@@ -1,4 +1,4 @@
-"""`compare`: from what the user names to the entries of a comparison."""
+"""`compare`: from what the user names to the setups of a comparison."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 
 from girih.analysis.compare import Comparison, compared
 from girih.analysis.compare.rows import Row
-from girih.analysis.compare.trials import Entry
+from girih.analysis.compare.trials import Setup
 from girih.api import load
 from girih.api.settings import COMMON_SETTINGS, merge_settings
 from girih.errors import InputError, unknown
@@ -20,7 +20,7 @@ from girih.solvers import backend_named
 from girih.solvers.backend import OnProgress
 from girih.util.files import naming
 
-Contender = tuple[str, Mapping[str, Any]]
+BackendChoice = tuple[str, Mapping[str, Any]]
 """A backend's name, and options for it alone."""
 
 BACKENDS = ("auto", "wfc", "cpsat", "asp")
@@ -29,7 +29,7 @@ SOFT_BACKENDS = ("gibbs", "anneal")
 
 def compare(
     problems: Any,
-    backends: Iterable[str | Contender] | None = None,
+    backends: Iterable[str | BackendChoice] | None = None,
     seeds: int | Iterable[int] = 5,
     sizes: Iterable[int | Sequence[int]] | None = None,
     *,
@@ -46,22 +46,22 @@ def compare(
     or says how many to take from `seed` on. The time limit is for each run.
     """
     named = _named(problems)
-    contenders = _contenders(backends, named.values())
+    choices = _backend_choices(backends, named.values())
     listed = _seeds(seeds, seed, next(iter(named.values())))
     sides = None if sizes is None else _listed(sizes, "size")
     shared = dict(options or {})
-    _require_taken(shared, [name for name, _ in contenders])
-    entries = {}
+    _require_taken(shared, [name for name, _ in choices])
+    setups = {}
     for name, problem in named.items():
         with naming(name):
-            takers = [problem.settings.get("backend", "auto"), *(name for name, _ in contenders)]
+            takers = [problem.settings.get("backend", "auto"), *(name for name, _ in choices)]
             _require_taken(problem.settings.keys() - COMMON_SETTINGS.keys(), takers)
             for sized in [problem] if sides is None else [_resized(problem, to) for to in sides]:
-                for contender in contenders:
-                    entry = _entry(name, sized, contender, shared, time_limit)
-                    entries[name, sized.grid.size, entry.label] = entry
+                for choice in choices:
+                    setup = _setup(name, sized, choice, shared, time_limit)
+                    setups[name, sized.grid.size, setup.label] = setup
     rows = []
-    for row in compared(list(entries.values()), listed, on_progress or (lambda *_: None)):
+    for row in compared(list(setups.values()), listed, on_progress or (lambda *_: None)):
         rows.append(row)
         if on_row is not None:
             on_row(row)
@@ -89,20 +89,20 @@ def _named(given: Any) -> dict[str, Problem]:
     return named
 
 
-def _contenders(given: Any, problems: Iterable[Problem]) -> list[Contender]:
+def _backend_choices(given: Any, problems: Iterable[Problem]) -> list[BackendChoice]:
     if given is None:
         given = BACKENDS + SOFT_BACKENDS * any(problem.is_soft for problem in problems)
-    contenders: list[Contender] = []
+    choices: list[BackendChoice] = []
     for item in _listed(given, "backend"):
         match item:
             case str():
-                contenders.append((item, {}))
+                choices.append((item, {}))
             case (str() as name, Mapping() as options):
                 _require_taken(options, [name])
-                contenders.append((name, dict(options)))
+                choices.append((name, dict(options)))
             case _:
                 raise InputError(f"a backend is a name or (name, options), not {item!r}")
-    return contenders
+    return choices
 
 
 def _seeds(given: Any, first: Any, problem: Problem) -> list[int]:
@@ -139,21 +139,21 @@ def _resized(problem: Problem, size: Any) -> Problem:
     return problem
 
 
-def _entry(
+def _setup(
     name: str,
     problem: Problem,
-    contender: Contender,
+    choice: BackendChoice,
     shared: Mapping[str, Any],
     time_limit: float | None,
-) -> Entry:
+) -> Setup:
     """The options that are meant for another backend are left out."""
-    backend, own = contender
+    backend, own = choice
     takes = backend_named(backend).options.keys() | COMMON_SETTINGS.keys()
     kept = {key: value for key, value in problem.settings.items() if key in takes}
     chosen = {key: value for key, value in {**shared, **own}.items() if key in takes}
     given = {**chosen, "backend": backend, "time_limit": time_limit}
     merged = merge_settings(replace(problem, settings=kept), given)
-    return Entry(
+    return Setup(
         name, merged.problem, merged.backend, merged.options, merged.time_limit, _plain(chosen)
     )
 

@@ -1,7 +1,7 @@
 """Many levels of one problem. Level i depends on the seed and i, and on nothing else."""
 
 import warnings
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ import numpy as np
 
 from girih.api import Result, levels
 from girih.batches.manifest import Manifest
-from girih.batches.progress import Entry, Progress, Summary
+from girih.batches.progress import Attempt, Progress, Summary
 from girih.batches.store import Store
 from girih.batches.tasks import Recipe, results
 from girih.errors import InputError, Unsupported
@@ -62,7 +62,7 @@ class Batch:
             return
         self._progress = Progress(self.count, self.first)
         with closing(self._rest()) as rest:
-            yield from (result for entry, result in rest if entry.status != "repeat")
+            yield from (result for attempt, result in rest if attempt.status != "repeat")
         if self._progress.exhausted:
             warnings.warn(f"only {self.summary.solved:,} distinct levels exist", stacklevel=2)
 
@@ -111,37 +111,37 @@ class Batch:
             if any(isinstance(kind, Check) for kind in self._recipe.problem.constraints):
                 store.require_valid()  # the digest cannot see the files that a check reads
             filled = self._fill_gaps(store, on_progress)
-            for entry in store.resume():
-                progress.add(entry, resumed=entry.number not in filled)
-            with closing(self._rest(on_progress)) as rest:
-                for entry, result in rest:
-                    if result.status is Status.UNSATISFIABLE:
-                        break
-                    store.add(entry, result)
-                    if on_progress is not None:
-                        on_progress("solving", progress.done / self.count)
+            for attempt in store.resume():
+                progress.add(attempt, resumed=attempt.number not in filled)
+            self._make_rest(store.add, on_progress)
             store.finish(self.summary)
         return self.summary
 
     def _add_to_project(self, path: Path, on_progress: OnProgress | None) -> Summary:
         require_addable(self._recipe.problem.palette, path)
-        self._progress, made = Progress(self.count, self.first), []
-        with unwinding(), closing(self._rest(on_progress)) as rest:
-            for entry, result in rest:
+        self._progress, made = Progress(self.count, self.first), list[tuple[Attempt, Result]]()
+        with unwinding():
+            self._make_rest(lambda *pair: made.append(pair), on_progress)
+        if saved := [result.saved() for attempt, result in made if attempt.has_level]:
+            write_files(write_levels(saved, path))
+        return self.summary
+
+    def _make_rest(
+        self, add: Callable[[Attempt, Result], None], on_progress: OnProgress | None
+    ) -> None:
+        with closing(self._rest(on_progress)) as rest:
+            for attempt, result in rest:
                 if result.status is Status.UNSATISFIABLE:
                     break
-                made += [result.saved()] if entry.has_level else []
+                add(attempt, result)
                 if on_progress is not None:
                     on_progress("solving", self._progress.done / self.count)
-        if made:
-            write_files(write_levels(made, path))
-        return self.summary
 
     def _of_another_version(self, store: Store, stored: Manifest, path: AnyPath) -> Summary:
         """Its seeds may give other levels now, so it is read but never added to."""
         progress = self._progress
-        for entry in store.entries():
-            progress.add(entry, resumed=True)
+        for attempt in store.attempts():
+            progress.add(attempt, resumed=True)
         progress.exhausted = stored.exhausted
         said = f"{path}: girih {stored.girih_version} made this batch, and it is left as it is"
         if (progress.missing and not stored.exhausted) or store.gaps():
@@ -157,14 +157,14 @@ class Batch:
         """Try again what ran out of time. What is found is stored even if the run is ended."""
         if not (gaps := store.gaps()):
             return set()
-        seen = {entry.digest for entry in store.entries()}
-        attempts: dict[int, tuple[Entry, Result]] = {}
+        seen = {attempt.digest for attempt in store.attempts()}
+        attempts: dict[int, tuple[Attempt, Result]] = {}
         try:
             with closing(self._results(gaps, on_progress)) as made:
                 for number, result in zip(gaps, made, strict=True):
-                    entry = Entry.of(number, result, seen if self.distinct else None)
-                    seen.add(entry.digest)
-                    attempts[number] = entry, result
+                    attempt = Attempt.of(number, result, seen if self.distinct else None)
+                    seen.add(attempt.digest)
+                    attempts[number] = attempt, result
                     if len(attempts) * self._recipe.problem.grid.cells > _HELD_CELLS:
                         store.fill(attempts)
                         attempts = {}
@@ -184,7 +184,7 @@ class Batch:
 
     def _rest(
         self, on_progress: OnProgress | None = None
-    ) -> Generator[tuple[Entry, Result], None, None]:
+    ) -> Generator[tuple[Attempt, Result], None, None]:
         """Every attempt that `_progress` has yet to see."""
         progress = self._progress
         if progress.missing and not progress.is_stale:
@@ -192,25 +192,25 @@ class Batch:
             seen = progress.seen if self.distinct else None
             with closing(self._results(range(progress.number, end), on_progress)) as made:
                 for result in made:
-                    yield progress.note(Entry.of(progress.number, result, seen), result)
+                    yield progress.note(Attempt.of(progress.number, result, seen), result)
                     if not progress.missing or progress.is_stale:
                         break
         if progress.missing:
             yield from self._listed()
 
-    def _listed(self) -> Iterator[tuple[Entry, Result]]:
+    def _listed(self) -> Iterator[tuple[Attempt, Result]]:
         """The levels that drawing does not find. A complete search shows when none is left."""
         progress, recipe = self._progress, self._recipe
         try:
             for result in _every_level(recipe, progress.missing):
-                if (entry := Entry.of(progress.number, result, progress.seen)).has_level:
-                    yield progress.note(entry._replace(status="listed"), result)
+                if (attempt := Attempt.of(progress.number, result, progress.seen)).has_level:
+                    yield progress.note(attempt._replace(status="listed"), result)
                     if not progress.missing:
                         return
             progress.exhausted = True
         except OutOfTime:
             result = Result(recipe.problem, Status.UNKNOWN, None, recipe.backend, recipe.seed, {})
-            yield progress.note(Entry.of(progress.number, result, None), result)
+            yield progress.note(Attempt.of(progress.number, result, None), result)
 
 
 def solve_many(

@@ -15,7 +15,7 @@ _STALE_REPEATS = 200  # in a row: drawing then finds next to nothing new
 _PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "max": 100}
 
 
-class Entry(NamedTuple):
+class Attempt(NamedTuple):
     """One attempt."""
 
     number: int
@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     digest: str  # of the level, in a distinct batch
 
     @classmethod
-    def of(cls, number: int, result: Result, seen: Set[str] | None) -> "Entry":
+    def of(cls, number: int, result: Result, seen: Set[str] | None) -> "Attempt":
         """`seen` has the digests of a distinct batch's levels so far."""
         status, digest = str(result.status), ""
         if seen is not None and result.contents is not None:
@@ -87,22 +87,22 @@ class Progress:
     def is_stale(self) -> bool:
         return self._streak >= _STALE_REPEATS
 
-    def note(self, entry: Entry, result: Result) -> tuple[Entry, Result]:
+    def note(self, attempt: Attempt, result: Result) -> tuple[Attempt, Result]:
         """Add an attempt of this run."""
-        self.add(entry)
+        self.add(attempt)
         if result.tiles is None and self._failure is None:
             self._failure = result
-        return entry, result
+        return attempt, result
 
-    def add(self, entry: Entry, resumed: bool = False) -> None:
+    def add(self, attempt: Attempt, resumed: bool = False) -> None:
         self.number += 1
-        self._statuses[entry.status] += 1
-        self._seconds.append(entry.seconds)
-        self._resumed += resumed and entry.has_level
+        self._statuses[attempt.status] += 1
+        self._seconds.append(attempt.seconds)
+        self._resumed += resumed and attempt.has_level
         if not self.is_stale:
-            self._streak = self._streak + 1 if entry.status == "repeat" else 0
-        if entry.digest:
-            self.seen.add(entry.digest)
+            self._streak = self._streak + 1 if attempt.status == "repeat" else 0
+        if attempt.digest:
+            self.seen.add(attempt.digest)
 
     def summary(self) -> Summary:
         statuses = self._statuses

@@ -57,7 +57,7 @@ class Sink(ABC):
         return rows
 
     @contextmanager
-    def inserting(self, drafts: Mapping[Path, Path]) -> Iterator[_Add]:
+    def inserting(self, temporaries: Mapping[Path, Path]) -> Iterator[_Add]:
         """A function like `add`, for levels between those that are stored."""
         yield self.add
 
@@ -147,8 +147,8 @@ class ArraySink(Sink):
         return rows
 
     @contextmanager
-    def inserting(self, drafts: Mapping[Path, Path]) -> Iterator[_Add]:
-        with self._path.open("rb") as old, drafts[self._path].open("wb") as new:
+    def inserting(self, temporaries: Mapping[Path, Path]) -> Iterator[_Add]:
+        with self._path.open("rb") as old, temporaries[self._path].open("wb") as new:
 
             def insert(row: int, number: int, result: Result) -> int:
                 while lacking := self._first + row * self._row_bytes - old.tell():

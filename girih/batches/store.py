@@ -13,22 +13,22 @@ from msgspec.structs import replace
 from girih.api import Result, verify
 from girih.batches.contact_sheet import contact_sheet, levels_on_sheet
 from girih.batches.manifest import Manifest
-from girih.batches.progress import Entry, Summary
+from girih.batches.progress import Attempt, Summary
 from girih.batches.sinks import sink_at
 from girih.batches.tasks import Recipe
 from girih.errors import InputError
 from girih.models.problem import Problem
 from girih.util import signals
-from girih.util.files import drafting, naming, write_files
+from girih.util.files import naming, replacing, write_files
 
-_COLUMNS = ",".join([*Entry._fields, "checksum"]).encode() + b"\n"
+_COLUMNS = ",".join([*Attempt._fields, "checksum"]).encode() + b"\n"
 _COMMIT_SECONDS = 0.25
 
 
 class _Line(NamedTuple):
-    """Of the log."""
+    """A line of the log."""
 
-    entry: Entry
+    attempt: Attempt
     checksum: int
     row: int  # how many levels are stored before it
     end: int  # in bytes
@@ -89,45 +89,47 @@ class Store:
         earlier = math.inf if self.stored is None else self.stored.time_limit or math.inf
         self._retries = recipe.time_limit > earlier
 
-    def entries(self) -> Iterator[Entry]:
+    def attempts(self) -> Iterator[Attempt]:
         """The attempts that stand. This writes nothing."""
-        return (line.entry for line in self._standing())
+        return (line.attempt for line in self._standing())
 
     def require_valid(self) -> None:
-        """Where the digest is no proof, the stored levels must show that they fit."""
-        for entry, _, row, _ in self._standing():
-            if entry.has_level and verify(self._problem, self._sink.level(row, entry.number)):
+        """Verify the stored levels, if the digest cannot show that they fit the problem."""
+        for attempt, _, row, _ in self._standing():
+            if attempt.has_level and verify(self._problem, self._sink.level(row, attempt.number)):
                 raise InputError(
-                    f"{self._path}: level {entry.number} of this batch is not a level of this "
+                    f"{self._path}: level {attempt.number} of this batch is not a level of this "
                     "problem; choose another output"
                 )
 
     def gaps(self) -> list[int]:
         """The failed attempts between levels, if there is now more time for them."""
-        entries = self.entries() if self._retries else ()
-        return [entry.number for entry in entries if entry.status == "unknown"]
+        attempts = self.attempts() if self._retries else ()
+        return [attempt.number for attempt in attempts if attempt.status == "unknown"]
 
-    def fill(self, attempts: Mapping[int, tuple[Entry, Result]]) -> None:
+    def fill(self, attempts: Mapping[int, tuple[Attempt, Result]]) -> None:
         """Put new attempts in the place of failed ones. The files change together or not at all."""
         sink = self._sink
         with signals.deferred(), naming(self._path):
-            with drafting([sink.log, *sink.rewritten]) as drafts:
-                with drafts[sink.log].open("wb") as log, sink.inserting(drafts) as insert:
+            with replacing([sink.log, *sink.rewritten]) as temporaries:
+                with temporaries[sink.log].open("wb") as log, sink.inserting(temporaries) as insert:
                     log.write(_COLUMNS)
-                    for entry, checksum, row, _ in self._standing():
-                        if entry.status == "unknown" and entry.number in attempts:
-                            entry, result = attempts[entry.number]
-                            checksum = insert(row, entry.number, result) if entry.has_level else 0
-                        log.write(_encoded(entry, checksum))
+                    for attempt, checksum, row, _ in self._standing():
+                        if attempt.status == "unknown" and attempt.number in attempts:
+                            attempt, result = attempts[attempt.number]
+                            checksum = (
+                                insert(row, attempt.number, result) if attempt.has_level else 0
+                            )
+                        log.write(_encoded(attempt, checksum))
                 sink.close()
             sink.open()
 
-    def resume(self) -> Iterator[Entry]:
+    def resume(self) -> Iterator[Attempt]:
         """Give the attempts that stand, and then get ready to add to them."""
         sink, end = self._sink, 0
         for line in self._standing():
-            self._rows, end = line.row + line.entry.has_level, line.end
-            yield line.entry
+            self._rows, end = line.row + line.attempt.has_level, line.end
+            yield line.attempt
         with naming(self._path):
             self._write(self.stored or self._manifest)
             self._log = self._exits.enter_context(sink.log.open("ab"))
@@ -136,12 +138,14 @@ class Store:
             self._exits.callback(self._commit)
             self._commit()
 
-    def add(self, entry: Entry, result: Result) -> None:
+    def add(self, attempt: Attempt, result: Result) -> None:
         with naming(self._path):
             self._write(self._manifest)  # it no longer says that a run has come to its end
-            checksum = self._sink.add(self._rows, entry.number, result) if entry.has_level else 0
-            self._lines.append(_encoded(entry, checksum))
-            if entry.has_level:
+            checksum = (
+                self._sink.add(self._rows, attempt.number, result) if attempt.has_level else 0
+            )
+            self._lines.append(_encoded(attempt, checksum))
+            if attempt.has_level:
                 self._rows += 1
                 self._show(result)
             if time.monotonic() > self._committed + _COMMIT_SECONDS:
@@ -158,15 +162,18 @@ class Store:
         self._written = manifest
 
     def _standing(self) -> Iterator[_Line]:
-        """The log's lines up to the first missing level, less last failures that get more time."""
+        """The log's lines, up to the first whose level is missing.
+
+        If there is now more time, failures at the end are left out, so that they are made again.
+        """
         failures: list[_Line] = []
         with naming(self._path):
             for line in _read_log(self._sink.log, self._manifest.first):
-                entry, checksum, row, _ = line
-                if entry.has_level and not self._sink.has(row, entry.number, checksum):
+                attempt, checksum, row, _ = line
+                if attempt.has_level and not self._sink.has(row, attempt.number, checksum):
                     break
                 failures.append(line)
-                if entry.status != "unknown" or not self._retries:
+                if attempt.status != "unknown" or not self._retries:
                     yield from failures
                     failures.clear()
 
@@ -190,8 +197,8 @@ class Store:
         return self._sink.commit(self._rows)
 
 
-def _encoded(entry: Entry, checksum: int) -> bytes:
-    return ",".join(map(str, [*entry, checksum])).encode() + b"\n"
+def _encoded(attempt: Attempt, checksum: int) -> bytes:
+    return ",".join(map(str, [*attempt, checksum])).encode() + b"\n"
 
 
 def _read_log(path: Path, first: int) -> Iterator[_Line]:
@@ -208,11 +215,11 @@ def _read_log(path: Path, first: int) -> Iterator[_Line]:
                 if not line.endswith(b"\n") or not line.strip():
                     return
                 number, seed, status, seconds, digest, checksum = line.decode().split(",")
-                entry = Entry(int(number), int(seed), status, float(seconds), digest)
-                if entry.number != wanted:
+                attempt = Attempt(int(number), int(seed), status, float(seconds), digest)
+                if attempt.number != wanted:
                     raise ValueError
-                yield _Line(entry, int(checksum), row, end := end + len(line))
-                row += entry.has_level
+                yield _Line(attempt, int(checksum), row, end := end + len(line))
+                row += attempt.has_level
         except ValueError:
             raise InputError(
                 f"{path.name} is not the log that girih wrote; move it away, and the levels "

@@ -49,7 +49,7 @@ class Changes(NamedTuple):
 
 
 def changes(drawn: Sequence[Object], wanted: Sequence[Object] | None) -> Changes:
-    """From a file's objects to a level's. A level that can hold none leaves them alone."""
+    """How to turn a file's objects into a level's. If `wanted` is None, all stay."""
     new = dict(enumerate(drawn if wanted is None else wanted))
     going, staying = dict(enumerate(drawn)), []
     keys: list[Callable[[Object], Hashable]] = [
@@ -71,8 +71,8 @@ def has_picture(one: Object) -> bool:
     return one.art is not None and one.art.size > 4
 
 
-def tell(lead: str, counts: Mapping[str, int]) -> None:
-    """One notice for all that was counted, if anything was."""
+def notify(lead: str, counts: Mapping[str, int]) -> None:
+    """One notice, such as "LEAD: 3 doors; 1 key", unless nothing was counted."""
     if said := [f"{number} {what}" for what, number in Counter(counts).most_common()]:
         more = [f"{len(said) - _MOST_LISTED} more kinds"] * (len(said) > _MOST_LISTED)
         warnings.warn(f"{lead}: {'; '.join(said[:_MOST_LISTED] + more)}", Notice, stacklevel=1)

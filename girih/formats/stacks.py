@@ -28,8 +28,8 @@ Stack = TypeVar("Stack", bound=tuple[Hashable, ...])
 
 
 @contextmanager
-def understood(path: Path, what: str) -> Iterator[None]:
-    """Name the file whose JSON does not have the form that the code within relies on."""
+def expecting_form(path: Path, what: str) -> Iterator[None]:
+    """A missing key or a wrong type in the block becomes "PATH: this is not WHAT"."""
     with naming(path):
         try:
             yield
@@ -126,7 +126,10 @@ def chosen(what: str, names: Sequence[str], wanted: Sequence[str]) -> list[int]:
 def paired(
     items: Sequence[Item], others: Sequence[Item], *keys: Callable[[Item], object]
 ) -> list[int | None]:
-    """For each item, the place of another that is equal by the earliest key. Each serves once."""
+    """For each item, the index of its match among `others`, each of which matches only once.
+
+    The keys are tried in turn, so the strictest comes first.
+    """
     places: list[int | None] = [None] * len(items)
     for key in keys:
         for at, item in enumerate(items):
@@ -138,7 +141,7 @@ def paired(
     return places
 
 
-def sketched(
+def with_partial_stacks(
     drawn: Sequence[tuple[Cell | None, ...]],
     names: Sequence[str],
     known: Sequence[tuple[Cell | None, ...]],
@@ -146,11 +149,11 @@ def sketched(
     has_marker: bool,
     class_of: Callable[[int, Cell], Iterable[str]],
 ) -> tuple[list[str], Palette]:
-    """New names for the stacks of a drawing to complete, and a palette that knows them.
+    """Names for the stacks of a drawing to complete, and a palette with a tag for each new name.
 
-    `known` has the stack of each tile. A drawn stack that is no tile is named by a tag for all
-    tiles that would complete it. So is every stack, if no cell is blank or has a marker, but whole
-    layers are blank. A cell that no tile has at its depth stands for those tagged with its class.
+    A tree with no ground under it is no tile, so it becomes "+31+?": a tag of every tile with that
+    tree. If a whole layer is blank but no cell is, and there is no marker, every stack is renamed.
+    `known` has each tile's stack. A drawn part that none has stands for the tiles of its class.
     """
 
     def fitting(depth: int, cell: Cell | None, is_open: bool) -> list[bool]:

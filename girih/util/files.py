@@ -41,7 +41,7 @@ def naming(subject: Path | str | None) -> Iterator[None]:
 
 
 def located(value: Any, folder: Path = Path()) -> Any:
-    """A string as a path from a folder. A path object stands as it is, as does all else."""
+    """A string becomes a path relative to `folder`. Any other value is returned unchanged."""
     if isinstance(value, str):
         if "\0" in value:
             raise InputError(f"{value!r} is not a path")
@@ -117,7 +117,7 @@ def by_ending(table: Mapping[str, Handler], path: Path, verb: str) -> Handler:
 
 
 def require_writable(path: Path) -> None:
-    """Refuse now what would fail after a long search."""
+    """Check an output before the search, so that a long one is not wasted."""
     with naming(path):
         with suppress(FileNotFoundError, NotADirectoryError):
             if not stat.S_ISREG(path.stat().st_mode):
@@ -168,7 +168,7 @@ def require_distinct(outputs: Iterable[Path]) -> None:
 def write_files(contents: Mapping[Path, bytes]) -> None:
     """Write all files in full before any takes the place of an older one.
 
-    A file may bring others in a folder of its own name, which is then made.
+    If `game.ldtk` comes with files in `game/`, that folder is made.
     """
     if len(contents) > 1:  # two maps may need one picture, and spell its path differently
         once = {(os.path.realpath(path), content): path for path, content in contents.items()}
@@ -179,33 +179,33 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
             with naming(folder), suppress(FileExistsError):
                 folder.mkdir()
                 undo.callback(_remove_if_empty, folder)
-        with drafting(contents) as drafts:
+        with replacing(contents) as temporaries:
             for path, content in contents.items():
                 with naming(path):
-                    drafts[path].write_bytes(content)
+                    temporaries[path].write_bytes(content)
         undo.pop_all()
 
 
 @contextmanager
-def drafting(paths: Iterable[Path]) -> Iterator[dict[Path, Path]]:
-    """For each path another to write to. If the block ends well, all take their places, or none."""
+def replacing(paths: Iterable[Path]) -> Iterator[dict[Path, Path]]:
+    """A temporary file for each path. After the block they replace the paths: all, or none."""
     paths = list(paths)
     for path in paths:
         require_writable(path)
     if len(paths) > 1:
         require_distinct(paths)
     targets = {path: _target(path.absolute()) for path in paths}
-    drafts = {path: _temporary(target) for path, target in targets.items()}
+    temporaries = {path: _temporary(target) for path, target in targets.items()}
     backups: dict[Path, Path] = {}
     with signals.unwinding():
         try:
-            yield drafts
+            yield temporaries
             old = {path: path.stat() for path in paths if path.exists()}
             # The last to be replaced needs no backup, so that is the largest.
             paths.sort(key=lambda path: old[path].st_size if path in old else -1)
             for path, status in old.items():
                 with naming(path):
-                    drafts[path].chmod(status.st_mode)
+                    temporaries[path].chmod(status.st_mode)
                     if path != paths[-1]:
                         backups[path] = _temporary(targets[path])
                         shutil.copyfile(path, backups[path])
@@ -213,21 +213,21 @@ def drafting(paths: Iterable[Path]) -> Iterator[dict[Path, Path]]:
             with signals.deferred(), ExitStack() as undo:
                 for path in paths:
                     with naming(path):  # Windows refuses if another program has the file open
-                        drafts[path].replace(targets[path])
+                        temporaries[path].replace(targets[path])
                     if path in backups:
                         undo.callback(backups[path].replace, targets[path])
                     else:
                         undo.callback(targets[path].unlink)
                 undo.pop_all()
-            drafts = {}
+            temporaries = {}
         finally:
-            for temporary in (*drafts.values(), *backups.values()):
+            for temporary in (*temporaries.values(), *backups.values()):
                 with suppress(OSError):
                     temporary.unlink()
 
 
 def _target(path: Path) -> Path:
-    """What a write replaces: a link keeps pointing at its file."""
+    """The file to replace. For a symbolic link, that is the file that it points at."""
     return path.resolve() if path.is_symlink() else path
 
 

@@ -22,7 +22,7 @@ from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.render.pictures import cell_pixels, draw, is_tabular, require_drawable, tile_art
 from girih.util import limits
-from girih.util.files import drafting, naming
+from girih.util.files import naming, replacing
 
 _WHOLE_CELLS = 2**20  # up to so many cells,
 _WHOLE_PIXELS = 2**25  # and pixels, files are written as those of any level are
@@ -104,11 +104,11 @@ def write_rectangle(
         strip(0, height).save(*paths, scale=scale)
         return
     rows = max(_STRIP_CELLS // row_cells, 1)
-    with drafting(paths) as drafts, ExitStack() as stack:
+    with replacing(paths) as temporaries, ExitStack() as stack:
         files = {}
-        for path, draft in drafts.items():
+        for path, temporary in temporaries.items():
             with naming(path):
-                files[path] = draft.open("wb")
+                files[path] = temporary.open("wb")
             stack.callback(naming(path)(files[path].close))
         streams = {path: _streams(row, height, scale)[path.suffix.lower()] for path in paths}
         for top in range(0, height, rows):

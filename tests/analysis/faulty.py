@@ -16,7 +16,7 @@ class Faulty(Backend):
 
     def solve(self, problem, run, **options):
         checkers = np.indices(problem.grid.shape).sum(axis=0) % 2
-        if problem.grid.size == (2, 2):  # a rehearsal
+        if problem.grid.size == (2, 2):  # a warm-up
             return checkers
         if run.seed == DIES:
             os._exit(9)

@@ -11,7 +11,7 @@ import pytest
 import girih
 from girih.analysis.compare import Comparison, compared, trials
 from girih.analysis.compare.rows import summed_up
-from girih.analysis.compare.trials import Entry, Trial
+from girih.analysis.compare.trials import Setup, Trial
 from girih.reports import compare_table
 from girih.solvers import backend_named
 from tests.analysis import faulty
@@ -21,19 +21,19 @@ CHECKERS = {"tiles": {"A": {}, "B": {}}, "adjacency": {"only": [["A", "B"]]}}
 NAME = '=<i>"día" $x^$ [red]</i>'
 
 
-def entry(size=(4, 3), backend=None, name=NAME, **options):
+def setup(size=(4, 3), backend=None, name=NAME, **options):
     problem = girih.load(CHECKERS, size=size)
-    return Entry(name, problem, backend or faulty.Faulty(), options, 1, options)
+    return Setup(name, problem, backend or faulty.Faulty(), options, 1, options)
 
 
-def made_up(entry, *statuses):
+def made_up(setup, *statuses):
     """A row whose run with seed k took k hundredths of a second."""
-    level = np.indices(entry.problem.grid.shape).sum(axis=0) % 2
+    level = np.indices(setup.problem.grid.shape).sum(axis=0) % 2
     runs = [
         Trial(k, status, level if status == "solved" else None, None, k / 100, 0.001, 0, 0, 2**27)
         for k, status in enumerate(statuses, 1)
     ]
-    return summed_up(entry, runs)
+    return summed_up(setup, runs)
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def mishaps():
     before = set(psutil.Process().children())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(trials, "GRACE_SECONDS", 1)
-        comparison = Comparison(list(compared([entry()], range(10), lambda *_: None)))
+        comparison = Comparison(list(compared([setup()], range(10), lambda *_: None)))
     assert set(psutil.Process().children()) <= before
     return comparison
 
@@ -79,24 +79,24 @@ def test_a_proof_is_held_only_against_levels_of_the_same_problem():
         return [(fault.kind, fault.label) for fault in Comparison(list(rows)).faults]
 
     asp = backend_named("asp")
-    level, proof = made_up(entry(), "solved"), made_up(entry(backend=asp), "unsatisfiable")
+    level, proof = made_up(setup(), "solved"), made_up(setup(backend=asp), "unsatisfiable")
     assert kinds(level, proof) == [("false proof", "asp")]
-    assert kinds(made_up(entry(size=(3, 3)), "solved"), proof) == []
-    assert kinds(made_up(entry(name="other"), "solved"), proof) == []
+    assert kinds(made_up(setup(size=(3, 3)), "solved"), proof) == []
+    assert kinds(made_up(setup(name="other"), "solved"), proof) == []
     rules = girih.AspRules(':- at(0,0,"A").')
-    stricter = replace(entry(backend=asp), problem=entry().problem.with_constraints([rules]))
+    stricter = replace(setup(backend=asp), problem=setup().problem.with_constraints([rules]))
     assert kinds(level, made_up(stricter, "unsatisfiable")) == []
     assert kinds(made_up(stricter, "solved"), proof) == [("false proof", "asp")]
 
 
 def test_a_median_that_rests_on_the_time_limit_says_so():
-    mostly, half = (made_up(entry(), *["solved"] * k, "unknown") for k in (2, 1))
+    mostly, half = (made_up(setup(), *["solved"] * k, "unknown") for k in (2, 1))
     assert (mostly.least_seconds, mostly.median_seconds, mostly.most_seconds) == (0.01, 0.02, 0.03)
     assert [compare_table.COLUMNS[0].cell(row) for row in (mostly, half)] == ["20 ms", ">15 ms"]
 
 
 def test_no_variety_is_shown_but_no_score_is_not():
-    text = repr(Comparison([made_up(entry(), "solved", "solved")]))
+    text = repr(Comparison([made_up(setup(), "solved", "solved")]))
     assert "variety" in text
     assert "log score" not in text
 
@@ -123,10 +123,10 @@ def test_the_report_in_a_browser(mishaps, tmp_path, width):
     refused = Trial(1, "unsupported", message="too <big>")
     rows = [
         *mishaps.rows,
-        made_up(entry(backend=wfc), "solved", "solved", "solved"),
-        made_up(entry((300, 8)), "unknown", "unknown"),
-        made_up(entry((300, 8), wfc), "solved"),
-        summed_up(entry(name="refused"), [refused]),
+        made_up(setup(backend=wfc), "solved", "solved", "solved"),
+        made_up(setup((300, 8)), "unknown", "unknown"),
+        made_up(setup((300, 8), wfc), "solved"),
+        summed_up(setup(name="refused"), [refused]),
     ]
     Comparison(rows).save(tmp_path / "report.html")
     page = open_page(tmp_path / "report.html", width)

@@ -15,9 +15,9 @@ from girih.util.files import write_files
 TERMINATED = """
 import signal
 from pathlib import Path
-from girih.util.files import drafting
-with drafting([Path("a")]) as drafts:
-    drafts[Path("a")].write_text("new")
+from girih.util.files import replacing
+with replacing([Path("a")]) as temporaries:
+    temporaries[Path("a")].write_text("new")
     signal.raise_signal(signal.SIGTERM)
 """
 NEW = {Path(name): b"new" for name in ("a", "b", "c.ldtk", "c/level")}
@@ -37,10 +37,10 @@ def contents():
 
 @pytest.mark.parametrize("held", NEW, ids=str)
 def test_a_file_that_cannot_be_replaced_leaves_all_as_they_were(held, before, monkeypatch):
-    def replace(draft, target):
+    def replace(temporary, target):
         if target.resolve() == held.resolve():
             raise PermissionError(errno.EACCES, "Access is denied")
-        original(draft, target)
+        original(temporary, target)
 
     original = Path.replace
     monkeypatch.setattr(Path, "replace", replace)
@@ -50,8 +50,8 @@ def test_a_file_that_cannot_be_replaced_leaves_all_as_they_were(held, before, mo
 
 
 def test_ctrl_c_waits_until_all_files_are_in_place(monkeypatch):
-    def replace(draft, target):
-        original(draft, target)
+    def replace(temporary, target):
+        original(temporary, target)
         signal.raise_signal(signal.SIGINT)
 
     original, handler = Path.replace, signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from girih.analysis.compare.rows import Fault, Row, faults, summed_up, verified
-from girih.analysis.compare.trials import Entry, Runner
+from girih.analysis.compare.trials import Runner, Setup
 from girih.models.topology.grid import size_text
 from girih.reports import compare_table, comparison
 from girih.solvers.backend import OnProgress
@@ -53,19 +53,19 @@ class Comparison:
 
 
 def compared(
-    entries: Sequence[Entry],
+    setups: Sequence[Setup],
     seeds: Sequence[int],
     on_progress: OnProgress,
 ) -> Iterator[Row]:
-    """The row of each entry. One run goes at a time, so that none slows another."""
-    for number, entry in enumerate(entries):
-        stage = f"{entry.name}, {size_text(entry.problem.grid.size)}, {entry.label}"
+    """The row of each setup. One run goes at a time, so that none slows another."""
+    for number, setup in enumerate(setups):
+        stage = f"{setup.name}, {size_text(setup.problem.grid.size)}, {setup.label}"
         trials = []
         with (
-            naming(entry.name),
-            closing(Runner(entry, lambda: on_progress("compiling", None))) as runner,
+            naming(setup.name),
+            closing(Runner(setup, lambda: on_progress("compiling", None))) as runner,
         ):
             for done, seed in enumerate(seeds):
-                on_progress(stage, (number + done / len(seeds)) / len(entries))
-                trials.append(verified(entry.problem, runner.run(seed)))
-        yield summed_up(entry, trials)
+                on_progress(stage, (number + done / len(seeds)) / len(setups))
+                trials.append(verified(setup.problem, runner.run(seed)))
+        yield summed_up(setup, trials)

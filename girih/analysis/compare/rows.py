@@ -1,4 +1,4 @@
-"""Trials checked and summed up: a row for each entry, and the faults that show between rows."""
+"""Trials checked and summed up: a row for each setup, and the faults that show between rows."""
 
 import math
 from collections import Counter
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from girih.analysis import measures
-from girih.analysis.compare.trials import Entry, Trial
+from girih.analysis.compare.trials import Setup, Trial
 from girih.analysis.likeness import worst_likeness
 from girih.errors import InputError
 from girih.models.fields.field import log_score
@@ -56,7 +56,7 @@ class Row:
     likeness_copied: float | None
     log_score: float | None  # the mean
     trials: tuple[Trial, ...] = field(repr=False)
-    entry: Entry = field(repr=False)
+    setup: Setup = field(repr=False)
 
     def __getitem__(self, key: str) -> Any:
         return self.figures()[key]
@@ -64,7 +64,7 @@ class Row:
     @property
     def levels(self) -> dict[int, Level]:
         """The verified levels, by seed."""
-        grid, palette = self.entry.problem.grid, self.entry.problem.palette
+        grid, palette = self.setup.problem.grid, self.setup.problem.palette
         solved = (trial for trial in self.trials if trial.tiles is not None)
         return {trial.seed: Level.on(grid, np.asarray(trial.tiles), palette) for trial in solved}
 
@@ -105,8 +105,8 @@ def verified(problem: Problem, trial: Trial) -> Trial:
     return replace(trial, tiles=tiles.astype(np.min_scalar_type(-len(problem.palette))))
 
 
-def summed_up(entry: Entry, trials: Sequence[Trial]) -> Row:
-    problem, counts = entry.problem, Counter(trial.status for trial in trials)
+def summed_up(setup: Setup, trials: Sequence[Trial]) -> Row:
+    problem, counts = setup.problem, Counter(trial.status for trial in trials)
     levels = [trial.tiles for trial in trials if trial.tiles is not None]
     timed = [trial for trial in trials if trial.seconds]
     seconds = [trial.seconds for trial in timed if trial.seconds]
@@ -114,11 +114,11 @@ def summed_up(entry: Entry, trials: Sequence[Trial]) -> Row:
     scores = [log_score(problem, level.astype(np.intp)) for level in levels]
     worst = worst_likeness(problem, levels)
     return Row(
-        problem=entry.name,
+        problem=setup.name,
         size=problem.grid.size,
-        backend=entry.backend.name,
-        options=dict(entry.chosen),
-        label=entry.label,
+        backend=setup.backend.name,
+        options=dict(setup.chosen),
+        label=setup.label,
         solved=counts["solved"],
         unsatisfiable=counts["unsatisfiable"],
         unknown=counts["unknown"],
@@ -131,7 +131,7 @@ def summed_up(entry: Entry, trials: Sequence[Trial]) -> Row:
         median_solve_seconds=_median(np.subtract(seconds, builds).tolist()),
         median_cpu_seconds=_median([trial.cpu_seconds or 0 for trial in timed]),
         compile_seconds=sum(trial.compile_seconds for trial in trials),
-        time_limit=entry.time_limit if math.isfinite(entry.time_limit) else None,
+        time_limit=setup.time_limit if math.isfinite(setup.time_limit) else None,
         peak_bytes=max((trial.peak_bytes for trial in trials if trial.peak_bytes), default=None),
         distinct=measures.distinct(levels),
         variety=measures.variety(levels),
@@ -143,7 +143,7 @@ def summed_up(entry: Entry, trials: Sequence[Trial]) -> Row:
         frequency_distance=measures.frequency_distance(problem, levels),
         log_score=fmean(scores) if scores else None,
         trials=tuple(trials),
-        entry=entry,
+        setup=setup,
     )
 
 
@@ -163,7 +163,7 @@ def _holds_for(witness: Row, row: Row) -> bool:
     """Whether a level of the first row is one of the second too, which may have other rules."""
     level = next(iter(witness.levels.values())).tiles.astype(np.intp)
     same = (witness.problem, witness.size) == (row.problem, row.size)
-    return same and not row.entry.problem.objects and not violations(row.entry.problem, level)
+    return same and not row.setup.problem.objects and not violations(row.setup.problem, level)
 
 
 def _fault(kind: str, row: Row, seeds: list[int], what: str) -> Fault:

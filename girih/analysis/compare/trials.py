@@ -26,13 +26,13 @@ from girih.util.arrays import Ints
 Outcome = Literal["solved", "unsatisfiable", "unknown", "unsupported", "failed"]
 
 GRACE_SECONDS = 10  # past its time limit, after which a backend counts as hung
-_REHEARSAL_SECONDS = 2
+_WARM_UP_SECONDS = 2
 _LOADING_SECONDS = 60
 _COMPILING_SECONDS = 900
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Setup:
     """A backend with its options, on a problem of one size."""
 
     name: str  # of the problem
@@ -68,14 +68,14 @@ class Trial:
 
 
 class Runner:
-    """Runs an entry on seed after seed. A process that is lost costs one run, and is replaced."""
+    """Runs a setup on seed after seed. A process that is lost costs one run, and is replaced."""
 
-    def __init__(self, entry: Entry, on_compiling: Callable[[], None]) -> None:
-        self._entry, self._on_compiling = entry, on_compiling
+    def __init__(self, setup: Setup, on_compiling: Callable[[], None]) -> None:
+        self._setup, self._on_compiling = setup, on_compiling
         self._worker: Worker | None = None
         try:
             # Unlike pickle, this carries a check that was written in a script or a notebook.
-            self._pickled: bytes = cloudpickle.dumps(entry)
+            self._pickled: bytes = cloudpickle.dumps(setup)
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(f"the problem cannot be sent to another process: {error}") from None
 
@@ -94,7 +94,7 @@ class Runner:
 
     def _attempt(self, seed: int) -> Trial:
         try:
-            require_taken(self._entry.backend, self._entry.problem)
+            require_taken(self._setup.backend, self._setup.problem)
             return self._watched(seed)
         except InputError:
             raise
@@ -129,17 +129,17 @@ class Runner:
 
 def _task(offer: Offer, pickled: bytes, seed: int, cold: bool) -> None:
     """Offers the seconds that each step may take, "compiling" if it must, and last the trial."""
-    entry: Entry = pickle.loads(pickled)
+    setup: Setup = pickle.loads(pickled)
     # Runs that are not timed load the code that this problem needs, and start the backend's own
     # worker, which a time limit may have ended.
-    rehearsals = [replace(entry, problem=_trivial(), options={}, time_limit=_LOADING_SECONDS)]
+    warm_ups = [replace(setup, problem=_trivial(), options={}, time_limit=_LOADING_SECONDS)]
     if cold:
-        rehearsals.insert(0, replace(entry, time_limit=min(entry.time_limit, _REHEARSAL_SECONDS)))
+        warm_ups.insert(0, replace(setup, time_limit=min(setup.time_limit, _WARM_UP_SECONDS)))
     compiling = 0.0
-    for rehearsal in rehearsals:
+    for warm_up in warm_ups:
         with suppress(Unsupported):
-            compiling += _timed(offer, rehearsal, seed).compile_seconds
-    trial = _timed(offer, entry, seed)
+            compiling += _timed(offer, warm_up, seed).compile_seconds
+    trial = _timed(offer, setup, seed)
     offer(replace(trial, compile_seconds=compiling + trial.compile_seconds))
 
 
@@ -147,7 +147,7 @@ def _trivial() -> Problem:
     return Problem(Rules.of_tiles(Level.from_rows(["ab"]).palette, {}), Grid((2, 2), (False,) * 2))
 
 
-def _timed(offer: Offer, entry: Entry, seed: int) -> Trial:
+def _timed(offer: Offer, setup: Setup, seed: int) -> Trial:
     """A run from nothing: on a copy of the problem for which no table has been made."""
     watch = _Stopwatch()
 
@@ -157,7 +157,7 @@ def _timed(offer: Offer, entry: Entry, seed: int) -> Trial:
         derived = watch.building()(Problem.derived)
         derived_from_slots = watch.building()(Problem.derived_from_slots)
 
-    problem = Timed(*(getattr(entry.problem, part.name) for part in fields(Problem)))
+    problem = Timed(*(getattr(setup.problem, part.name) for part in fields(Problem)))
 
     def on_progress(stage: str, _: float | None) -> None:
         if stage == "compiling":
@@ -165,14 +165,14 @@ def _timed(offer: Offer, entry: Entry, seed: int) -> Trial:
         else:
             watch.turn_to("build" if stage == "encoding" else "solve")
 
-    offer(entry.time_limit)
+    offer(setup.time_limit)
     cpu = _workers_cpu_seconds() + time.process_time()
-    run = Run(seed, entry.time_limit, on_progress)
+    run = Run(seed, setup.time_limit, on_progress)
     try:
         with watch.building():
             _ = problem.allowed, problem.weights, problem.global_primitives
         for asked in filter(None, (in_one_play(problem), problem)):  # as `solve` does
-            if (tiles := solve_whole(entry.backend, asked, run, **entry.options)) is not None:
+            if (tiles := solve_whole(setup.backend, asked, run, **setup.options)) is not None:
                 break
         status: Outcome = "unsatisfiable" if tiles is None else "solved"
     except OutOfTime:

@@ -68,7 +68,7 @@ class Conflict(Explanation):
                 sizes += causes.other_sizes(core, sources, run.child(seconds=run.seconds_left / 2))
             yield from sizes
             if not sizes and not _is_global(core):
-                yield from causes.last_straw(core, self._allowed, run)
+                yield from causes.tiles_left_for_pin(core, self._allowed, run)
             yield from causes.from_lint(core, run)
 
 

@@ -30,7 +30,7 @@ _GROWTHS = range(1, 5)  # enough to tell an odd or even size, or a piece up to f
 _PROBE_SHARE = 6  # one size may take a part in so many of the time that is left
 
 
-def last_straw(problem: Problem, allowed: Mapping[int, Bools], run: Run) -> Iterator[str]:
+def tiles_left_for_pin(problem: Problem, allowed: Mapping[int, Bools], run: Run) -> Iterator[str]:
     """For pins that clash: what the others leave to the last cell, and where its tiles fit."""
     from girih.solvers.proofs.possible import Possible
 

@@ -89,7 +89,9 @@ class Painter:
         z, depth = layer.z_index + of_tiles("z_index")[tiles], self.layers.index(layer)
         x, y = cells.T
         if layer.get("y_sort_enabled", False):
-            line = takewhile(lambda node: node.get("y_sort_enabled", False), layer.node.canvas_line)
+            line = takewhile(
+                lambda node: node.get("y_sort_enabled", False), layer.node.canvas_lineage
+            )
             top = [layer.node, *line][-1]
             heights = self.layers.centres(places)[:, 1] + self.layers.shift(layer)[1][1]
             heights += layer.get("y_sort_origin", 0) + of_tiles("y_sort_origin")[tiles]

@@ -52,7 +52,7 @@ def tracks_of(player: Node) -> Iterator[Track]:
 
 
 def named_by(node: Node) -> Iterator[str]:
-    """The paths of all that it and the nodes below it name, or send signals to."""
+    """The targets of the NodePaths and signals of a node and of those below it."""
     for part in node.subtree:
         links = part.section.links("NodePath")
         yield from filter(None, (node.scene.target(part.path, link) for _, link in links))
@@ -74,7 +74,9 @@ class _Item:
     copy: tuple[str, str] | None = None  # the old and the new path of the copy that it is part of
 
 
-class Editor:
+class SceneEditor:
+    """Collects changes to a scene. `finished` applies them to a copy of its document."""
+
     def __init__(self, scene: Scene) -> None:
         self._scene, self._newline = scene, scene.document.newline
         self._resources = dict(scene.document.resources)
@@ -84,9 +86,9 @@ class Editor:
         self._taken = {node.path for node in scene.nodes}
         self._numbers: dict[str, Iterator[int]] = {}
         self._copies: list[tuple[Node, str]] = []
-        self._heirs: dict[tuple[Scene, str], str] = {}  # what a path to a node now leads to
-        self._leads: dict[tuple[str, str], str | None] = {}  # the same, from within a copy
-        self._adopted: dict[Section, str] = {}
+        self._successors: dict[tuple[Scene, str], str] = {}  # what a path to a node now leads to
+        self._redirects: dict[tuple[str, str], str | None] = {}  # the same, from within a copy
+        self._imported: dict[Section, str] = {}
 
     def set(self, node: Node, key: str, text: str | None) -> None:
         item = self._own.setdefault(node.path, _Item(node.path, node.section, node))
@@ -97,7 +99,7 @@ class Editor:
         self._removed.add(node.path)
 
     def has(self, path: str) -> bool:
-        return not any(node.path in self._removed for node in self._scene.node(path).line)
+        return not any(node.path in self._removed for node in self._scene.node(path).lineage)
 
     def add(
         self, kind: str, name: str, parent: str, properties: Mapping[str, str], before: str | None
@@ -114,15 +116,18 @@ class Editor:
 
         The first copy of a node that was removed takes its name and its place in the order.
         """
-        is_own, is_first = node.scene is self._scene, (node.scene, node.path) not in self._heirs
-        is_heir = is_own and is_first and not self.has(node.path)
-        name = node.name if is_heir else self._free_name(parent, node.name)
+        is_own, is_first = (
+            node.scene is self._scene,
+            (node.scene, node.path) not in self._successors,
+        )
+        takes_its_place = is_own and is_first and not self.has(node.path)
+        name = node.name if takes_its_place else self._free_name(parent, node.name)
         path = joined(parent, name)
-        self._heirs.setdefault((node.scene, node.path), path)
+        self._successors.setdefault((node.scene, node.path), path)
         self._copies.append((node, path))
         for part in node.subtree:
             new = joined(path, step_between(node.path, part.path))
-            section = self._transplanted(part.section, part.document)
+            section = self._copied(part.section, part.document)
             section = section.with_field("parent", text_of(joined(new, "..")))
             changes: dict[str, str | None] = {}
             if part is node:
@@ -136,23 +141,23 @@ class Editor:
             self._added.setdefault(node.path if is_own else None, []).append(item)
         return path
 
-    def stand_in(self, node: Node, path: str) -> None:
-        """Lead what names a node to another, if it has no copy."""
-        self._heirs.setdefault((node.scene, node.path), path)
+    def substitute(self, node: Node, path: str) -> None:
+        """Paths and signals to `node` go to `path` instead, unless the node gets a copy."""
+        self._successors.setdefault((node.scene, node.path), path)
 
-    def lead(self, copy: str, node: Node, path: str | None) -> None:
-        """Lead what names a node from within one copy to another, or to none."""
-        self._leads[copy, node.path] = path
+    def redirect(self, copy: str, node: Node, path: str | None) -> None:
+        """Within the copy at `copy`, paths and signals to `node` go to `path`, or are cleared."""
+        self._redirects[copy, node.path] = path
 
     def link(self, resource: Resource) -> Call:
         """A link to a resource of any file. The scene gains what it lacks for that."""
         section, document = resource.section, resource.document
         kind = "SubResource" if section.tag == "sub_resource" else "ExtResource"
-        if section not in self._adopted:
-            self._adopted[section] = self._adopt(section, document)
-        return Call(kind, (self._adopted[section],))
+        if section not in self._imported:
+            self._imported[section] = self._import(section, document)
+        return Call(kind, (self._imported[section],))
 
-    def adopted(self, section: Section, document: Document) -> Section:
+    def imported(self, section: Section, document: Document) -> Section:
         """A section of any file, with this scene's ids for the resources that it names."""
 
         def ours(kind: str, name: str) -> str:
@@ -189,22 +194,22 @@ class Editor:
         self._taken.add(joined(parent, name))
         return name
 
-    def _transplanted(self, section: Section, document: Document) -> Section:
+    def _copied(self, section: Section, document: Document) -> Section:
         """A node or connection for this scene, without its ids. Godot makes new ones."""
         for key in [key for key in section.fields if key.endswith(_IDS)]:
             section = section.with_field(key, None)
-        return self.adopted(section, document).with_newline(self._newline)
+        return self.imported(section, document).with_newline(self._newline)
 
-    def _adopt(self, section: Section, document: Document) -> str:
+    def _import(self, section: Section, document: Document) -> str:
         """The id of the scene's resource that is the same, which is added if there is none."""
         if section.tag == "sub_resource":
-            self._adopted[section] = ""  # a damaged one may name itself
-            new = self.adopted(section, document).with_newline(self._newline)
+            self._imported[section] = ""  # a damaged one may name itself
+            new = self.imported(section, document).with_newline(self._newline)
         else:
             new = Section.new("ext_resource", self._external(section, document), {}, self._newline)
-        meaning = _meaning(new)
+        meaning = _without_ids(new)
         for (tag, name), ours in self._resources.items():
-            if tag == new.tag and _meaning(ours) == meaning:
+            if tag == new.tag and _without_ids(ours) == meaning:
                 return name
         names = (f"girih_{number}" for number in count(1))
         name = next(name for name in names if (new.tag, name) not in self._resources)
@@ -224,19 +229,19 @@ class Editor:
         return fields | texts_of(path=link_to(document.path, here, root))
 
     def _now(self, scene: Scene, path: str, copy: tuple[str, str] | None) -> str | None:
-        """Where a node of some scene is now, for what lies in a copy or outside all copies."""
+        """The new path of a node, as seen from within `copy` or from outside; None if gone."""
         if copy and is_within(path, copy[0]):
             return joined(copy[1], step_between(copy[0], path))
-        for node in scene.node(path).line if copy else ():
-            if copy and (copy[1], node.path) in self._leads:
-                now = self._leads[copy[1], node.path]
+        for node in scene.node(path).lineage if copy else ():
+            if copy and (copy[1], node.path) in self._redirects:
+                now = self._redirects[copy[1], node.path]
                 return now and joined(now, step_between(node.path, path))
         if scene is self._scene and self.has(path):
             return path
-        for node in scene.node(path).line:
-            if heir := self._heirs.get((scene, node.path)):
-                return joined(heir, step_between(node.path, path))
-        listed = next(node for node in scene.node(path).line if node.path in scene.own)
+        for node in scene.node(path).lineage:
+            if successor := self._successors.get((scene, node.path)):
+                return joined(successor, step_between(node.path, path))
+        listed = next(node for node in scene.node(path).lineage if node.path in scene.own)
         ours = self._scene.own.get(listed.path)
         return path if ours and self.has(path) and ours.kind == listed.kind else None
 
@@ -259,21 +264,22 @@ class Editor:
         """The connections or editable instances: those that stay, and those of each copy."""
 
         kept = [one for one in self._scene.document.tagged(tag) if all(map(self.has, _ends(one)))]
-        known = set(map(_meaning, kept))
+        known = set(map(_without_ids, kept))
         for node, path in self._copies:
             for section in node.document.tagged(tag):
                 first, *_ = ends = _ends(section)
                 is_objects = any(
-                    (node.scene, up.path) in self._heirs for up in node.scene.node(first).line
+                    (node.scene, up.path) in self._successors
+                    for up in node.scene.node(first).lineage
                 )
                 # A signal from one copy to another is the sender's to make.
                 if is_within(first if is_objects else ends[-1], node.path):
                     now = [self._now(node.scene, end, (node.path, path)) for end in ends]
-                    section = self._transplanted(section, node.document)
+                    section = self._copied(section, node.document)
                     for key, end in zip(_ENDS[tag], now, strict=True):
                         section = section.with_field(key, text_of(end or ""))
-                    if None not in now and _meaning(section) not in known:
-                        known.add(_meaning(section))
+                    if None not in now and _without_ids(section) not in known:
+                        known.add(_without_ids(section))
                         kept.append(section)
         return kept
 
@@ -293,7 +299,7 @@ class Editor:
                 self._resources[key] = Section.new(section.tag, fields, properties, self._newline)
 
 
-def _meaning(section: Section) -> object:
+def _without_ids(section: Section) -> object:
     """Equal for resources, or connections, that are the same but for their ids."""
     fields = (field for field in section.field_texts.items() if not field[0].endswith(_IDS))
     return frozenset(fields), frozenset(section.texts.items())
@@ -320,13 +326,13 @@ def _needed(resources: Mapping[tuple[str, str], Section], users: Iterable[Sectio
 
 
 def including(scene: Scene, known: Sequence[Layer], matches: Sequence[Layer | None]) -> Layers:
-    """The layers of a scene that match some known ones. It gains a copy of each that has none."""
+    """The scene's match for each known layer. Where it has none, an empty copy is added."""
     present = [(ours, theirs) for ours, theirs in zip(matches, known, strict=True) if ours]
     if len({ours.grid for ours, _ in present}) > 1:
         raise InputError("the layers differ in the size or shape of their cells")
     if len(present) == len(known):
         return Layers(ours for ours, _ in present)
-    editor, paths = Editor(scene), []
+    editor, paths = SceneEditor(scene), []
     for depth, (ours, theirs) in enumerate(zip(matches, known, strict=True)):
         if ours:
             paths.append(ours.path)
@@ -348,7 +354,7 @@ def including(scene: Scene, known: Sequence[Layer], matches: Sequence[Layer | No
     return Layers(by_path[path] for path in paths)
 
 
-def _settings(editor: Editor, layer: Layer) -> dict[str, str]:
+def _settings(editor: SceneEditor, layer: Layer) -> dict[str, str]:
     """A layer's tile set, and how it is drawn and collides."""
     texts = {}
     for key in _LAYER_SETTINGS:

@@ -69,7 +69,7 @@ class Layer:
     @property
     def z_index(self) -> int:
         z = self.get("z_index", 0) if self.prefix else 0
-        for node in self.node.canvas_line:
+        for node in self.node.canvas_lineage:
             z += node.get("z_index", 0)
             if not node.get("z_as_relative", True):
                 break

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from girih.errors import InputError
-from girih.formats.godot.editing import Editor
+from girih.formats.godot.editing import SceneEditor
 from girih.formats.godot.geometry import (
     DIAMOND_DOWN,
     HALF_OFFSET,
@@ -23,7 +23,7 @@ from girih.formats.godot.geometry import (
     Geometry,
 )
 from girih.formats.godot.layers import ART_MARK, RECT_MARK, Layers, layers_of
-from girih.formats.godot.objects import Survey
+from girih.formats.godot.objects import Instances
 from girih.formats.godot.resources import Document, Project, Resource, link_to
 from girih.formats.godot.scenes import ROOT, Scene
 from girih.formats.godot.syntax import Call, Section, text_of, texts_of
@@ -88,7 +88,7 @@ def made_home(level: Level, scale: int, path: Path) -> tuple[list[Origin], dict[
             layers, np.array([cell.code for cell in design.cells])[design.art], level
         )
     blank = Level(np.full(level.tiles.shape, -1), Palette([]))
-    home = Home(layers, (0, 0, level.size[0], level.size[1]), Survey(layers), drawing=blank)
+    home = Home(layers, (0, 0, level.size[0], level.size[1]), Instances(layers), drawing=blank)
     cells: dict[int | None, Cell] = dict(enumerate(design.cells))
     stacks = zip(*design.layers.values(), strict=True)
     return [Origin(home, tuple(map(cells.get, stack))) for stack in stacks], files
@@ -228,7 +228,7 @@ def _is_there(new: Document, design: _Design) -> bool:
 
 
 def _layers(scene: Scene, tile_set: Resource, design: _Design, level: Level) -> Layers:
-    editor = Editor(scene)
+    editor = SceneEditor(scene)
     editor.set(scene.root, "texture_filter", text_of(_NEAREST))
     editor.set(scene.root, RECT_MARK, text_of(Call("Rect2i", (0, 0, *level.size))))
     overlaps = design.geometry.shape != SQUARE or design.frame[2:] != design.geometry.size
@@ -244,7 +244,7 @@ def _layers(scene: Scene, tile_set: Resource, design: _Design, level: Level) -> 
 def _with_art(layers: Layers, codes: Ints, level: Level) -> Layers:
     """Fill the last layer, and give the others."""
     art = layers[-1]
-    box, editor = (0, 0, level.size[0], level.size[1]), Editor(layers.scene)
+    box, editor = (0, 0, level.size[0], level.size[1]), SceneEditor(layers.scene)
     records = layers.rewritten(art, art.records, box, codes.astype(np.uint64), level.tiles >= 0)
     editor.set(art.node, art.key, art.text_of(records))
     return Layers(layers_of(Scene(editor.finished()))[:-1])

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from girih.errors import InputError
-from girih.formats.godot.editing import Editor, named_by, tracks_of
+from girih.formats.godot.editing import SceneEditor, named_by, tracks_of
 from girih.formats.godot.layers import Box, Layers, layers_of
 from girih.formats.godot.scenes import ROOT, Node, Scene, is_within
 from girih.formats.godot.syntax import text_of, vector
@@ -41,14 +41,14 @@ class Instance:
     offset: Floats  # of its position from its cell's centre, in pixels
 
 
-class Survey:
+class Instances:
     """A scene's objects, with places for their cells; and why its other instances are none."""
 
     def __init__(self, layers: Layers) -> None:
         self._layers = layers
         self._pictures: dict[Scene, Sprite | None] = {}
         self._holders = {ROOT} | {
-            up.path for one in layers_of(layers.scene) for up in one.node.line
+            up.path for one in layers_of(layers.scene) for up in one.node.lineage
         }
         nodes = [node for node in layers.scene.own.values() if node.path not in self._holders]
         self._positioned = {
@@ -58,7 +58,7 @@ class Survey:
         self.objects: list[Object] = []
         seen: set[str] = set()
         for node in nodes:
-            if _is_instance(node) and seen.isdisjoint(above.path for above in node.line):
+            if _is_instance(node) and seen.isdisjoint(above.path for above in node.lineage):
                 if why := self._why_not(node):
                     self._left_out[f'"{node.kind if node.instance else node.name}" ({why})'] += 1
                 else:
@@ -85,7 +85,7 @@ class Survey:
             return _NOWHERE
         if any(map(_is_boundary, node.subtree)):
             return "a boundary of the world"
-        if any(up.type not in _FOLDERS and up.path not in self._holders for up in node.line[1:]):
+        if any(up.type not in _FOLDERS and up.path not in self._holders for up in node.lineage[1:]):
             return "part of another node"
         if any(key in node.section.properties for key in _OUTLINES):
             return "an outline drawn to fit its place"
@@ -120,10 +120,10 @@ def node_of(one: Object) -> Node:
 
 
 def scenery(scene: Scene, spared: set[str]) -> list[Node]:
-    """The topmost nodes that have their place in the scene's own layout, less some paths."""
+    """The topmost sprites, lights and bodies that were placed for the old layout."""
     found: dict[str, Node] = {}
     spared = spared | {
-        up.path for node in scene.own.values() if _is_boundary(node) for up in node.line
+        up.path for node in scene.own.values() if _is_boundary(node) for up in node.lineage
     }
     for path, node in scene.own.items():
         is_own = node.instance or "type" in node.section.fields  # others cannot be removed
@@ -132,7 +132,7 @@ def scenery(scene: Scene, spared: set[str]) -> list[Node]:
         is_shape = not node.instance and node.type.endswith("2D") and node.type not in _EVERYWHERE
         keys = ("position",) if node.instance else ("position", "offset_left")  # a Control's
         is_placed = any(key in node.section.properties for key in keys)
-        if (is_shape or is_placed) and not any(up.path in found for up in node.line):
+        if (is_shape or is_placed) and not any(up.path in found for up in node.lineage):
             found[path] = node
     return list(found.values())
 
@@ -156,7 +156,7 @@ class Placer:
         model, scene = self.model(one), self._layers.scene
         if model is None:
             return scene.root
-        above = model.node.line[1:]
+        above = model.node.lineage[1:]
         if model.node.scene is scene:
             return above[0]
         found = (scene.own.get(node.path) for node in above)
@@ -166,7 +166,7 @@ class Placer:
         )
 
     def place(
-        self, editor: Editor, objects: Sequence[Object] | None, drawn: Sequence[Object]
+        self, editor: SceneEditor, objects: Sequence[Object] | None, drawn: Sequence[Object]
     ) -> None:
         """Make the objects that are drawn in the scene those of a level."""
         staying, going, new = changes(drawn, objects)
@@ -186,17 +186,19 @@ class Placer:
                 placed.append((one, editor.copy(model.node, self.parent(one).path, texts)))
         self._relink(editor, placed, len(staying))
 
-    def _relink(self, editor: Editor, placed: list[tuple[Object, str]], first_new: int) -> None:
-        """Lead what names an object of an example to one of the level's of that name."""
+    def _relink(
+        self, editor: SceneEditor, placed: list[tuple[Object, str]], first_new: int
+    ) -> None:
+        """Point each reference to an example's object at one of that name in the new level."""
         known = {node_of(one): one for one in self._known}
         paths = {editor_name(one): path for one, path in reversed(placed)}
         for node, one in known.items():
             if one.name in paths:
-                editor.stand_in(node, paths[one.name])
+                editor.substitute(node, paths[one.name])
 
         @cache
         def targets(node: Node) -> list[Node]:
-            found = (up for path in named_by(node) for up in node.scene.node(path).line)
+            found = (up for path in named_by(node) for up in node.scene.node(path).lineage)
             return [up for up in dict.fromkeys(found) if up in known and up != node]
 
         links, ends = [], []
@@ -213,7 +215,7 @@ class Placer:
         for (path, end), target in zip(
             ends, relink([one for one, _ in placed], links), strict=True
         ):
-            editor.lead(path, end, None if target is None else placed[target][1])
+            editor.redirect(path, end, None if target is None else placed[target][1])
 
     def _position(self, one: Object) -> str:
         model, parent = self.model(one), self.parent(one)

@@ -22,11 +22,11 @@ from girih.formats.godot.layers import (
     layers_of,
     on_commonest_grid,
 )
-from girih.formats.godot.objects import Survey
+from girih.formats.godot.objects import Instances
 from girih.formats.godot.scenes import Scene
 from girih.formats.godot.tile_sets import NAME_LAYER, Cell
 from girih.formats.godot.tiles import Home, Names, Origin, tiles_of
-from girih.formats.objects import named_apart, tell
+from girih.formats.objects import named_apart, notify
 from girih.formats.stacks import (
     EMPTY,
     chosen,
@@ -35,9 +35,9 @@ from girih.formats.stacks import (
     named_level,
     origins,
     paired,
-    sketched,
     stack_name,
     stack_names,
+    with_partial_stacks,
 )
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
@@ -51,13 +51,13 @@ class _Contents:
     """What some layers hold: the distinct stacks, which of them each cell has, and the objects."""
 
     def __init__(self, layers: Layers, size: Sequence[int] | None = None) -> None:
-        self.layers, self.survey = layers, Survey(layers)
+        self.layers, self.instances = layers, Instances(layers)
         self.box = _grown(self._own_box(), size)
         columns, self.tiles = distinct_stacks(layers.codes(self.box))
         self.stacks: list[Stack] = [
             tuple(None if code == BLANK else Cell.of(code) for code in column) for column in columns
         ]
-        self.objects = self.survey.within(self.box)
+        self.objects = self.instances.within(self.box)
 
     def level(self, tiles: Ints, palette: Palette, rules: Palette) -> Level:
         """`tiles` has the index of each stack. No object has a name that the rules' tiles have."""
@@ -65,7 +65,7 @@ class _Contents:
         stagger = geometry.stagger(self.box[:2])
         level = Level(tiles[self.tiles], palette, geometry.kind, stagger)
         objects = named_apart(self.objects, rules)
-        return replace(level, objects=objects, left_out=self.survey.left_out(self.box))
+        return replace(level, objects=objects, left_out=self.instances.left_out(self.box))
 
     def named(self, names: Sequence[str], rules: Palette) -> Level:
         row = named_level(names, np.arange(len(names)))
@@ -82,7 +82,7 @@ class _Contents:
         if not len(places):
             return None
         first, last = corners(box := bounds(places))
-        spots = np.array([(one.x, one.y) for one in self.survey.objects], int).reshape(-1, 2)
+        spots = np.array([(one.x, one.y) for one in self.instances.objects], int).reshape(-1, 2)
         near = spots[((spots >= first - _REACH) & (spots <= last + _REACH)).all(axis=1)]
         wider = bounds(np.concatenate([corners(box), near]))
         is_full = wider != box and (self.layers.codes(box) != BLANK).any(axis=0).all()
@@ -130,7 +130,7 @@ def read_examples(
                 _require_alike(layer, known_layer, layer.cells)
             examples.append(_Contents(whole))
             if not quiet:
-                _tell_what_is_left_out(examples[-1], names)
+                _notify_of_left_out(examples[-1], names)
     first = examples[own.index(max(own, key=len))]
     objects = tuple(one for example in examples for one in example.objects)
     numbers: dict[Stack, int] = {}
@@ -138,7 +138,7 @@ def read_examples(
         [numbers.setdefault(stack, len(numbers)) for stack in one.stacks] for one in examples
     ]
     with naming(first.layers.scene.document.path):
-        tiles = tiles_of(Home(first.layers, first.box, first.survey, objects), list(numbers))
+        tiles = tiles_of(Home(first.layers, first.box, first.instances, objects), list(numbers))
     palette = editor_palette(tiles)
     both = zip(examples, indices, strict=True)
     return [example.level(np.array(found, np.int32), palette, palette) for example, found in both]
@@ -160,11 +160,11 @@ def read_drawing(
     names = _names(layers, contents.stacks, palette)
     stacks = [origin.stack for origin in found] or _by_name(layers, palette)
     objects = (*(found[0].home.objects if found else ()), *contents.objects)
-    home = Home(layers, contents.box, contents.survey, objects, contents.named(names, palette))
+    home = Home(layers, contents.box, contents.instances, objects, contents.named(names, palette))
     both = zip(palette, stacks, strict=True)
     palette = Palette(replace(tile, origin=Origin(home, stack)) for tile, stack in both)
     if task == "complete":
-        names, palette = sketched(
+        names, palette = with_partial_stacks(
             contents.stacks,
             names,
             stacks,
@@ -205,14 +205,14 @@ def _why_no_tiles(scene: Scene) -> str:
     return "the scene has no TileMapLayer with tiles to learn from"
 
 
-def _tell_what_is_left_out(example: _Contents, names: Sequence[str] | None) -> None:
+def _notify_of_left_out(example: _Contents, names: Sequence[str] | None) -> None:
     layers, path = example.layers, example.layers.scene.document.path
     others = (one for one in _tile_layers(layers.scene) if one.cells and not names)
     odd = {f'on "{one.path}"': len(one.drawn) for one in others if one.grid != layers[0].grid}
-    tell(f"{path}: tiles of another size or shape are not learnt", odd)
+    notify(f"{path}: tiles of another size or shape are not learnt", odd)
     stale = {f'on "{one.path}"': len(one.records) - len(one.drawn) for one in layers}
-    tell(f"{path}: tiles that their TileSet lacks are read as blanks", +Counter(stale))
-    tell(f"{path}: some instances are no objects", example.survey.left_out(example.box))
+    notify(f"{path}: tiles that their TileSet lacks are read as blanks", +Counter(stale))
+    notify(f"{path}: some instances are no objects", example.instances.left_out(example.box))
 
 
 def _united(model: list[Layer], layers: list[Layer]) -> list[Layer]:

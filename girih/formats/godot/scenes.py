@@ -95,7 +95,7 @@ class Scene:
     def subtrees(self) -> dict[str, list["Node"]]:
         subtrees = defaultdict(list)
         for node in self.own.values():
-            for top in node.line:
+            for top in node.lineage:
                 subtrees[top.path].append(node)
         return subtrees
 
@@ -142,10 +142,10 @@ class Node(Resource):
         return None if self.path == ROOT else self.scene.node(posixpath.dirname(self.path) or ROOT)
 
     @cached_property
-    def line(self) -> list["Node"]:
+    def lineage(self) -> list["Node"]:
         """Itself, and its ancestors up to the root."""
         limits.NESTING.check(self.path.count("/"), "the scene")
-        return [self, *(self.parent.line if self.parent else ())]
+        return [self, *(self.parent.lineage if self.parent else ())]
 
     @property
     def subtree(self) -> list["Node"]:
@@ -162,7 +162,7 @@ class Node(Resource):
     @cached_property
     def base(self) -> "Node | None":
         """The node of another scene whose properties it overrides."""
-        for node in self.line:
+        for node in self.lineage:
             if "type" in node.section.fields:
                 break
             if node.instance:
@@ -189,7 +189,7 @@ class Node(Resource):
 
     @property
     def is_off_the_level(self) -> bool:
-        return any(node.type in _OFF_THE_LEVEL for node in self.line)
+        return any(node.type in _OFF_THE_LEVEL for node in self.lineage)
 
     def holder(self, key: str) -> Resource:
         return self if key in self.section.properties or not self.base else self.base.holder(key)
@@ -200,12 +200,12 @@ class Node(Resource):
         return self.type not in _NO_TRANSFORM
 
     @cached_property
-    def canvas_line(self) -> list["Node"]:
+    def canvas_lineage(self) -> list["Node"]:
         """Itself, and the ancestors that pass those on to it."""
         parent = self.parent
         if not parent or not parent.passes_on or self.get("top_level", False):
             return [self]
-        return [self, *parent.canvas_line]
+        return [self, *parent.canvas_lineage]
 
     @cached_property
     def transform(self) -> Floats:
@@ -218,7 +218,7 @@ class Node(Resource):
             [math.sin(turn) * wide, math.cos(slant) * high, y],
             [0, 0, 1],
         ]
-        above = self.canvas_line[1].transform if len(self.canvas_line) > 1 else np.eye(3)
+        above = self.canvas_lineage[1].transform if len(self.canvas_lineage) > 1 else np.eye(3)
         return np.asarray(above @ np.array(own))
 
     @cached_property
@@ -231,8 +231,8 @@ class Node(Resource):
     def tint(self) -> Floats:
         """A factor for each of red, green, blue and alpha; the last is 0 if it is hidden."""
         white = (1.0,) * 4
-        colours = [node.get("modulate", white) for node in self.canvas_line]
-        is_shown = all(node.get("visible", True) for node in self.canvas_line)
+        colours = [node.get("modulate", white) for node in self.canvas_lineage]
+        is_shown = all(node.get("visible", True) for node in self.canvas_lineage)
         factors = [*colours, self.get("self_modulate", white), (1, 1, 1, is_shown)]
         return np.asarray(np.prod(factors, axis=0))
 

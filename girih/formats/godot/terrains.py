@@ -5,10 +5,10 @@ from itertools import count, takewhile
 from pathlib import Path
 
 from girih.errors import InputError, unknown
-from girih.formats.godot.editing import Editor
+from girih.formats.godot.editing import SceneEditor
 from girih.formats.godot.geometry import DIAMOND_RIGHT, ISOMETRIC, SQUARE, Geometry
 from girih.formats.godot.layers import Layers, layers_of
-from girih.formats.godot.objects import Survey
+from girih.formats.godot.objects import Instances
 from girih.formats.godot.resources import Document, Project, Resource
 from girih.formats.godot.scenes import ROOT, Scene
 from girih.formats.godot.syntax import texts_of
@@ -156,9 +156,9 @@ def _chosen(tile_sets: list[TileSet], subset: str | None) -> tuple[TileSet, int,
 def _home(tile_set: TileSet) -> Home:
     """A blank scene with one layer."""
     document = tile_set.resource.document
-    editor = Editor(Scene.blank(document.path, document.project))
+    editor = SceneEditor(Scene.blank(document.path, document.project))
     texts = texts_of(y_sort_enabled=True) if tile_set.geometry.shape != SQUARE else {}
     texts |= texts_of(tile_set=editor.link(tile_set.resource))
     editor.add("TileMapLayer", "Terrain", ROOT, texts, None)
     layers = Layers(layers_of(Scene(editor.finished())))
-    return Home(layers, (0, 0, 1, 1), Survey(layers))
+    return Home(layers, (0, 0, 1, 1), Instances(layers))

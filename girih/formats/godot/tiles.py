@@ -11,7 +11,7 @@ from PIL import Image
 from girih.formats.godot.drawing import Painter, Stack
 from girih.formats.godot.geometry import DIAMOND_RIGHT, ISOMETRIC, SQUARE
 from girih.formats.godot.layers import Box, Layers, places_in
-from girih.formats.godot.objects import Survey
+from girih.formats.godot.objects import Instances
 from girih.formats.godot.tile_sets import Cell
 from girih.formats.sprites import Sprite, extent, stacked
 from girih.formats.stacks import origins, stack_name
@@ -35,7 +35,7 @@ class Home:
 
     layers: Layers  # those that a stack is made of
     box: Box
-    survey: Survey
+    instances: Instances
     objects: tuple[Object, ...] = ()  # of the examples, and of the drawing
     drawing: Level | None = None  # what the box holds, if levels fill it; an example only lends
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from girih.errors import InputError
-from girih.formats.godot.editing import Editor
+from girih.formats.godot.editing import SceneEditor
 from girih.formats.godot.layers import (
     ART_MARK,
     BLANK,
@@ -25,7 +25,7 @@ from girih.formats.godot.resources import Document, link_to, project_root, store
 from girih.formats.godot.syntax import Call, text_of
 from girih.formats.godot.tiles import Home, Origin
 from girih.formats.links import linked
-from girih.formats.objects import tell
+from girih.formats.objects import notify
 from girih.formats.saved import Notice, Saved
 from girih.formats.stacks import origins
 from girih.models.level import Level
@@ -45,7 +45,7 @@ def write(saved: Saved, path: Path) -> dict[Path, bytes]:
     home = found[0].home
     table = [[cell.code if cell else BLANK for cell in origin.stack] for origin in found]
     codes = np.array([*table, [BLANK] * len(home.layers)], np.uint64).T[:, level.tiles]
-    editor, old = Editor(home.layers.scene), home.layers.scene.document
+    editor, old = SceneEditor(home.layers.scene), home.layers.scene.document
     is_drawing = home.drawing is not None and home.drawing.size == level.size
     if is_drawing:
         _complete(editor, home, level, codes)
@@ -61,7 +61,7 @@ def write(saved: Saved, path: Path) -> dict[Path, bytes]:
     return {path: _moved(new, path), **files}
 
 
-def _complete(editor: Editor, home: Home, level: Level, codes: Ints) -> None:
+def _complete(editor: SceneEditor, home: Home, level: Level, codes: Ints) -> None:
     """Change what differs from the drawing. All else stays, as does what lies in a hole."""
     layers, box, drawing = home.layers, home.box, home.drawing
     assert drawing is not None
@@ -80,8 +80,8 @@ def _complete(editor: Editor, home: Home, level: Level, codes: Ints) -> None:
     Placer(layers, box[:2], home.objects).place(editor, level.objects, drawing.objects or ())
 
 
-def _renew(editor: Editor, home: Home, level: Level, codes: Ints) -> None:
-    """Make the example a new level: it keeps just what has no place in its own layout."""
+def _renew(editor: SceneEditor, home: Home, level: Level, codes: Ints) -> None:
+    """Turn the example into a new level, keeping only what does not depend on its layout."""
     layers, box, objects = home.layers, home.box_for(level), level.objects or ()
     placer, others = Placer(layers, box[:2], home.objects), layers_of(layers.scene)
     for layer in others:
@@ -92,28 +92,28 @@ def _renew(editor: Editor, home: Home, level: Level, codes: Ints) -> None:
             editor, layer, layers.rewritten(layer, layer.records[:0], box, plane, level.tiles >= 0)
         )
     _note_size(editor, layers, box)
-    inside = [*home.survey.within(home.box), *home.survey.within(box)]
+    inside = [*home.instances.within(home.box), *home.instances.within(box)]
     gone = {node_of(one).path: node_of(one) for one in inside}
-    beyond = [node_of(one) for one in home.survey.objects if node_of(one).path not in gone]
+    beyond = [node_of(one) for one in home.instances.objects if node_of(one).path not in gone]
     kept = [*(layer.node for layer in others), *map(placer.parent, objects), *beyond]
-    spared = {node.path for low in kept for node in low.line}
+    spared = {node.path for low in kept for node in low.lineage}
     spared |= {node.path for top in beyond for node in top.subtree}
     placed = scenery(layers.scene, spared)
     for node in (*gone.values(), *placed):
         editor.remove(node)
     placer.place(editor, objects, ())
-    learnt = {node.path for one in home.survey.within(home.box) for node in node_of(one).line}
+    learnt = {node.path for one in home.instances.within(home.box) for node in node_of(one).lineage}
     kinds = Counter(node.kind for node in placed if node.path not in learnt)
-    tell("new scenes lack what has its place in the example's own layout", kinds)
+    notify("new scenes lack what has its place in the example's own layout", kinds)
 
 
-def _store(editor: Editor, layer: Layer, records: Records) -> None:
+def _store(editor: SceneEditor, layer: Layer, records: Records) -> None:
     if records.tobytes() != layer.records.tobytes():
         is_needed = len(records) or (layer.node.base and layer.node.base.has(layer.key))
         editor.set(layer.node, layer.key, layer.text_of(records) if is_needed else None)
 
 
-def _note_size(editor: Editor, layers: Layers, box: Box) -> None:
+def _note_size(editor: SceneEditor, layers: Layers, box: Box) -> None:
     editor.set(layers.scene.root, RECT_MARK, text_of(Call("Rect2i", box)))
 
 

@@ -20,7 +20,7 @@ from girih.formats.ldtk.levels import Home
 from girih.formats.ldtk.linking import Linker, Placed
 from girih.formats.ldtk.projects import Json, Project, entities_of, iid_of, shift
 from girih.formats.ldtk.schema import EntityDefinition
-from girih.formats.objects import CLEARED, LACKING, Changes, changes, editor_name, tell
+from girih.formats.objects import CLEARED, LACKING, Changes, changes, editor_name, notify
 from girih.formats.references import retraced
 from girih.models.level import Level
 from girih.models.objects import ONE_CELL, Object
@@ -66,10 +66,10 @@ class Placer:
         names = {one.get("iid", ""): name_of(self._project.entity(one)) for _, one in gone}
         self._linker.link(table, level, placed, names)
 
-    def tell(self) -> None:
-        tell(LACKING, Counter(self._home.left_out) + self._linker.left_out)
-        tell(CLEARED, self._linker.cleared)
-        tell("some fields need a value", self._unset)
+    def notify(self) -> None:
+        notify(LACKING, Counter(self._home.left_out) + self._linker.left_out)
+        notify(CLEARED, self._linker.cleared)
+        notify("some fields need a value", self._unset)
 
     def _changes(self, level: Level) -> Changes:
         is_copy = self._home.is_copied_for(level.tiles)

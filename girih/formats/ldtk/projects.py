@@ -35,7 +35,7 @@ Definition = TypeVar("Definition", EntityDefinition, LayerDefinition, Tileset)
 OWN_IID = "9121f000-"  # begins the id of each level that girih makes; LDtk keeps ids
 _LINKS = ("relPath", "__tilesetRelPath", "bgRelPath", "externalRelPath")
 
-understood = partial(stacks.understood, what="a project as LDtk saves it")
+expecting_form = partial(stacks.expecting_form, what="a project as LDtk saves it")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Project:
 
     @classmethod
     def read(cls, path: Path) -> "Project":
-        with understood(path):
+        with expecting_form(path):
             table, level_files = read_json(path), dict[Path, Path]()
             if re.match(r"0\.[0-7](\.|$)", version := table.get("jsonVersion", "")):
                 raise InputError(
@@ -56,7 +56,7 @@ class Project:
             project = cls(table, path.absolute(), level_files)
             for level in project.levels:
                 if level["layerInstances"] is None:
-                    with understood(file := linked(level["externalRelPath"], project.folder)):
+                    with expecting_form(file := linked(level["externalRelPath"], project.folder)):
                         msgspec.convert(own := read_json(file), LevelFile)
                     level["layerInstances"] = own["layerInstances"]
                     level_files[file.resolve()] = path.resolve()

@@ -15,10 +15,10 @@ from girih.formats.ldtk.projects import (
     Json,
     Part,
     Project,
+    expecting_form,
     is_generated,
     layer_parts,
     shared_size,
-    understood,
 )
 from girih.formats.ldtk.tiles import Origin, name_of, tile_of
 from girih.formats.stacks import chosen, distinct_stacks, editor_palette, named_level, origins
@@ -34,7 +34,7 @@ def read_examples(
 ) -> list[Level]:
     """The named levels, or else those that girih did not make. If it made all, the first."""
     project = Project.read(path)
-    with understood(path):
+    with expecting_form(path):
         everything = project.levels
         if levels is None:
             examples = [level for level in everything if not is_generated(level)] or everything[:1]
@@ -68,7 +68,7 @@ def _learnt(project: Project, examples: list[Json], layers: Sequence[str] | None
 def read(path: Path, palette: Palette | None) -> Level:
     """A project's last level, which is where girih adds one."""
     project = Project.read(path)
-    with understood(path):
+    with expecting_form(path):
         if palette is None:
             return _learnt(project, project.levels, None)[-1]
         home = _last_level(project, palette)
@@ -83,7 +83,7 @@ def read(path: Path, palette: Palette | None) -> Level:
 
 def moved_into(path: Path, palette: Palette, objects: tuple[Object, ...]) -> Palette:
     """The palette whose levels are copies of a project's last one, added to that project."""
-    with understood(path):
+    with expecting_form(path):
         home = replace(_last_level(Project.read(path), palette), objects=objects)
         stacks = _stacks_of(palette, home)
     kinds = [layer["__type"] == "IntGrid" for layer in home.layers]

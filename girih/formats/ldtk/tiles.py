@@ -8,7 +8,7 @@ from PIL import Image
 
 from girih.formats.ldtk.drawing import draw_level, shows_auto_tiles, sprite
 from girih.formats.ldtk.levels import Home, Stack
-from girih.formats.ldtk.projects import Part, understood
+from girih.formats.ldtk.projects import Part, expecting_form
 from girih.formats.stacks import origins, stack_name
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
@@ -53,14 +53,14 @@ class Origin:
         if not origins(palette, Origin) or any(tile.art is None for tile in palette):
             return False
         project, model = self.home.project, self.home.model
-        with understood(project.path):
+        with expecting_form(project.path):
             return any(shows_auto_tiles(project, model, layer) for layer in model["layerInstances"])
 
     def draw(self, level: Level) -> Image.Image:
         home, stacks = self.home, [origin.stack for origin in origins(level.palette, Origin)]
         tiles = level.tiles.reshape(-1, level.tiles.shape[-1])
         size = tiles.shape[1] * home.side, len(tiles) * home.side
-        with understood(home.project.path):
+        with expecting_form(home.project.path):
             picture = draw_level(home.project, home.level_of(stacks, tiles), home.layers[0], size)
         picture.putalpha(Image.fromarray(tiles >= 0).resize(size, Image.Resampling.NEAREST))
         return picture

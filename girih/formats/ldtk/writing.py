@@ -16,10 +16,10 @@ from girih.errors import InputError
 from girih.formats.ldtk.fields import fields_of
 from girih.formats.ldtk.new_project import add_missing_layers, new_project
 from girih.formats.ldtk.placing import Placer
-from girih.formats.ldtk.projects import OWN_IID, Json, Project, entities_of, iid_of, understood
+from girih.formats.ldtk.projects import OWN_IID, Json, Project, entities_of, expecting_form, iid_of
 from girih.formats.ldtk.reading import intgrid_values
 from girih.formats.ldtk.tiles import Origin
-from girih.formats.objects import tell
+from girih.formats.objects import notify
 from girih.formats.saved import Notice, Saved
 from girih.formats.stacks import origins
 from girih.models.tiles.palette import Palette
@@ -63,7 +63,7 @@ def write_levels(levels: Sequence[Saved], path: Path) -> dict[Path, bytes]:
         home = new_project(first.palette, path)
         found = [Origin(home, (value,)) for value in intgrid_values(first.palette)]
     home, stacks = found[0].home, [origin.stack for origin in found]
-    with understood(home.project.path):
+    with expecting_form(home.project.path):
         project = replace(home.project, table=msgspec.to_builtins(home.project.table))
         world, files = project.world_of(home.model), dict[Path, bytes]()
         placer = Placer(project, home, [saved.level for saved in levels], path, files)
@@ -80,10 +80,10 @@ def write_levels(levels: Sequence[Saved], path: Path) -> dict[Path, bytes]:
             _lay_in_a_row(world, added, path)
         for level in added:
             _note_entities(project, world, level)
-        placer.tell()
+        placer.notify()
         surplus = _surplus(project, world, added)
-        tell("the project has more entities than LDtk lets you place", surplus)
-    with understood(path):
+        notify("the project has more entities than LDtk lets you place", surplus)
+    with expecting_form(path):
         return project.files(path) | files
 
 

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from girih.errors import InputError
 from girih.formats.links import link_from, linked
-from girih.formats.stacks import understood
+from girih.formats.stacks import expecting_form
 from girih.formats.tiled.json_form import element_of, table_of
 from girih.formats.xml_files import read_xml
 from girih.util.files import naming, read_json
@@ -61,7 +61,7 @@ def _kind_of_table(table: object) -> str | None:
 
 
 def _from_json(path: Path) -> Element:
-    with understood(path, "JSON as Tiled writes it"):
+    with expecting_form(path, "JSON as Tiled writes it"):
         table = read_json(path)
         other = "template" if isinstance(table, dict) and "object" in table else "other"
         root = element_of(table, _kind_of_table(table) or other)

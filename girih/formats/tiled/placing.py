@@ -19,8 +19,8 @@ from girih.formats.objects import (
     editor_name,
     has_picture,
     look_of,
+    notify,
     picture_beside,
-    tell,
 )
 from girih.formats.references import Link, distance, relink, retraced
 from girih.formats.tiled.drawing import Frame, layer_offset
@@ -173,7 +173,7 @@ class _Placer:
             if target is None:
                 of = "" if link.holder is None else f' of "{objects[link.holder].name}"'
                 cleared[f'"{link.field}"{of}'] += 1
-        tell(CLEARED, cleared)
+        notify(CLEARED, cleared)
 
     def _anchor(self, one: Object, origin: Origin) -> complex:
         """In its cell, where its origin was in its own."""

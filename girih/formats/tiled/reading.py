@@ -14,9 +14,9 @@ from girih.formats.stacks import (
     editor_palette,
     named_level,
     origins,
-    sketched,
     stack_name,
     stack_names,
+    with_partial_stacks,
 )
 from girih.formats.tiled import flips
 from girih.formats.tiled.layer_data import Bounds, cut
@@ -126,7 +126,7 @@ def read_drawing(
             return [map_.tileset(cell).class_of(cell.id) or ""]
 
         known = [origin.stack for origin in origins(palette, Origin)]
-        names, palette = sketched(stacks, names, known, palette, has_marker, classes)
+        names, palette = with_partial_stacks(stacks, names, known, palette, has_marker, classes)
     level = named_level(names, cut(tiles, box), map_.kind, map_.stagger(*box[:2]))
     return shapes.on(level, palette), palette, cut(padding, box)
 

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from girih.errors import InputError
-from girih.formats.objects import LACKING, picture_beside, tell
+from girih.formats.objects import LACKING, notify, picture_beside
 from girih.formats.saved import Saved
 from girih.formats.sprites import placed_pictures
 from girih.formats.stacks import origins
@@ -45,7 +45,7 @@ def write(saved: Saved, path: Path) -> dict[Path, bytes]:
     else:
         root = _new_map(with_objects(home, level, None, path, files), home.places, gids)
         _record(root, saved.notes)
-        tell(LACKING, home.left_out)
+        notify(LACKING, home.left_out)
     _number_layers(root)
     return {path: document_bytes(root, path), **files}
 
@@ -65,8 +65,8 @@ def _completed(copy: Map, places: Sequence[int], box: Bounds, gids: Ints) -> Ele
 def _new_map(copy: Map, places: Sequence[int], gids: Ints) -> Element:
     """An example's copy with its settings and tilesets, and the layers that are in use."""
     root, layers = copy.root, [copy.layers[place] for place in places]
-    peopled = [one for one in copy.layers_of("objectgroup") if one.element.findall("object")]
-    kept = {element for layer in layers + peopled for element in (layer.element, *layer.groups)}
+    with_shapes = [one for one in copy.layers_of("objectgroup") if one.element.findall("object")]
+    kept = {element for layer in layers + with_shapes for element in (layer.element, *layer.groups)}
     for parent in (root, *root.iter("group")):
         for child in list(parent):
             if child.tag in (*LAYER_TAGS, "editorsettings") and child not in kept:
