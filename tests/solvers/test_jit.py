@@ -9,11 +9,16 @@ import sys
 import time
 from collections import namedtuple
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pytest
 from numba.core.codegen import JITCodeLibrary
 
 from girih.solvers.jit import cache
+from girih.solvers.jit.decorators import kernel, routine
+from girih.solvers.jit.records import records
+from girih.solvers.jit.structs import Struct
 
 SOURCE = """
 import numpy as np
@@ -166,3 +171,57 @@ def test_ctrl_c_in_a_callback_from_llvm_is_not_swallowed(is_cached, monkeypatch)
     finally:
         signal.signal(signal.SIGINT, handler)
     assert call()[0] == 2
+
+
+class Inner(NamedTuple):
+    scale: float
+    flag: bool
+
+
+class Outer(NamedTuple):
+    whole: np.ndarray
+    inner: Inner
+    strided: np.ndarray
+    counter: np.void
+    small: np.int32
+
+
+@routine
+def weigh(outer):
+    whole, (scale, flag), strided, counter, _ = outer
+    counter.count += whole.size + len(whole[1])
+    total = whole[1:][0, 2, 3] + strided[1, 2] + strided[2][1] + outer.small
+    for value in outer.whole[1, 1]:
+        total += value
+    return total * scale if flag else -total
+
+
+@kernel
+def weigh_twice(outer: Outer, other: Outer):
+    return weigh(outer) + 1000 * weigh(other)
+
+
+@kernel
+def weigh_again(outer: Outer, other: Outer):
+    return weigh_twice(other, outer)
+
+
+def test_named_tuples_that_are_passed_by_address_read_as_in_python():
+    def outer(first, flag):
+        numbers = np.arange(first, first + 60)
+        counter = records(type("Counter", (), {"__annotations__": {"count": int}}), 1)[0]
+        strided = numbers.astype(np.float32).reshape(6, 10)[::2, ::3]
+        return Outer(numbers.reshape(3, 4, 5), Inner(0.5, flag), strided, counter, np.int32(-7))
+
+    one, other = outer(0, True), outer(100, False)
+    assert weigh_twice(one, other) == weigh.py_func(one) + 1000 * weigh.py_func(other)
+    assert weigh_again(other, one) == weigh_twice(one, other)
+    assert one.counter.count == other.counter.count == 4 * 64
+    assert isinstance(weigh_twice.signatures[0][0], Struct)
+
+
+def test_bounds_are_checked_on_request():
+    source = SOURCE.replace("TABLE[1000]", "TABLE[number]") + "tiny(2000)"
+    command = [sys.executable, "-c", f"__name__ = 'girih'\nimport girih{source}"]
+    checking = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
+    assert b"IndexError" in subprocess.run(command, env=checking, capture_output=True).stderr

@@ -27,6 +27,7 @@ from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
 from girih.errors import InputError
+from girih.solvers.jit import linking, structs
 from girih.util.files import write_files
 
 _UNUSED_SECONDS = 30 * 24 * 3600
@@ -68,7 +69,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def _path(self, signature: Any, context: Any) -> Path:
         versions = numba.__version__, llvmlite.__version__, np.__version__, sys.version
         target = context.codegen().magic_tuple(), numba.config.BOUNDSCHECK, numba.config.OPT
-        parts = _fingerprint((versions, target, tuple(signature), self._function), (), set())
+        inputs = versions, target, _compiler(), tuple(signature), self._function
+        parts = _fingerprint(inputs, (), set())
         key = hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]
         return folder() / f"{self._function.__name__}-{key}.kernel"
 
@@ -76,6 +78,13 @@ class KernelCache(NullCache):  # type: ignore[misc]
 def folder() -> Path:
     chosen = os.environ.get("NUMBA_CACHE_DIR")
     return Path(chosen, "girih-kernels") if chosen else user_cache_path("girih")
+
+
+@cache
+def _compiler() -> tuple[CodeType, ...]:
+    """Our part of it."""
+    modules: Any = linking, structs
+    return tuple(module.__spec__.loader.get_code(module.__name__) for module in modules)
 
 
 def _fingerprint(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[str]:

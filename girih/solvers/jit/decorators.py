@@ -10,58 +10,69 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.registry import CPUDispatcher
 
 from girih.solvers.backend import Run
 from girih.solvers.jit.cache import KernelCache
-from girih.solvers.jit.linking import RoutineCompiler
+from girih.solvers.jit.linking import CalleeCompiler, KernelCompiler, RoutineCompiler
+from girih.solvers.jit.structs import pass_by_address
 from girih.util import signals
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels work in arrays that Python owns. Without `_nrt=False` numba counts references to
 # them, atomically, in every call.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"nopython": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep it on disk."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    dispatcher._cache = KernelCache(function)
-    compile_now = dispatcher.compile
+    return cast(Function, Kernel(function))
 
-    def compile_interruptibly(signature: Any) -> Any:
+
+def routine(function: Function) -> Function:
+    """Compile a function that only kernels call. Its loops are neither unrolled nor vectorised."""
+    return cast(Function, _Callee(function, RoutineCompiler))
+
+
+def inline(function: Function) -> Function:
+    """Compile a function into each place that calls it, where constant arguments can shape it."""
+    return cast(Function, _Callee(function, CalleeCompiler, forceinline=True))
+
+
+class Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        options = _OPTIONS | {"nogil": True}
+        super().__init__(function, {}, options, pipeline_class=KernelCompiler)
+        self._cache = KernelCache(function)
+        self._as_callee = _Callee(function, CalleeCompiler)
+        pass_by_address(function)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Another kernel that calls this one gets its own copy, so the cache holds machine code."""
+        return self._as_callee._numba_type_
+
+    def compile(self, signature: Any) -> Any:
         # Python drops a KeyboardInterrupt that is raised in LLVM's callbacks and finalisers.
         with (
             signals.deferred() as deliver,
             event.install_listener("numba:run_pass", _BetweenPasses(deliver)),
         ):
-            return compile_now(signature)
-
-    dispatcher.compile = compile_interruptibly
-    return cast(Function, dispatcher)
+            return super().compile(signature)
 
 
-def routine(function: Function) -> Function:
-    """Compile a function that only kernels call."""
-    return _callee(function)
+class _Callee(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], compiler: type, **options: Any) -> None:
+        options |= _OPTIONS | {"no_cpython_wrapper": True}
+        super().__init__(function, {}, options, pipeline_class=compiler)
 
+    def get_call_template(self, kinds: Any, named: Any) -> Any:
+        """numba would compile it anew for each width of integer and each constant that it is given.
 
-def inline(function: Function) -> Function:
-    """Compile a function into the kernels that call it, so that its arguments cost nothing."""
-    return _callee(function, forceinline=True)
-
-
-def _callee(function: Function, **options: bool) -> Function:
-    """numba would compile it anew for each width of integer and each constant that it is given.
-
-    LLVM makes use of both anyway, so it is compiled for one: that halves the time.
-    """
-    dispatcher = numba.njit(
-        no_cpython_wrapper=True, pipeline_class=RoutineCompiler, **options, **_OPTIONS
-    )(function)
-    find = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda kinds, named: find(tuple(map(_plain, kinds)), named)
-    return cast(Function, dispatcher)
+        LLVM makes use of both anyway, so it is compiled for one: that halves the time.
+        """
+        return super().get_call_template(tuple(map(_plain, kinds)), named)
 
 
 def _plain(kind: Any) -> Any:
