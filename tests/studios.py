@@ -80,7 +80,7 @@ class Driver:
         return self.studio.editor.session
 
     def do(self, action, **keys):
-        """The reply, once the chores are done too."""
+        """The reply, once the background tasks are done too."""
         news = []
         with self.studio.screen.listening(news.append):
             self.studio.submit(json.dumps({"do": action, "ids": ["test"], "keys": keys}))

@@ -1,6 +1,5 @@
-"""The thread that does the work: the page's commands in order, and chores in between."""
+"""The thread that does the work: the page's commands in order, and tasks in between."""
 
-import inspect
 import itertools
 import tempfile
 import threading
@@ -11,34 +10,29 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 import girih
+from girih.studio.commands import Command, command
 from girih.studio.drops import MOST_BYTES, Drop
 from girih.studio.editor import Editor
-from girih.studio.rules import command
+from girih.studio.painting import Painting
+from girih.studio.saving import Saving
 from girih.studio.screen import Screen
+from girih.studio.table_edits import TableEdits
 
-_PAUSE, _POLL = 0.03, 0.1  # seconds without a command before a chore, and between looks at files
+_PAUSE, _POLL = 0.03, 0.1  # seconds without a command before a task, and between looks at files
 
 
-class Command(msgspec.Struct):
-    do: str
-    ids: list[str] = []
-    keys: dict[str, Any] = {}
+class _Open(NamedTuple):
+    """The problem that is open. Each part has some of the page's commands."""
 
-    def absorb(self, later: "Command") -> bool:
-        """Join the next part of one drag to this one, so that a slow solve is made once for all."""
-        cells, more = self.keys.get("cells"), later.keys.get("cells")
-        if not (isinstance(cells, list) and isinstance(more, list) and self.keys.get("drag")):
-            return False
-        if (self.do, self.keys | {"cells": more}) != (later.do, later.keys):
-            return False
-        cells += more
-        self.ids += later.ids
-        return True
+    editor: Editor
+    painting: Painting
+    table_edits: TableEdits
+    saving: Saving
 
 
 class Studio:
@@ -46,11 +40,11 @@ class Studio:
 
     def __init__(self, file: girih.ProblemFile | None = None, seed: int | None = None) -> None:
         self.screen, self.catalog = Screen(), girih.catalog()
-        self.editor: Editor | None = None
+        self._opened: _Open | None = None
         self._jobs: deque[Command | Callable[[], None]] = deque()
         self._wakeful = threading.Condition()
         self._thread = threading.Thread(target=self._work, daemon=True)  # compiling cannot be ended
-        self._is_open, self._in_chore = True, False
+        self._is_open, self._in_task = True, False
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._drop: Drop | None = None
         self._drops = itertools.count()
@@ -65,6 +59,10 @@ class Studio:
         if file is not None:
             problem = file.load()  # bad input ends the command, as it does the others
             self._jobs.append(partial(self._open, file, seed=seed, problem=problem))
+
+    @property
+    def editor(self) -> Editor | None:
+        return self._opened.editor if self._opened else None
 
     def __enter__(self) -> None:
         self._thread.start()
@@ -144,51 +142,38 @@ class Studio:
     ) -> None:
         self.screen.clear("catalog", "busy")
         self.screen.show(dropped=dropped)
-        self.editor = Editor(file, self.screen, **how)
-        self.editor.begin(problem)
+        editor = Editor(file, self.screen, **how)
+        self._opened = _Open(editor, Painting(editor), TableEdits(editor), Saving(editor))
+        editor.begin(problem)
 
     def _queue(self, job: Command | Callable[[], None]) -> None:
         self._jobs.append(job)
-        if self._in_chore and self.editor is not None:
-            self.editor.chores.interrupt()
+        if self._in_task and self.editor is not None:
+            self.editor.tasks.interrupt()
         self._wakeful.notify()
 
     def _cancel(self) -> None:
-        if self.editor is not None:
-            self.editor.cancel()
+        if opened := self._opened:
+            opened.painting.cancel()
+            opened.editor.cancel()
 
     def _work(self) -> None:
         while self._is_open:
             with self._wakeful:
-                self._in_chore = False
-                has_chores = bool(self.editor and self.editor.chores)
+                self._in_task = False
+                has_tasks = bool(self.editor and self.editor.tasks)
                 if not self._jobs:
-                    self.screen.show(**{} if has_chores else {"busy": None})
-                    self._wakeful.wait(_PAUSE if has_chores else _POLL)
+                    self.screen.show(**{} if has_tasks else {"busy": None})
+                    self._wakeful.wait(_PAUSE if has_tasks else _POLL)
                 job = self._jobs.popleft() if self._jobs else None
-                self._in_chore = job is None and has_chores
+                self._in_task = job is None and has_tasks
             if job is not None:
                 self.screen.report("working")
                 with self._replying(job.ids if isinstance(job, Command) else []):
-                    self._obey(job) if isinstance(job, Command) else job()
-            elif self.editor is not None and self._is_open:
+                    job.run([self, *(self._opened or ())]) if isinstance(job, Command) else job()
+            elif (opened := self._opened) and self._is_open:
                 with self._replying([]):
-                    self.editor.chores.step() if has_chores else self.editor.follow_files()
-
-    def _obey(self, job: Command) -> None:
-        owners = [self, self.editor, self.editor and self.editor.rules]
-        methods = (getattr(owner, job.do, None) for owner in owners)
-        if (method := next((one for one in methods if hasattr(one, "is_command")), None)) is None:
-            raise girih.InputError(f'"{job.do}" cannot be done now')
-        signature = inspect.signature(method)
-        try:
-            keys = {
-                name: msgspec.convert(value, signature.parameters[name].annotation)
-                for name, value in signature.bind(**job.keys).arguments.items()
-            }
-        except (TypeError, msgspec.ValidationError) as error:
-            raise girih.InputError(f"{job.do}: {error}") from None
-        method(**keys)
+                    opened.editor.tasks.step() if has_tasks else opened.saving.follow_files()
 
     @contextmanager
     def _replying(self, ids: list[str]) -> Iterator[None]:

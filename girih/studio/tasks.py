@@ -1,4 +1,4 @@
-"""Work that is done in steps between commands, and makes way for each."""
+"""Background tasks: they run in steps between commands, and any command interrupts them."""
 
 import itertools
 import secrets
@@ -17,8 +17,8 @@ class _Interrupted(Exception):
     pass
 
 
-class Chores:
-    """A chore is a generator. The one that was added last goes first."""
+class Tasks:
+    """A task is a generator. The one that was added last goes first."""
 
     def __init__(self, screen: Screen) -> None:
         self._screen = screen
@@ -29,9 +29,9 @@ class Chores:
     def __bool__(self) -> bool:
         return bool(self._waiting)
 
-    def add(self, name: str, chore: Iterator[None]) -> None:
+    def add(self, name: str, task: Iterator[None]) -> None:
         self.drop(name)
-        self._waiting[name] = chore
+        self._waiting[name] = task
 
     def drop(self, name: str) -> None:
         self._waiting.pop(name, None)
@@ -47,8 +47,8 @@ class Chores:
     def step(self) -> None:
         self._is_interrupted, waiting = False, self._waiting
         for name in list(waiting)[-1:]:
-            for _ in itertools.islice(chore := waiting.pop(name), 1):
-                waiting[name] = chore
+            for _ in itertools.islice(task := waiting.pop(name), 1):
+                waiting[name] = task
 
     def prepare(self, session: girih.Session) -> Iterator[None]:
         """Spare the first stroke its wait."""

@@ -1,32 +1,21 @@
 """The page's edits of a problem's tables: constraints, tags, shares and settings."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import deepcopy
+from functools import partial
 from pathlib import PureWindowsPath
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import girih
-
-Tables = dict[str, Any]
-Method = TypeVar("Method")
-
-
-def command(method: Method) -> Method:
-    """The page may call this method. What it gives is checked against the annotations."""
-    vars(method)["is_command"] = True
-    return method
+from girih.studio.commands import command
+from girih.studio.editor import Editor, Tables, switched
 
 
-class Rules:
-    """Each edit hands new tables to `apply`, and leaves the old ones as they are, for undo."""
+class TableEdits:
+    """Each edit makes new tables, and leaves the old ones as they are, for undo."""
 
-    def __init__(
-        self,
-        file: girih.ProblemFile,
-        apply: Callable[..., None],
-        problem: Callable[[], girih.Problem],
-    ) -> None:
-        self._file, self._apply, self._problem = file, apply, problem
+    def __init__(self, editor: Editor) -> None:
+        self._editor, self._file = editor, editor.file
 
     @command
     def constrain(self, old: Tables | None, new: Tables | None) -> None:
@@ -35,11 +24,11 @@ class Rules:
         _require_storable(new, old)
         at = len(entries) if old is None else self._number(old)
         entries[at : at + 1] = [] if new is None else [new]
-        self._apply(self._file.tables | {"constraint": entries})
+        self._editor.apply(self._file.tables | {"constraint": entries})
 
     @command
     def switch(self, entry: Tables, enabled: bool) -> None:
-        self._apply(switched(self._file.tables, self._number(entry), enabled))
+        self._editor.apply(switched(self._file.tables, self._number(entry), enabled))
 
     @command
     def set(
@@ -58,14 +47,26 @@ class Rules:
         if key == "model" and value != "overlapping" and table == "sample":
             tables[table].pop("n", None)
         # The level may well stay valid under another share or model, but it would not show them.
-        self._apply(_without_empty(tables, table), redraw=table in ("shares", "sample"))
+        self._editor.apply(_without_empty(tables, table), redraw=table in ("shares", "sample"))
+
+    @command
+    def use_backend(self, name: str) -> None:
+        """Choose a backend, and make the level of this seed again with it."""
+        editor, base = self._editor, self._editor.session.base
+        self.set("solve", "backend", name)
+        try:
+            editor.attempt(partial(editor.session.new_seed, editor.session.seed))
+        except girih.Unsupported:
+            if editor.session.base is not base:
+                editor.undo()
+            raise
 
     @command
     def tag(self, tag: str, name: str) -> None:
         """Give a tile or piece a tag, or take it away."""
         if not (tag := tag.strip()):
             raise girih.InputError("name the tag first")
-        tables, palette = deepcopy(self._file.tables), self._problem().palette
+        tables, palette = deepcopy(self._file.tables), self._editor.session.base.palette
         tags = tables.setdefault("tags", {})
         given = _listed(tags.get(tag, []))
 
@@ -87,21 +88,13 @@ class Rules:
                     f'"{name}" has the tag "{tag}" from its tileset, or along with its variants; '
                     "take it away there"
                 )
-        self._apply(_without_empty(tables, "tags"))
+        self._editor.apply(_without_empty(tables, "tags"))
 
     def _number(self, entry: Tables) -> int:
         entries: list[Tables] = self._file.tables.get("constraint", [])
         if entry not in entries:
             raise girih.InputError("that constraint has changed meanwhile; look at it again")
         return entries.index(entry)
-
-
-def switched(tables: Tables, number: int, enabled: bool) -> Tables:
-    tables = deepcopy(tables)
-    entry = tables["constraint"][number]
-    entry.pop("enabled", None)
-    entry.update({} if enabled else {"enabled": False})
-    return tables
 
 
 def _listed(value: Any) -> list[Any]:
