@@ -46,6 +46,7 @@ def problem(base: girih.Problem, view: girih.View) -> Data:
     brushes += [{"name": tag, "kind": "tag", "art": art[tags[tag]]} for tag in sorted(tags)]
     return {
         "brushes": brushes,
+        "first_brush": _first_brush(base, sorted(order, key=lambda tile: variants[tile.stem] > 1)),
         "grid": {"size": list(base.grid.size), "kind": base.grid.kind},
         "examples": [
             {"picture": data_url(image, _EXAMPLE), "width": image.width}
@@ -172,6 +173,16 @@ def _ending(source: girih.ProblemFile) -> str:
     """The format to offer first: that of the editor whose files the problem reads."""
     endings = {path.suffix.lower() for path in source.inputs}
     return next((own for ending, own in _EDITORS.items() if ending in endings), ".png")
+
+
+def _first_brush(base: girih.Problem, order: Sequence[Any]) -> str:
+    """One that can be dragged: a tile that fits beside itself or, in a Wang set, its terrain."""
+    every = np.arange(len(base.palette))
+    clashes = (~relation.allows(every, every) for relation in base.rules.adjacency.values())
+    unfit = {base.palette[index] for found in clashes for index in np.flatnonzero(found)}
+    tile = next((tile for tile in order if tile not in unfit), order[0])
+    terrains = tile.wang.wang_set.colours if tile.wang else ()
+    return next((name for name in terrains if name in tile.tags), _brush(tile))
 
 
 def _is_paint(cause: girih.Cause) -> bool:

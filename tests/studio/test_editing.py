@@ -228,6 +228,14 @@ def test_a_tile_with_variants_has_a_brush_for_any_of_them(start):
     assert studio.names[7, 9].startswith("lake ") and studio["shares"]["lake"] == "<1%"
 
 
+@pytest.mark.parametrize("sample", ["meadow/meadow.tsx", "rivers/rivers.toml"])
+def test_the_first_brush_can_be_dragged(start, sample):
+    studio = start(SAMPLES / sample)
+    assert studio["first_brush"] in [one["name"] for one in studio["brushes"]]
+    studio.paint(studio["first_brush"], *((x, y) for x in range(7, 11) for y in (7, 8)))
+    assert not studio["clash"] and len(studio["pinned"]) == 8
+
+
 def test_a_stroke_that_cannot_hold_by_itself_gets_advice(start):
     studio = start(SAMPLES / "rivers/rivers.toml")
     studio.paint("lake 0", (9, 7), (10, 7), (9, 8), (10, 8))

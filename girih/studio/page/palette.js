@@ -89,7 +89,7 @@ function drawBrush() {
 }
 
 watch("brushes lint", () => {
-  if (state.brushes && !brushNamed(state.brush)) state.brush = (state.brushes.find((brush) => groupOf(brush) === "tile") ?? state.brushes[0]).name;
+  if (state.brushes && !brushNamed(state.brush)) state.brush = state.first_brush;
   fill($("#tags"), state.brushes?.filter(({ kind }) => kind === "tag").map(({ name }) => h("option", { value: name })));
   drawList();
 });
