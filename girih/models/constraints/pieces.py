@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import permutations, product
 
 import numpy as np
 
 from girih.models.constraints.primitives import Apart, Clausal, Fault, Nogoods
 from girih.models.tiles.palette import Palette
+from girih.models.tiles.tile import Offset
+from girih.models.topology.grid import Grid
 from girih.util import limits
 from girih.util.arrays import Bools, Ints
 
@@ -43,46 +47,53 @@ class PiecesApart(Clausal):
 def between_pieces(apart: Apart, palette: Palette) -> Apart | PiecesApart:
     """A separation that spares the pairs of cells within one piece."""
     grid = apart.grid
-    # A step from one cell to another as a number; round a wrapping edge, two ways are one step.
-    periods = np.where(grid.wrap[::-1], grid.shape, 2 * np.array(grid.shape))
-    mates = [
-        (first, second, np.subtract(there, here)[-len(periods) :])
-        for cells in palette.pieces.values()
-        for here, first in cells.items()
-        for there, second in cells.items()
-        if first != second and apart.first[first] and apart.second[second]
-    ]
-    if not mates:
+    spared: dict[Offset, dict[int, Bools]] = {}  # by step and first tile: the tiles it may not meet
+    for cells in palette.pieces.values():
+        for (here, first), (there, second) in permutations(cells.items(), 2):
+            if apart.first[first] and apart.second[second]:
+                others = spared.setdefault(_step(grid, np.subtract(there, here)[::-1]), {})
+                others.setdefault(first, apart.second.copy())[second] = False
+    if not spared:
         return apart
-    most = grid.cells * min((2 * apart.distance) ** len(periods) // 2, grid.cells)
+    most = grid.cells * min((2 * apart.distance) ** len(grid.size) // 2, grid.cells)
     limits.require_memory(most * _BYTES_PER_PAIR, f"keeping pieces {apart.distance} steps apart")
-    spared: dict[int, dict[int, Bools]] = {}  # by step and first tile: the tiles it may not meet
-    for first, second, step in mates:
-        others = spared.setdefault(int(np.ravel_multi_index(step, periods, "wrap")), {})
-        others.setdefault(first, apart.second.copy())[second] = False
-    pairs, places, tiles = _near_pairs(apart), grid.coordinates, np.arange(len(palette))
-    steps = np.ravel_multi_index((places[pairs[:, 1]] - places[pairs[:, 0]]).T, periods, "wrap")
-    clauses = [Nogoods(pairs[~np.isin(steps, list(spared))], np.stack([apart.first, apart.second]))]
+
+    pairs, tiles = dict(_near_pairs(apart)), np.arange(len(palette))
+    clauses = []
     for step, others in spared.items():
-        cells = pairs[steps == step]
-        sets = [(tiles == first, second) for first, second in others.items()]
-        sets.append((apart.first & ~np.isin(tiles, list(others)), apart.second))
-        clauses += [Nogoods(cells, np.stack(pair)) for pair in sets]
+        if (near := pairs.pop(step, None)) is not None:
+            sets = [(tiles == first, second) for first, second in others.items()]
+            sets.append((apart.first & ~np.isin(tiles, list(others)), apart.second))
+            clauses += [Nogoods(near, np.stack(pair)) for pair in sets]
+    if pairs:
+        both = np.stack([apart.first, apart.second])
+        clauses.append(Nogoods(np.concatenate(list(pairs.values())), both))
     return PiecesApart([one for one in clauses if len(one.cells) and one.tiles.any(axis=1).all()])
 
 
-def _near_pairs(apart: Apart) -> Ints:
-    """`[pair, 2]`: the cells that are too near; in one order, if both sets are the same."""
-    from scipy import sparse
+def _near_pairs(apart: Apart) -> Iterator[tuple[Offset, Ints]]:
+    """By step, `[pair, 2]`: the cells that are too near; in one order, if both sets are the same.
 
-    cells, ports = np.nonzero(apart.grid.neighbours >= 0)
-    near = sparse.eye_array(apart.grid.cells, dtype=bool, format="csr")
-    links = (np.ones(len(cells), bool), (cells, apart.grid.neighbours[cells, ports]))
-    step = near + sparse.csr_array(links, shape=near.shape)
+    This is a breadth-first search from all cells at once, in which a way must go round holes.
+    """
+    grid, shifted = apart.grid, cache(apart.grid.shifted)
+    units = np.eye(len(grid.size), dtype=int)
+    front = {(0,) * len(units): grid.numbers.ravel() >= 0}  # the cells that can take each step
+    near = front.copy()
     for _ in range(apart.distance - 1):
-        before, near = near.nnz, near @ step
-        if near.nnz == before:
-            break
-    first, second = near.nonzero()
-    kept = first < second if np.array_equal(apart.first, apart.second) else first != second
-    return np.stack([first[kept], second[kept]], axis=1)
+        last, front = front, {}
+        for (before, cells), unit in product(last.items(), [*units, *-units]):
+            step = _step(grid, before + unit)
+            if (fresh := cells & (shifted(step) >= 0) & ~near.get(step, np.False_)).any():
+                near[step], front[step] = (fresh | one.get(step, False) for one in (near, front))
+    firsts, is_mutual = grid.numbers.ravel(), np.array_equal(apart.first, apart.second)
+    for step, cells in near.items():
+        seconds = shifted(step)
+        kept = cells & (firsts < seconds if is_mutual else firsts != seconds)
+        yield step, np.stack([firsts[kept], seconds[kept]], axis=1)
+
+
+def _step(grid: Grid, offset: Ints) -> Offset:
+    """An offset from x on. Round a wrapping edge, two ways to one cell are the same step."""
+    axes = zip(offset.tolist(), grid.size, grid.wrap, strict=False)
+    return tuple(steps % length if wraps else steps for steps, length, wraps in axes)
