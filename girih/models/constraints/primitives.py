@@ -107,6 +107,13 @@ class Nogoods(Clausal):
 
 
 @dataclass(frozen=True, eq=False)
+class Runs(Nogoods):
+    """The rows are all straight runs of their length through one port, and have one set."""
+
+    port: int
+
+
+@dataclass(frozen=True, eq=False)
 class Paired(Clausal):
     """Where `first[i]` holds tile t, `second[i]` holds `image[t]`; -1 rules t out."""
 

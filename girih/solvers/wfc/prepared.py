@@ -8,7 +8,15 @@ import numpy as np
 from girih.models.constraints.changes import Changes
 from girih.models.constraints.loops import Loops
 from girih.models.constraints.play import FromStart, NoTraps, Pace
-from girih.models.constraints.primitives import Apart, Clausal, Nogoods, Paired, Primitive, Sum
+from girih.models.constraints.primitives import (
+    Apart,
+    Clausal,
+    Nogoods,
+    Paired,
+    Primitive,
+    Runs,
+    Sum,
+)
 from girih.models.constraints.routes import Acyclic, Connected, Route
 from girih.models.problem import Problem
 from girih.solvers.jit.bits import Words, pack
@@ -65,7 +73,8 @@ class Prepared:
         for nogoods in _all_nogoods(primitives, reflections):
             limits, rest = split_by_window(slots, nogoods)
             self._limits += limits
-            self._nogoods += [rest] if len(rest.cells) else []
+            if len(rest.cells):
+                self._nogoods.append(nogoods if isinstance(nogoods, Runs) else rest)
         self._aparts = [part for part in primitives if isinstance(part, Apart)]
         self.constrained = bool(self._nogoods or self._aparts)
 

@@ -20,7 +20,7 @@ from girih.models.constraints.kinds.base import (
     natural,
     range_text,
 )
-from girih.models.constraints.primitives import Allowed, Nogoods, Primitive
+from girih.models.constraints.primitives import Allowed, Nogoods, Primitive, Runs
 from girih.models.level import Level, Rows
 from girih.models.rules.shares import percentage
 from girih.models.tiles.palette import Palette, Selector, tiles_text
@@ -151,14 +151,17 @@ class MaxRun(Global, frozen=True):
         for name in known if self.axes is None else self._named_axes:
             if name not in known:
                 raise unknown("axis", name, known)
-            following = grid.neighbours[:, 2 * known.index(name)]
+            port = 2 * known.index(name)
+            following = grid.neighbours[:, port]
             runs = [grid.existing]
             going = np.ones(len(grid.existing), bool)
             while len(runs) <= length and going.any():
                 runs.append(following[runs[-1]])
                 going &= (runs[-1] >= 0) & (runs[-1] != runs[0])  # a ring is as long as its cells
             if going.any():
-                yield Nogoods(np.stack(runs, axis=1)[going], np.tile(tiles, (len(runs), 1)))
+                cells, sets = np.stack(runs, axis=1), np.tile(tiles, (len(runs), 1))
+                has_rings = (cells[~going] >= 0).all(axis=1).any()
+                yield Nogoods(cells[going], sets) if has_rings else Runs(cells[going], sets, port)
 
     @property
     def _named_axes(self) -> list[str]:

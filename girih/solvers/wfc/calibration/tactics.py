@@ -3,12 +3,23 @@
 from collections import defaultdict
 from statistics import fmean
 
-from girih.solvers.wfc.calibration.trials import Trial
+from girih.solvers.wfc.calibration.trials import Trial, Trials, Weights, draft_work
 from girih.solvers.wfc.engine import Tactics, usual_tactics
 
 _LEAST_SIZE = 3
 _DECISION_WORK = 3
 _LITTLE, _MUCH, _STIFF = 0.02, 0.25, 2  # slots that local restarts clear, for each slot
+
+
+def for_propagators(trials: Trials, weights: Weights) -> Tactics:
+    """They can make loose rules stiff, so that nothing fits the holes of a ragged front."""
+    usual, work = usual_tactics(weights.rows.shape[1]), draft_work(trials.prepared) // 8
+    ragged = trials.draft(weights, work, usual)
+    if ragged is not None and ragged.redrawn < _LITTLE:
+        return usual
+    trial = trials.draft(weights, work, compact := usual._replace(oldest_first=True))
+    is_better = trial is not None and (ragged is None or 4 * trial.redrawn < ragged.redrawn)
+    return compact if is_better else usual
 
 
 class Climb:

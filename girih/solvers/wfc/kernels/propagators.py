@@ -1,11 +1,11 @@
-"""Constraints on nearby cells, propagated during the search: nogoods and separation."""
+"""Constraints on nearby cells, propagated during the search: nogoods, runs and separation."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from girih.models.constraints.primitives import Apart, Nogoods
+from girih.models.constraints.primitives import Apart, Nogoods, Runs
 from girih.models.slots import Slots
 from girih.solvers.jit.arrays import Indices, as_indices, starts_of
 from girih.solvers.jit.bits import Words, pack, signed, unsigned
@@ -44,6 +44,7 @@ class Propagators(NamedTuple):
     sets: Words  # [set, offset, word]: the patterns that have a tile of the set there
     watches: Watches
     separations: Indices  # [separation]: a set, the set that it keeps off, and for how many steps
+    runs: Indices  # [run]: a set, a port, and the most cells in a row that way
     margin: int  # how far from a slot its cells can be affected
     ball: Indices = _UNSET  # scratch: the cells round one,
     seen: Indices = _UNSET  # the latest ball that each was in,
@@ -95,7 +96,9 @@ def build_propagators(
 ) -> Propagators:
     """The propagators of a problem, without their scratch arrays; see `with_scratch`."""
     sets = TileSets(len(slots.rules.palette))
-    watches = build_watches(slots.grid.cells, nogoods, sets)
+    runs = [part for part in nogoods if isinstance(part, Runs)]
+    watches = build_watches(slots.grid.cells, [part for part in nogoods if part not in runs], sets)
+    limits = [(sets.number(part.tiles[0]), part.port, len(part.tiles) - 1) for part in runs]
     separations = []
     for apart in aparts:
         first, second = sets.number(apart.first), sets.number(apart.second)
@@ -109,6 +112,7 @@ def build_propagators(
         sets=pack(sets.members()[:, slots.rules.blocks.T]),
         watches=watches,
         separations=as_indices(np.reshape(separations, (-1, 3))),
+        runs=as_indices(np.reshape(limits, (-1, 3))),
         margin=max((steps + slack for *_, steps in separations), default=1),
     )
 
@@ -151,6 +155,10 @@ def enforce(propagators: Propagators, wave: Wave, entry: int, words: int) -> Non
             ):
                 _check_nogood(propagators, wave, nogood, cell, words)
         registers.work += signed(watches.starts[cell + 1] - watches.starts[cell]) // 8
+        for run in range(len(propagators.runs)):
+            tiles = signed(propagators.runs[run, 0])
+            if not registers.depth or _became_true(propagators, wave, entry, cell, tiles, words):
+                _limit_run(propagators, wave, cell, run, words)
         for separation in range(len(separations)):
             if _became_true(propagators, wave, entry, cell, separations[separation, 0], words):
                 _keep_off(propagators, wave, cell, separation, words)
@@ -209,6 +217,46 @@ def _check_nogood(
     watched[nogood, 1] = watches.literal_cells[last]
     tiles = signed(watches.literal_sets[last]) ^ 1
     _require(propagators, wave, watches.literal_cells[last], tiles, words)
+
+
+@inline
+def _limit_run(propagators: Propagators, wave: Wave, cell: int, run: int, words: int) -> None:
+    """Rule out each open cell that would make the run through a cell too long."""
+    tiles, port = signed(propagators.runs[run, 0]), signed(propagators.runs[run, 1])
+    truth = _truth(propagators, wave.domains, propagators.cells.owner[cell], cell, tiles, words)
+    if truth == _FALSE:
+        return
+    spare = signed(propagators.runs[run, 2]) - 1
+    ahead, last = _run_from(propagators, wave, cell, tiles, port, spare, words)
+    behind, first = _run_from(propagators, wave, cell, tiles, port ^ 1, spare, words)
+    spare -= ahead + behind
+    wave.registers.work += (ahead + behind) // 4
+    if spare < 0:
+        _require(propagators, wave, cell, tiles ^ 1, words)
+    elif truth == _TRUE:
+        for side in range(2):
+            end = first if side else last
+            if (
+                end >= 0
+                and _run_from(propagators, wave, end, tiles, port ^ side, spare, words)[0] >= spare
+            ):
+                _require(propagators, wave, end, tiles ^ 1, words)
+
+
+@inline
+def _run_from(
+    propagators: Propagators, wave: Wave, cell: int, tiles: int, port: int, most: int, words: int
+) -> tuple[int, int]:
+    """How many true cells follow one, up to one too many; and the next if it is open, or -1."""
+    cells, cell = propagators.cells, unsigned(cell)
+    for length in range(most + 1):
+        cell = unsigned(cells.neighbours[cell, unsigned(port)])
+        if cell == len(cells.owner):
+            return length, -1
+        truth = _truth(propagators, wave.domains, cells.owner[cell], cell, tiles, words)
+        if truth != _TRUE:
+            return length, signed(cell) if truth == _OPEN else -1
+    return most + 1, -1
 
 
 @inline
