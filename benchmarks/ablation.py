@@ -57,12 +57,18 @@ MOVES = [
     ("Erasing whole strands", ["acyclic"], without(strand_odds=0)),
     ("Tight windows round strands", ["acyclic"], without(tight_odds=0)),
     ("Long strides", ["path"], without(stride=0)),
+    ("Keeping off walls", ["path"], without(wary_odds=0)),
     ("Moving the finish", ["path"], without(move_finish_odds=0)),
     ("Detours", ["path"], without(detour_odds=0)),
     ("Wide cuts", ["path"], without(widest_cut=0)),
 ]
 STREAMLINERS = [
     ("Closed strands", ["connected"], patch.object(streamliners, "_FEW_JUNCTIONS", 0)),
+    (
+        "No dead ends",
+        ["connected"],
+        patch.object(calibration, "without_ends", lambda _, start, __: start),
+    ),
     ("Mazes", ["path"], patch.object(streamliners, "_WORTH_A_MAZE", NEVER)),
     (
         "Drafts without a counted tile",

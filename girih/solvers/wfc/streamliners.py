@@ -3,35 +3,37 @@
 They are only guesses: the searches that prove things never use them.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
 
 from girih.models.constraints.network import Network
 from girih.models.constraints.primitives import Sum
-from girih.models.constraints.routes import Route, sparse_graph
+from girih.models.constraints.routes import Route
 from girih.models.slots import Slots
-from girih.models.topology.balls import spread
 from girih.models.topology.grid import Grid
 from girih.solvers.backend import Run
-from girih.solvers.jit.bits import Words, pack
-from girih.solvers.wfc.bounds import least_length
+from girih.solvers.jit.bits import Words, pack, unsigned
+from girih.solvers.jit.decorators import compiled, kernel
+from girih.solvers.wfc.bounds import least_length, may_hold
 from girih.solvers.wfc.engine import arc_consistent
 from girih.solvers.wfc.prepared import Prepared
-from girih.util.arrays import Bools, Ints
+from girih.util.arrays import Bools, Floats, Ints
 
 _FEW_JUNCTIONS = 0.08  # of all nodes
 _SMALLEST_DISTRICT = 100  # cells
-_STRAIGHTNESS = 0.8  # the shortest way between the walls, against a route in a real level
-_NARROWEST_GATE = 7
+# The shortest way between the walls, against a route's bounds. In a real level it is longer.
+_SHORTEST, _LONGEST = 1.02, 0.85
+_PUTTING_OFF = 0.4  # against chance, for each district between one and the finish
+_NARROWEST_GATE = 8
 _WORTH_A_MAZE = 60  # steps by which a route must exceed the straight way
 _WINDING = 1.25  # how much longer than the straight way a route comes out by itself
-_DISTRICTS = 4.5  # a tour of n districts is about sqrt(n * cells / this) steps long
+_DISTRICTS = 2.1  # a tour of n districts is about sqrt(n * cells / this) steps long
 _SPARE_DISTRICTS = 4
 _NEAR_ENOUGH = 0.05  # of the length wanted
-_MORE_DISTRICTS = 1.2  # after a maze that is too short
+_MORE_DISTRICTS = 1.2  # after a maze that is too short, or fewer after a long one
 _MAZE_TRIES = 10
-_TOURS = 6  # of the same districts; the longest is taken
 
 
 def is_strands(network: Network, level: Ints) -> bool:
@@ -53,6 +55,21 @@ def closed(slots: Slots, start: Words, network: Network) -> Words:
     return domains
 
 
+def without_ends(slots: Slots, start: Words, network: Network) -> Words:
+    """Domains with no pattern that has a dead end in its middle, for the same reason."""
+    blocks, window = slots.rules.blocks, slots.rules.window
+    middle = np.ravel_multi_index([extent // 2 for extent in window], window)
+    middles = slots.frame[slots.anchors + slots.offsets[middle]]
+    sides = sum((move.to[middles] >= 0) & (middles >= 0) for move in network.moves)
+    cells = slots.cells(np.asarray(np.argmax(sides)))  # of a window that is away from the border
+    ways = np.zeros((network.states, len(blocks)), np.intp)
+    for move in network.moves:
+        beyond = blocks[:, cells == move.to[cells[middle]]]  # none, if the window does not show it
+        ways[move.source] += move.here[blocks[:, middle]] & move.there[beyond].all(axis=1)
+    is_end = np.asarray((network.present[:, blocks[:, middle]] & (ways < 2)).any(axis=0))
+    return _unless_empty(start & pack(~is_end), start)
+
+
 def without(slots: Slots, start: Words, total: Sum) -> Words:
     """Domains with none of a count's tiles, for those that neighbours force far too often.
 
@@ -60,6 +77,10 @@ def without(slots: Slots, start: Words, total: Sum) -> Words:
     """
     domains = start.copy()
     ban(slots, domains, total.cells, total.tiles)
+    return _unless_empty(domains, start)
+
+
+def _unless_empty(domains: Words, start: Words) -> Words:
     return np.where(domains.any(axis=1, keepdims=True), domains, start)
 
 
@@ -85,62 +106,88 @@ def with_mazes(
 
 
 def _maze(slots: Slots, start: Words, route: Route, seed: int, run: Run) -> Words | None:
-    random, cells = np.random.default_rng(seed), len(slots.grid.existing)
-    wanted = _STRAIGHTNESS * route.low
-    most = cells / _SMALLEST_DISTRICT
-    count = min(_DISTRICTS * wanted**2 / cells + _SPARE_DISTRICTS, most)
-    best, least_miss = None, np.inf
+    grid, tiles, random = slots.grid, route.network.present[0], np.random.default_rng(seed)
+    longest = np.inf if route.high is None else _LONGEST * route.high
+    wanted, most = min(_SHORTEST * route.low, longest), len(grid.existing) / _SMALLEST_DISTRICT
+    count = min(_DISTRICTS * wanted**2 / len(grid.existing) + _SPARE_DISTRICTS, most)
+    ends = np.concatenate([route.start.cells, route.goal.cells])
+    walkable, best, least_miss = may_hold(slots, start, tiles), None, np.inf
     for _ in range(_MAZE_TRIES):
-        run.check_time()
-        domains = start.copy()
-        ban(slots, domains, _walls(slots.grid, route, count, random), route.network.present[0])
-        run.check_time()
-        length = least_length(slots, domains, route)
-        excess = 0 if route.high is None else length - _STRAIGHTNESS * route.high
-        import os
-
-        os.environ.get("DBG") and print(round(count), length, wanted)
-        if length < np.inf and (miss := max(wanted - length, excess, 0)) < least_miss:
-            best, least_miss = domains, miss
-        if length < wanted:  # as on hexagons, or where the grid wraps
-            count = min(count * _MORE_DISTRICTS, most)
+        walls, passable = _walls(grid, ends, int(count), random, run), walkable.copy()
+        beside = grid.neighbours[walls]  # few rules let a way squeeze through a narrow gap
+        passable[walls] = passable[beside[beside >= 0]] = False
+        passable[ends] = True
+        if not (length := _spread(grid, ends[:1], run, passable)[1][ends[1]]):
+            continue
+        if (miss := max(wanted - length, length - longest, 0)) < least_miss:
+            best, least_miss = walls, miss
         if least_miss <= _NEAR_ENOUGH * wanted:
             break
-    return best
+        count = min(count * _MORE_DISTRICTS, most) if length < wanted else count / _MORE_DISTRICTS
+    if best is None:
+        return None
+    ban(slots, domains := start.copy(), best, tiles)
+    return domains
 
 
-def _walls(grid: Grid, route: Route, count: float, random: np.random.Generator) -> Ints:
-    """Cut the grid into districts, tour them depth first, and wall up the borders not crossed."""
-    ends = np.concatenate([route.start.cells, route.goal.cells])
-    sites = np.concatenate([ends, random.choice(grid.existing, int(count) + len(ends))])
-    roots = spread(grid.neighbours, sites, grid.cells)[0]
-    labels = np.zeros(grid.cells + 1, np.intp)
-    labels[sites] = np.arange(len(sites))
-    district = labels[np.where(roots < 0, sites[0], roots)]
-    beyond = district[grid.neighbours]
-    cells, ports = np.nonzero((beyond != district[:-1, None]) & (grid.neighbours >= 0))
-    here, there = district[cells], beyond[cells, ports]
-    borders, lengths = np.unique(here * len(sites) + there, return_counts=True)
-    gates = np.divmod(borders[lengths >= _NARROWEST_GATE], len(sites))
-    first, last = district[ends]
-    tours = (_tour(*gates, first, last, random.permutation(len(sites))) for _ in range(_TOURS))
-    depths = max(tours, key=lambda depths: int(depths[last]))
-    return np.setdiff1d(cells[depths[here] > depths[there] + 1], ends)
+def _walls(grid: Grid, ends: Ints, count: int, random: np.random.Generator, run: Run) -> Ints:
+    """Cut the grid into districts, tour them depth first, and wall up the borders not crossed.
+
+    The tour puts off districts near the finish, or it would soon shut itself out from there.
+    """
+    sites = np.concatenate([ends, random.choice(grid.existing, count + len(ends))])
+    district = _spread(grid, sites, run)[0].clip(0)
+    beyond = district.take(grid.neighbours)
+    places = np.flatnonzero((beyond != district[:, None]) & (grid.neighbours >= 0))
+    cells = places // beyond.shape[1]
+    here, there = district[cells], beyond.take(places)
+    borders, which, lengths = np.unique(here * len(sites) + there, False, True, True)
+    is_gate = lengths >= _NARROWEST_GATE
+    remoteness = _spread(grid, ends[1:], run)[1][sites] * np.sqrt(len(sites) / len(grid.existing))
+    ranks = random.random(len(sites)) - _PUTTING_OFF * remoteness
+    depths = _tour(*np.divmod(borders[is_gate], len(sites)), ranks)
+    return np.setdiff1d(cells[depths[here] > depths[there] + is_gate[which]], ends)
 
 
-def _tour(here: Ints, there: Ints, first: int, last: int, ranks: Ints) -> Ints:
-    """Each district's depth in a search that takes neighbours by rank, and the last one last."""
-    from scipy.sparse.csgraph import depth_first_order
+def _tour(here: Ints, there: Ints, ranks: Floats) -> Ints:
+    """Each district's depth in a search from 0 that takes neighbours by rank, and 1 last."""
+    order, gates = ranks[there].argsort(kind="stable"), defaultdict(list)
+    for district, other in zip(here[order].tolist(), there[order].tolist(), strict=True):
+        gates[district].append(other)
+    depths, way = {0: 0, 1: 0}, [0]
+    while way:
+        if onward := [other for other in gates[way[-1]] if other not in depths]:
+            depths[onward[0]] = len(way)
+            way.append(onward[0])
+        else:
+            way.pop()
+    depths[1] = 1 + max((depths.get(other, 0) for other in gates[1]), default=0)
+    return np.array([depths.get(district, 0) for district in range(len(ranks))])
 
-    touring = there != last
-    graph = sparse_graph(ranks[here[touring]], ranks[there[touring]], len(ranks))
-    tour, parents = (part.tolist() for part in depth_first_order(graph, ranks[first]))
-    by_rank = [0] * len(ranks)
-    for visited in tour[1:]:
-        by_rank[visited] = by_rank[parents[visited]] + 1
-    depths: Ints = np.take(by_rank, ranks)
-    depths[last] = depths[there[here == last]].max(initial=0) + 1
-    return depths
+
+def _spread(
+    grid: Grid, sources: Ints, run: Run, passable: Bools | None = None
+) -> tuple[Ints, Ints]:
+    """Which source is nearest to each cell, and by how many steps; 0 steps if none reaches it."""
+    run.check_time()
+    labels = np.full(grid.cells, -1, np.int32) if passable is None else -passable.astype(np.int32)
+    steps, queue = np.zeros_like(labels), np.empty(grid.cells + len(sources), np.int32)
+    labels[sources], queue[: len(sources)] = np.arange(len(sources)), sources
+    compiled(_flood, run)(grid.neighbours, labels, steps, queue, len(sources))
+    return labels, steps
+
+
+@kernel
+def _flood(neighbours: Ints, labels: Ints, steps: Ints, queue: Ints, tail: int) -> None:
+    """Give each cell whose label is -1 that of the nearest queued one, and the steps from it."""
+    head = 0
+    while head < tail:
+        cell, head = unsigned(queue[unsigned(head)]), head + 1
+        for port in range(neighbours.shape[1]):
+            other = neighbours[cell, port]
+            if other >= 0 and labels[unsigned(other)] < 0:
+                labels[unsigned(other)], steps[unsigned(other)] = labels[cell], steps[cell] + 1
+                queue[unsigned(tail)], tail = other, tail + 1
 
 
 def ban(slots: Slots, domains: Words, cells: Ints, tiles: Bools) -> None:

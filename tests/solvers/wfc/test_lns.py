@@ -13,7 +13,8 @@ from girih.solvers.jit.records import records
 from girih.solvers.wfc.lns import Lns
 from girih.solvers.wfc.lns.components import change_in_components
 from girih.solvers.wfc.lns.parameters import Parameters
-from girih.solvers.wfc.lns.state import new_state
+from girih.solvers.wfc.lns.routes import route_penalty, unchanged_steps
+from girih.solvers.wfc.lns.state import copy_traversal, new_state
 from girih.solvers.wfc.lns.tables import build_goals
 
 SAMPLES = FilePath(__file__).parents[3] / "samples"
@@ -62,6 +63,40 @@ def test_the_estimate_of_a_change_holds_it_and_with_effort_is_exact(kind):
             least, most = estimate(tables, state, goals[0], 0)
             assert least <= change <= most
             assert estimate(tables, state, goals[0], 10**6) == (change, change)
+
+
+@pytest.mark.parametrize("wrap", [False, True])
+def test_a_resumed_search_for_a_route_finds_what_a_whole_one_does(wrap):
+    search, unchanged, copy = (
+        kernel(one.py_func) for one in (route_penalty, unchanged_steps, copy_traversal)
+    )
+    route = Path([0, 0], [6, 5], ["A", "bend", "bridge"], min_length=99)
+    problem = girih.load(BRIDGES, size=(12, 11), wrap=wrap, constraints=[route])
+    tables, goals = build_goals(problem.grid.cells, 7, problem.global_primitives)
+    random, odds = np.random.default_rng(0), [0.62, 0.2, 0.02, 0.02, 0.02, 0.02, 0.1]
+
+    def surveyed(tiles):
+        state = new_state(tables, goals, tiles)
+        return state, search(tables, state, state.goals[0], state.survey, False)
+
+    def distances(survey):
+        nodes = survey.queue[: survey.extent.nodes]
+        assert set(np.flatnonzero(survey.seen[:-1] == survey.extent.stamp)) == set(nodes)
+        return [(node, survey.visits[node]["distance"]) for node in nodes]
+
+    resumed = 0
+    for _ in range(400):
+        state, _ = surveyed(random.choice(7, problem.grid.cells, p=odds))
+        changed, goal = random.choice(problem.grid.cells, 3, replace=False), state.goals[0]
+        state.tiles[changed] = random.choice(7, 3)
+        state.changed[:3], state.registers.changes = changed, 3
+        goal.unchanged = unchanged(tables, state, goal)
+        resumed += goal.unchanged > 1
+        whole, penalty = surveyed(state.tiles[:-1].astype(int))
+        assert search(tables, state, goal, state.scratch, False) == penalty
+        copy(state.scratch, state.survey)
+        assert distances(state.survey) == distances(whole.survey)
+    assert resumed > 50
 
 
 @pytest.mark.parametrize(

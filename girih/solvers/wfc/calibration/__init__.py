@@ -22,12 +22,19 @@ from girih.solvers.options import WfcOptions
 from girih.solvers.weights import ShareRange, nearest_within, share_ranges
 from girih.solvers.wfc.calibration.planting import Planting, counts_to_plant, planting_for
 from girih.solvers.wfc.calibration.scaffold import flat_torus, scaffolded
-from girih.solvers.wfc.calibration.tactics import Climb
+from girih.solvers.wfc.calibration.tactics import Climb, for_propagators
 from girih.solvers.wfc.calibration.trials import Trials, Weights, draft_work
 from girih.solvers.wfc.engine import Tactics, arc_consistent, start_domains
 from girih.solvers.wfc.kernels.order import UNDIVIDED
 from girih.solvers.wfc.prepared import Prepared
-from girih.solvers.wfc.streamliners import closed, is_strands, needs_maze, with_mazes, without
+from girih.solvers.wfc.streamliners import (
+    closed,
+    is_strands,
+    needs_maze,
+    with_mazes,
+    without,
+    without_ends,
+)
 from girih.solvers.wfc.targets import Steered, with_targets
 from girih.solvers.wfc.terrains import terrains_of
 from girih.util.arrays import Bools, Floats, Ints
@@ -91,6 +98,7 @@ def _calibrate(trials: Trials, match_frequencies: bool | None) -> Calibration:
     for network in networks:
         if plain is not None and trials.step(is_strands, network, plain.level):
             trials.narrow(closed, network)
+            trials.narrow(without_ends, network)
     start = trials.start
     found = [] if plain is None else [planting_for(trials, total, plain) for total in totals]
     plantings = [planting for planting in found if planting is not None]
@@ -104,6 +112,8 @@ def _calibrate(trials: Trials, match_frequencies: bool | None) -> Calibration:
     ranges = share_ranges(slots, sums)
     wanted = trials.step(_frequencies_to_follow, trials, ranges, match_frequencies)
     weights, tactics, level = _tuned(trials, ranges, wanted)
+    if tactics is None and prepared.constrained:
+        tactics = for_propagators(trials, weights)
     trials.start = start
     if any(map(_forbids_loops, prepared.unpropagated)):
         start = widest  # a closed strand is a cycle, so the search must be free to open the last

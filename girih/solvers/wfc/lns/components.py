@@ -1,10 +1,19 @@
 """Components of a two-way network, and what a small change does to them and to its cycles."""
 
 from girih.solvers.jit.arrays import Indices
-from girih.solvers.jit.bits import unsigned
+from girih.solvers.jit.bits import signed, unsigned
 from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.wfc.lns import state as graph
-from girih.solvers.wfc.lns.state import MOST_PARTS, State, arcs_from, cell_of, head_of, is_open
+from girih.solvers.wfc.lns.state import (
+    MOST_PARTS,
+    NODES,
+    PARENT,
+    State,
+    arcs_from,
+    cell_of,
+    head_of,
+    is_open,
+)
 from girih.solvers.wfc.lns.tables import CONNECTED, Goal, GoalTables
 
 TOO_MANY = 2**30
@@ -39,6 +48,7 @@ def survey_components(tables: GoalTables, state: State, goal: Goal) -> int:
                 tail += 1 if fresh else 0
             head += 1
         ranges[components, 0], ranges[components, 1] = first, tail
+        ranges[components, PARENT], ranges[components, NODES] = components, tail - first
         if tail - first > ranges[largest, 1] - ranges[largest, 0]:
             largest = components
         components += 1
@@ -47,6 +57,23 @@ def survey_components(tables: GoalTables, state: State, goal: Goal) -> int:
         ranges[largest, end], ranges[last, end] = ranges[last, end], ranges[largest, end]
     state.registers.faults, extent.nodes = last, tail
     return components
+
+
+@inline
+def joined_part(state: State, node: int) -> int:
+    """A surveyed node's component, or the one that this has joined since."""
+    faults, part = state.faults, state.survey.visits[node].part
+    while faults[part, PARENT] != part:
+        faults[part, PARENT] = faults[faults[part, PARENT], PARENT]
+        part = faults[part, PARENT]
+    return signed(part)
+
+
+@inline
+def note_join(state: State, part: int, partner: int) -> None:
+    """Or the partner would be bridged back to it, in vain."""
+    state.faults[part, PARENT] = partner
+    state.faults[partner, NODES] += state.faults[part, NODES] if part != partner else 0
 
 
 @routine

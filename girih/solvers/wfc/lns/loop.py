@@ -14,9 +14,10 @@ from girih.solvers.wfc.kernels.search import DONE, PAUSED, TRAIL_FULL, advance_c
 from girih.solvers.wfc.kernels.tables import Tables
 from girih.solvers.wfc.kernels.wave import Wave, narrow, only_pattern, restore_pattern
 from girih.solvers.wfc.lns import cycle_moves, moves, play_moves
+from girih.solvers.wfc.lns.components import note_join
 from girih.solvers.wfc.lns.goals import conclude_change, is_route, measure, measure_change
 from girih.solvers.wfc.lns.moves import Proposer
-from girih.solvers.wfc.lns.routes import NO_ROUTE
+from girih.solvers.wfc.lns.routes import NO_ROUTE, unchanged_steps
 from girih.solvers.wfc.lns.state import State, copy_traversal
 from girih.solvers.wfc.lns.tables import CONNECTED, COUNT, LOOPS, REACH, Goal, GoalTables
 
@@ -61,7 +62,9 @@ def improve(
             outcome = advance_constrained(rules, wave, propagators, registers.work + _SLICE)
         read_change(wave, propagators.cells, state, proposer, cleared if outcome == DONE else 0)
         traversals = state.scratch.extent.stamp
+        goal.unchanged = unchanged_steps(tables, state, goal) if goal.resumes else 0
         accepted = state.registers.changes > 0 and _is_acceptable(tables, state, proposer, goal)
+        goal.unchanged = 0
         conclude_change(state, accepted)
         conclude_window(wave, cleared, accepted)
         if accepted and goal.penalty and is_route(goal):
@@ -69,6 +72,8 @@ def improve(
                 copy_traversal(state.scratch, state.survey)  # the route's trial is still there
             else:
                 measure(tables, state, goal)
+        if goal.kind == CONNECTED and goal.penalty < before and state.registers.faults:
+            note_join(state, sweep.part, sweep.partner)
         _adapt(proposer, goal, outcome == DONE, accepted, goal.penalty < before)
         registers.work = max(registers.work + state.registers.work, started + _LEAST_WORK)
         state.registers.work = 0

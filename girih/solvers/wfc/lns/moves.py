@@ -12,9 +12,10 @@ from girih.solvers.jit.decorators import inline, routine
 from girih.solvers.jit.random import draw_below, draw_share
 from girih.solvers.wfc.kernels.local_restart import widen
 from girih.solvers.wfc.lns import state as graph
+from girih.solvers.wfc.lns.components import joined_part
 from girih.solvers.wfc.lns.parameters import Parameters
 from girih.solvers.wfc.lns.routes import NO_ROUTE
-from girih.solvers.wfc.lns.state import State, arcs_from, cell_of, head_of, is_open
+from girih.solvers.wfc.lns.state import NODES, State, arcs_from, cell_of, head_of, is_open
 from girih.solvers.wfc.lns.tables import ANY_TILE, BLOCKED, NO_TILE, Goal, GoalTables
 
 _PROBES = 16  # cells drawn at random in a look for one of some kind
@@ -31,6 +32,8 @@ class Sweep:
     tries: int  # and how often it has been tried
     demands: int  # how many are listed
     effort: int  # the nodes that it may take to see what they do
+    part: int  # the components that they are to join
+    partner: int
     tight: bool  # whether their window is to be as small as the rules allow
     loop_growth: float  # by what share a loop may now be longer than a short one, and be cut
     widening: float  # added to the radius of each window
@@ -108,13 +111,16 @@ def propose_for_part(tables: GoalTables, state: State, proposer: Proposer, goal:
         return
     nodes = state.survey.queue[state.faults[sweep.fault, 0] : state.faults[sweep.fault, 1]]
     node = signed(nodes[draw_below(random, len(nodes))])
-    sweep.effort = parameters.effort_per_node * len(nodes)
+    sweep.part = sweep.partner = joined_part(state, node)
+    sweep.effort = parameters.effort_per_node * state.faults[sweep.part, NODES]
     resists = sweep.tries + goal.stalls >= parameters.tries_before_erasing
     small = len(nodes) >> min(goal.stalls, 32) <= parameters.erased_nodes
     if resists and small and draw_share(random) < parameters.erase_odds:
         _erase(proposer, goal, nodes)
     else:
         bridge(tables, state, proposer, goal, node, JOIN)
+        if state.scratch.extent.end >= 0:
+            sweep.partner = joined_part(state, state.scratch.extent.end)
 
 
 @routine
@@ -203,8 +209,11 @@ def bridge(
     stamp = graph.begin_traversal(extent)
     seen[origin], queue[0], visits[origin].distance = stamp, origin, 0
     head, tail, turn = 0, 1, draw_below(proposer.random, 2**16)  # so that ties fall every way
+    is_wary = purpose == EXTEND and draw_share(proposer.random) < proposer.parameters.wary_odds
     while head < tail and extent.end < 0:
         node, head = queue[head], head + 1
+        if is_wary and head > 1 and _is_hemmed_in(proposer, goal, cell_of(goal, node)):
+            continue
         cell, arcs = cell_of(goal, node), arcs_from(tables, goal, node)
         for index in range(len(arcs)):
             arc = signed(arcs.start) + (index + turn) % len(arcs)
@@ -228,13 +237,22 @@ def bridge(
 
 
 @inline
+def _is_hemmed_in(proposer: Proposer, goal: Goal, cell: int) -> bool:
+    """Whether a neighbour must stay closed. Few rules let a way run right along such a wall."""
+    for other in proposer.neighbours[cell]:
+        if other < len(proposer.neighbours) and not may_hold(proposer, other, goal.tiles):
+            return True
+    return False
+
+
+@inline
 def _ends_bridge(
     state: State, proposer: Proposer, goal: Goal, origin: int, node: int, purpose: int
 ) -> bool:
     (extent, seen, _, surveyed), visit = state.survey, state.scratch.visits[node]
     known = bool(seen[node] == extent.stamp)
     if purpose == JOIN:
-        if known and surveyed[node].part == surveyed[origin].part:
+        if known and joined_part(state, node) == joined_part(state, origin):
             visit.distance = 0  # the bridge begins where it leaves its own component
         return known and visit.distance > 0
     if purpose == SHORTCUT:

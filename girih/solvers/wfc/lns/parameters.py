@@ -52,6 +52,7 @@ class Parameters:
     island_odds: float = 0.25  # the rest are short cuts
     stride: int = 7  # cells by which a bridge is to near a route's finish,
     stride_per_try: int = 2  # less so many for each try, down to so many
+    wary_odds: float = 0.5  # that it keeps a cell away from what cannot be opened
     move_finish_odds: float = 1 / 3  # where the finish is a tile
     tries_before_detours: int = 4  # then room is made beside a route that is too short,
     detour_odds: float = 0.5  # so often

@@ -18,7 +18,9 @@ def route_penalty(
     head, tail = 0, begin_at_start(tables, state, goal, traversal)
     if tail < 0:
         return 0 if goal.kind == BLOCKED else 2 * NO_ROUTE
-    stamp, finish = extent.stamp, goal.finish
+    if goal.unchanged:
+        head, tail = _resume(state.survey, traversal, goal.unchanged)
+    stamp, finish, resumed = extent.stamp, goal.finish, head
     while head < tail:
         node = unsigned(queue[unsigned(head)])
         cell, distance = cell_of(goal, node), visits[node].distance + 1
@@ -35,13 +37,51 @@ def route_penalty(
             visits[other].previous, visits[other].distance = node, distance
             tail += 1 if fresh else 0
     extent.nodes = tail
-    state.registers.work += 1 + tail // 2
+    state.registers.work += 1 + (tail - resumed) // 2
     if goal.kind == BLOCKED:
         return 0 if extent.end < 0 else 1
     if extent.end >= 0:
         length = signed(visits[extent.end].distance)
         return max(goal.low - length, length - goal.high, 0)
     return missing_penalty(state, goal, traversal)
+
+
+@routine
+def unchanged_steps(tables: GoalTables, state: State, goal: Goal) -> int:
+    """How far from the start the survey is still right, up to its end, after the change."""
+    survey = state.survey
+    steps = 0 if survey.extent.end < 0 else signed(survey.visits[survey.extent.end].distance)
+    for cell in state.changed[: state.registers.changes]:
+        for lane in range(goal.states):
+            node = graph.node_at(goal, cell, lane)
+            if survey.seen[node] == survey.extent.stamp:
+                steps = min(steps, signed(survey.visits[node].distance))
+            for arc in arcs_from(tables, goal, node):
+                other = head_of(tables, goal, cell, arc)
+                if survey.seen[other] == survey.extent.stamp and is_open(
+                    tables, state.tiles, cell, arc
+                ):
+                    steps = min(steps, signed(survey.visits[other].distance) + 1)
+    return max(steps - 1, 0)
+
+
+@inline
+def _resume(survey: Traversal, traversal: Traversal, steps: int) -> tuple[int, int]:
+    """Queue the survey's nodes that lie so many steps out. Returns the head and the tail.
+
+    Arcs are two-way, so of all nearer nodes only those one step nearer can be met again.
+    """
+    first = head = tail = survey.extent.nodes
+    while first and survey.visits[survey.queue[first - 1]].distance >= steps - 1:
+        first -= 1
+        node = survey.queue[first]
+        distance = survey.visits[node].distance
+        head, tail = first if distance >= steps else head, first if distance > steps else tail
+        if distance <= steps:
+            traversal.queue[first], traversal.seen[node] = node, traversal.extent.stamp
+            traversal.visits[node] = survey.visits[node]
+    traversal.extent.skipped = first
+    return head, tail
 
 
 @routine
@@ -69,7 +109,7 @@ def missing_penalty(state: State, goal: Goal, traversal: Traversal) -> int:
     if state.gaps[goal.finish]:
         return 2 * NO_ROUTE
     gap, extent = signed(state.gaps[goal.start]) + 1, traversal.extent
-    for node in traversal.queue[: extent.nodes]:
+    for node in traversal.queue[extent.skipped : extent.nodes]:
         if state.gaps[cell_of(goal, node)] < gap and graph.state_of(goal, node) < goal.resting:
             gap, extent.end = signed(state.gaps[cell_of(goal, node)]), node
     return NO_ROUTE + gap

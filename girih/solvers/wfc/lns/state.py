@@ -16,6 +16,9 @@ from girih.util.arrays import Ints
 MOST_PARTS = 4096
 MOST_PRICE = 1024  # of the changes that open a way
 
+# Columns of `State.faults`: the component that one has joined since the survey, and its size.
+PARENT, NODES = 2, 3
+
 
 class Visit:
     """What a traversal notes of a node. Each fills in the fields that it needs."""
@@ -28,7 +31,8 @@ class Visit:
 
 class Extent:
     stamp: int  # the number of the latest traversal
-    nodes: int  # how many it reached
+    nodes: int  # how many it reached,
+    skipped: int  # and how many of those are only in the survey that it has resumed
     end: int  # the node at a route's finish or, failing that, the nearest to it; or -1
 
 
@@ -54,7 +58,7 @@ class State(NamedTuple):
     kept: Indices  # and without it
     changed: Indices  # the cells where they differ, once each
     survey: Traversal  # of the goal that was last measured in full
-    faults: Indices  # [fault]: a range of the survey's queue
+    faults: Indices  # [fault]: a range of the survey's queue; [component]: see `PARENT`
     scratch: Traversal
     gaps: Indices  # [cell]: steps to some route's finish, whatever the tiles
     forests: Indices  # [forest, part]: for union-find; see `components`
@@ -77,7 +81,7 @@ def new_state(tables: GoalTables, goals: Sequence[Goal], level: Ints) -> State:
         kept=tiles.astype(np.uint32),
         changed=np.empty(len(tiles), np.uint32),
         survey=_new_traversal(nodes),
-        faults=np.empty((nodes, 2), np.uint32),
+        faults=np.empty((nodes, 4), np.uint32),
         scratch=_new_traversal(nodes),
         gaps=np.full(len(tiles), len(tiles), np.uint32),
         forests=np.empty((4, MOST_PARTS), np.uint32),
@@ -93,15 +97,19 @@ def _new_traversal(nodes: int) -> Traversal:
 @inline
 def begin_traversal(extent: Extent) -> int:
     """Forget which nodes were seen. Returns the stamp that marks them from now on."""
-    extent.stamp, extent.nodes, extent.end = extent.stamp + 1, 0, -1
+    extent.stamp, extent.nodes, extent.skipped, extent.end = extent.stamp + 1, 0, 0, -1
     return extent.stamp
 
 
 @routine
 def copy_traversal(source: Traversal, target: Traversal) -> None:
-    stamp = begin_traversal(target.extent)
+    first = source.extent.skipped
+    stamp = target.extent.stamp if first else begin_traversal(target.extent)
+    for node in target.queue[first : target.extent.nodes]:
+        target.seen[node] = 0
     target.extent.nodes, target.extent.end = source.extent.nodes, source.extent.end
-    for position, node in enumerate(source.queue[: source.extent.nodes]):
+    for position in range(first, source.extent.nodes):
+        node = source.queue[position]
         target.queue[position], target.seen[node] = node, stamp
         target.visits[node] = source.visits[node]
 

@@ -46,6 +46,8 @@ class Goal:
     finish: int
     start_is_free: bool  # and whether they can be anywhere
     finish_is_free: bool
+    resumes: bool  # whether the search for a route can go on from the middle of its survey,
+    unchanged: int  # and from how many steps; 0 unless a change is being tried for it
     round_trip: bool
     coverage: float  # the share of all footholds that are to be in reach, like the targets
     value: int = FAR  # the count, or the number of components or of loops
@@ -152,7 +154,10 @@ class _Builder:
         assert isinstance(primitive, Route)
         goal = {"kind": ROUTE if primitive.reachable else BLOCKED, "low": primitive.low}
         goal["high"] = FAR if primitive.high is None else primitive.high
-        return goal | self._ends(primitive.start, primitive.goal) | self._network(primitive.network)
+        network, ends = primitive.network, (primitive.start, primitive.goal)
+        is_plain = network.two_way and not any(move.needs for move in network.moves)
+        goal["resumes"] = is_plain and all(len(end.cells) == 1 for end in ends)
+        return goal | self._ends(*ends) | self._network(network)
 
     def chain_needs(self) -> None:
         """Append the arcs that hold further needs. No state has them, and most arcs have none."""
