@@ -380,6 +380,7 @@ def test_edits_that_failed_leave_no_trace_in_later_ones(monkeypatch):
             if is_disturbed:
                 looks = iter(range(number + 2, -999, -1))
                 with monkeypatch.context() as patch:
+                    patch.setattr("girih.solvers.wfc.edits.TURN", 500)  # no stroke is too quick
                     patch.setattr(
                         "girih.solvers.backend.Run.check_time",
                         lambda run, looks=looks: (next(looks) or run.cancel(), check_time(run)),
