@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from girih.encodings import graphs
-from girih.encodings.candidates import Candidates, Ragged
+from girih.encodings.candidates import Candidates
 from girih.encodings.formula import FALSE, FIRST_OPTION, TRUE, Formula
 from girih.encodings.loops import add_loops
+from girih.encodings.ragged import Ragged
 from girih.models.constraints.changes import Changes
 from girih.models.constraints.loops import Loops
 from girih.models.constraints.play import NoTraps, Pace, Reach
@@ -19,8 +21,18 @@ from girih.models.rules.relation import Relation
 from girih.models.slots import Slots
 from girih.util.arrays import Bools, Ints, group
 
-_ON_NETWORKS = (Connected, Acyclic, Loops, Route, Reach, NoTraps, Pace, Zones, Detours)
-ENCODED = (Sum, Changes, Clausal, *_ON_NETWORKS)
+_ON_NETWORKS: dict[type[Primitive], Callable[[Formula, graphs.Holds, Any], None]] = {
+    Connected: graphs.add_connected,
+    Acyclic: graphs.add_acyclic,
+    Loops: add_loops,
+    Route: graphs.add_route,
+    Reach: graphs.add_reach,
+    NoTraps: graphs.add_no_traps,
+    Pace: graphs.add_pace,
+    Zones: graphs.add_zones,
+    Detours: graphs.add_detours,
+}
+ENCODED: tuple[type, ...] = (Sum, Changes, Clausal, *_ON_NETWORKS)
 
 
 class Builder:
@@ -40,6 +52,7 @@ class Builder:
             self._relate(slots.relations[link], near, far)
 
     def add(self, primitive: Primitive) -> None:
+        """One of the `ENCODED`."""
         match primitive:
             case Sum():
                 self.formula.require_sum(
@@ -52,26 +65,9 @@ class Builder:
                 self._forbid(primitive.nogoods(cells[self.holds(cells, primitive.first) != FALSE]))
             case Clausal():
                 self._forbid(primitive.nogoods())
-            case Connected():
-                graphs.add_connected(self.formula, self.holds, primitive)
-            case Acyclic():
-                graphs.add_acyclic(self.formula, self.holds, primitive)
-            case Loops():
-                add_loops(self.formula, self.holds, primitive)
-            case Route():
-                graphs.add_route(self.formula, self.holds, primitive)
-            case Reach():
-                graphs.add_reach(self.formula, self.holds, primitive)
-            case NoTraps():
-                graphs.add_no_traps(self.formula, self.holds, primitive)
-            case Pace():
-                graphs.add_pace(self.formula, self.holds, primitive)
-            case Zones():
-                graphs.add_zones(self.formula, self.holds, primitive)
-            case Detours():
-                graphs.add_detours(self.formula, self.holds, primitive)
             case _:
-                raise TypeError(f"{type(primitive).__name__} has no encoding")
+                kind = next(kind for kind in _ON_NETWORKS if isinstance(primitive, kind))
+                _ON_NETWORKS[kind](self.formula, self.holds, primitive)
 
     def holds(self, cells: Ints, tiles: Bools) -> Ints:
         """For each cell, a literal that says that it has one of the tiles."""

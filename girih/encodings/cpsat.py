@@ -6,8 +6,8 @@ import numpy as np
 from ortools.sat.python.cp_model_helper import CpModelProto, DecisionStrategyProto
 
 from girih.encodings.builder import Builder
-from girih.encodings.candidates import Ragged
 from girih.encodings.formula import TRUE, EncodedRoute, Formula, LiteralGraph, Marks
+from girih.encodings.ragged import Ragged
 from girih.util.arrays import Ints, group
 
 

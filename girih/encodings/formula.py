@@ -10,7 +10,7 @@ from typing import NamedTuple, SupportsInt
 
 import numpy as np
 
-from girih.encodings.candidates import Ragged
+from girih.encodings.ragged import Ragged
 from girih.util.arrays import Ints
 
 TRUE, FALSE = 1, -1

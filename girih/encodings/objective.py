@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 
 from girih.encodings.builder import Builder
-from girih.encodings.candidates import Ragged
 from girih.encodings.formula import TRUE, Costs
+from girih.encodings.ragged import Ragged
 from girih.models.fields.couplings import ENERGY_STEP
 from girih.models.fields.field import Field
 from girih.util.arrays import Floats, Ints

@@ -7,8 +7,9 @@ from copy import copy
 import numpy as np
 
 from girih.encodings.builder import Builder
-from girih.encodings.candidates import Candidates, Ragged
+from girih.encodings.candidates import Candidates
 from girih.encodings.formula import FALSE, TRUE
+from girih.encodings.ragged import Ragged
 from girih.models.constraints.primitives import Allowed, Primitive
 from girih.models.problem import Problem
 from girih.util.arrays import Bools, Ints

@@ -138,13 +138,15 @@ class Level:
 
     def indices_in(self, palette: Palette) -> Ints:
         """The same level as indices into another palette, matched by name."""
-        translation = np.full(len(self.palette) + 1, -1, np.int32)
-        for index in np.unique(self.tiles[self.tiles >= 0]):
-            name = self.tile_names[index]
-            if name not in palette.indices:
-                raise unknown("tile", name, palette.names)
-            translation[index] = palette.indices[name]
-        return translation[self.tiles]
+        tiles = self.known_indices_in(palette)
+        if (lacking := self.tiles[(tiles < 0) & (self.tiles >= 0)]).size:
+            raise unknown("tile", self.tile_names[lacking.min()], palette.names)
+        return tiles
+
+    def known_indices_in(self, palette: Palette) -> Ints:
+        """The same, with -1 for a tile that the palette lacks."""
+        known = [palette.indices.get(name, -1) for name in self.tile_names]
+        return np.array([*known, -1], np.int32)[self.tiles]
 
 
 def characters(text: str) -> Sequence[str]:

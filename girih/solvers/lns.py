@@ -49,9 +49,7 @@ class PlainLns:
         return self.problem.slots.tiles(self.patterns)
 
     def window(self, cells: Ints, radius: int) -> Ints:
-        """The slots round some cells, and round their mirror images."""
-        slots = self.problem.slots
-        return ball(slots.neighbours, slots.owner[with_images(self.problem, cells)], radius)
+        return window_round(self.problem, cells, radius)
 
     def attempt(self, window: Ints, redraw: Redraw) -> None:
         self._offer(self._drawn(self.patterns, window, redraw))
@@ -129,6 +127,12 @@ class PlainLns:
         faults = [(part, fault.cells) for part in self.primitives for fault in part.faults(level)]
         self.faults_seen += len(faults)
         return [(part, np.asarray(cells, np.intp)) for part, cells in faults]
+
+
+def window_round(problem: Problem, cells: Ints, radius: int) -> Ints:
+    """The slots round some cells, and round their mirror images."""
+    slots = problem.slots
+    return ball(slots.neighbours, slots.owner[with_images(problem, cells)], radius)
 
 
 def with_images(problem: Problem, cells: Ints) -> Ints:

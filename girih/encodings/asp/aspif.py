@@ -13,8 +13,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from girih.encodings.candidates import Ragged
 from girih.encodings.formula import TRUE, Formula
+from girih.encodings.ragged import Ragged
 
 
 def ground_core(formula: Formula) -> Iterator[bytes]:

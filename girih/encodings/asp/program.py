@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girih.encodings.builder import Builder
-from girih.encodings.candidates import Ragged
 from girih.encodings.formula import FALSE, EncodedRoute, Formula
+from girih.encodings.ragged import Ragged
 from girih.models.constraints.asp_rules import (
     LEVEL_RULES,
     AspProgram,

@@ -98,7 +98,7 @@ def seen_pairs(sample: Sample, palette: Palette) -> dict[str, tuple[Ints, Ints]]
     """By axis, the two tiles of each pair of neighbours in each pose of the examples."""
     found: dict[str, list[Ints]] = {}
     for example in sample.examples:
-        grid, tiles = example.grid(sample.wrap), _indices(example, palette)
+        grid, tiles = example.grid(sample.wrap), example.known_indices_in(palette)
         others = np.append(tiles, -1)[grid.neighbours.T]
         poses = symmetry_poses(sample.symmetry, grid.sides)
         if poses != (0,) and grid.kind == "graph":
@@ -118,7 +118,7 @@ def posed_examples(sample: Sample) -> tuple[Palette, list[tuple[Grid, Ints]]]:
     """One palette, and each example in each of its poses; -1 where it teaches nothing."""
     palette, found = _palette(sample), []
     for example in sample.examples:
-        grid, tiles = example.grid(sample.wrap), _indices(example, palette)
+        grid, tiles = example.grid(sample.wrap), example.known_indices_in(palette)
         for pose in symmetry_poses(sample.symmetry, grid.sides):
             posed = _moved(grid, palette.posed_level(tiles, pose), pose) if pose else tiles
             wrap = sample.wrap and not (pose and grid.stagger)
@@ -155,15 +155,9 @@ def _palette(sample: Sample) -> Palette:
     return Palette.merged(example.palette for example in sample.examples)
 
 
-def _indices(example: Level, palette: Palette) -> Ints:
-    """An example in a palette. A negative one may have other tiles, which teach nothing."""
-    known = [palette.indices.get(name, -1) for name in example.tile_names]
-    return np.array([*known, -1], np.int32)[example.tiles]
-
-
 def _require_known(negatives: Sequence[Level], palette: Palette) -> None:
     for negative in negatives:
-        if not (_indices(negative, palette) >= 0).any():
+        if not (negative.known_indices_in(palette) >= 0).any():
             raise InputError("a negative example has none of the problem's tiles")
 
 
@@ -185,7 +179,7 @@ def _in_negatives(rules: Rules, sample: Sample) -> Bools:
             continue
         for pose in symmetry_poses(sample.symmetry):
             tiles = posed_array(
-                rules.palette.posed_level(_indices(negative, rules.palette), pose), pose
+                rules.palette.posed_level(negative.known_indices_in(rules.palette), pose), pose
             )
             shape = tuple(np.minimum(tiles.shape, rules.window))
             rows = sliding_window_view(tiles, shape).reshape(-1, math.prod(shape))
@@ -205,7 +199,7 @@ def _learn_patterns(sample: Sample, palette: Palette, window: tuple[int, ...]) -
     grid = sample.examples[0].grid()
     poses = symmetry_poses(sample.symmetry, grid.sides)
     limits.CELLS.check(cells * len(poses), "the sample, in all its poses,")
-    examples = [(example, _indices(example, palette)) for example in sample.examples]
+    examples = [(example, example.known_indices_in(palette)) for example in sample.examples]
     if grid.kind not in ("square", "cube") and max(window) > 1:
         grid.windows(window)  # refuses a graph, or unequal sides
         limits.PATTERN_CELLS.check(cells * len(poses) * math.prod(window), "the sample", "lower n")

@@ -9,7 +9,6 @@ from girih.models.level import Level
 from girih.models.objects import Object, ObjectKind, cell_of
 from girih.models.surroundings import Surroundings
 from girih.models.tiles.palette import Palette
-from girih.util.arrays import Ints
 
 _MOST_MODELS = 32  # of one kind, taken evenly from all
 
@@ -23,7 +22,7 @@ def learn_kinds(examples: Sequence[Level], palette: Palette) -> Iterator[ObjectK
     for number, example in enumerate(examples):
         if not example.objects:
             continue
-        grid, tiles = example.grid(), _known_tiles(example, palette)
+        grid, tiles = example.grid(), example.known_indices_in(palette)
         for one, cell in _on_tiles(example):
             near = Surroundings.at(grid, tiles, cell, one.box)
             seen[one.name].append((one, number, int(tiles.flat[cell]), near))
@@ -53,12 +52,6 @@ def standing_as_in(
         if (name := level.tile_names[level.tiles.flat[cell]]) in palette:
             under[one.name].append(name)
     return tuple(kind.also_on(under[kind.name]) for kind in kinds)
-
-
-def _known_tiles(level: Level, palette: Palette) -> Ints:
-    return np.array([*(palette.indices.get(name, -1) for name in level.tile_names), -1])[
-        level.tiles
-    ]
 
 
 def _on_tiles(level: Level) -> Iterator[tuple[Object, int]]:

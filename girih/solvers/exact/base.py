@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from girih.encodings.builder import ENCODED, Builder
-from girih.encodings.candidates import Candidates, Ragged
+from girih.encodings.candidates import Candidates
 from girih.encodings.objective import add_objective
 from girih.encodings.objects import ObjectBuilder, contents_of, with_object_slots
+from girih.encodings.ragged import Ragged
 from girih.errors import Unsupported
 from girih.models.constraints.primitives import Allowed, Predicate, Primitive
 from girih.models.fields.field import field_of
@@ -18,7 +19,7 @@ from girih.solvers import backend_named, worker
 from girih.solvers.backend import Backend, OutOfTime, Run
 from girih.solvers.exact.portfolio import Portfolio
 from girih.solvers.exact.searcher import Searcher, Wanted, checks_of
-from girih.solvers.exact.value_order import ROOMY, ranked, reweighted
+from girih.solvers.exact.value_order import MANY_SLOTS, reweighted, shuffle
 from girih.solvers.isolation import called_in_worker, memory_allowance, offers_of
 from girih.solvers.lns import holds
 from girih.solvers.objects.projection import with_pins
@@ -64,10 +65,11 @@ class ExactBackend(Searcher, Backend):
         run.stats["optimal"] = False
         with suppress(OutOfTime):
             anneal = backend_named("anneal")  # on a large grid it gets further
-            if len(problem.slots) >= ROOMY and all(map(anneal.takes, problem.global_primitives)):
+            is_taken = all(map(anneal.takes, problem.global_primitives))
+            if is_taken and len(problem.slots) >= MANY_SLOTS:
                 annealed = anneal.solve(problem, run.child(), start=level)
                 level = level if annealed is None else annealed
-            candidates = ranked(problem, domains, np.random.default_rng(run.seed), run)
+            candidates = shuffle(problem, domains, np.random.default_rng(run.seed), run)
             found = self.search(problem, candidates, run, Wanted(best=True))
             with closing(found):
                 for picks in found:
@@ -79,7 +81,7 @@ class ExactBackend(Searcher, Backend):
     def levels(self, problem: Problem, run: Run, **options: Any) -> Iterator[Ints]:
         if (domains := self.domains(problem, run)) is None:
             return
-        shuffled = ranked(problem, domains, np.random.default_rng(run.seed), run)
+        shuffled = shuffle(problem, domains, np.random.default_rng(run.seed), run)
         checks = checks_of(problem)
         with closing(self.search(problem, shuffled, run, Wanted(many=True))) as found:
             for picks in found:
@@ -127,7 +129,7 @@ class ExactBackend(Searcher, Backend):
         if domains is not None:
             tuned = reweighted(problem, run)
             random = np.random.default_rng(run.seed)
-            candidates = ranked(tuned, domains, random, run)
+            candidates = shuffle(tuned, domains, random, run)
             if problem.objects.kinds:
                 candidates = with_object_slots(problem, candidates, random)
             return self.build(problem, candidates, run, optimize)
@@ -184,7 +186,7 @@ class FormulaBackend(ExactBackend):
         if (domains := self.domains(problem.derived(with_pins), run)) is None:
             return
         random = np.random.default_rng(run.seed)
-        shuffled = ranked(reweighted(problem.tiles_only, run), domains, random, run)
+        shuffled = shuffle(reweighted(problem.tiles_only, run), domains, random, run)
         candidates = with_object_slots(problem, shuffled, random)
         with closing(self.search(problem, candidates, run, Wanted(many=True))) as found:
             for picks in found:

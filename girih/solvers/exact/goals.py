@@ -23,6 +23,8 @@ from girih.models.topology.balls import spread
 from girih.models.topology.grid import Grid
 from girih.util.arrays import Floats, Ints
 
+_BESIDE_NETWORK = 0.7  # the odds that a count's window touches what is to be connected
+_MOVING_END = 0.8  # and that a route's window moves an end, if one can move
 _STRIDE = 4  # cells by which a window is to bring a broken route nearer to its goal
 _SMALL_PART = 12  # cells; one that is cut off may as well be erased
 _SHORT_CUT = 16  # the most cells that it crosses to make a loop, and the least steps that it saves
@@ -31,7 +33,10 @@ _OPEN_ROUTE = 100  # the miss of a route that must not exist
 
 
 class Goal:
-    """A primitive in one flat level. This class knows it only by its faults."""
+    """A primitive in one flat level, where `miss` says how far it is from holding.
+
+    This class knows it only by its faults. Those below know better where a window should go.
+    """
 
     def __init__(self, part: Primitive, grid: Grid, level: Ints) -> None:
         self.part, self.grid, self.level = part, grid, level
@@ -39,7 +44,7 @@ class Goal:
         self.miss = self._miss() if self.faults else 0
 
     def eased(self, gain: int) -> Primitive:
-        """The primitive that says: come one step nearer or, with no gain, stay as near."""
+        """A weaker primitive, which holds if a window lowers the miss by `gain` or more."""
         return self.part
 
     def move(self, random: Generator, goals: Sequence["Goal"]) -> tuple[Ints, Primitive]:
@@ -83,7 +88,7 @@ class _Count(Goal):
         cells = self.part.cells if isinstance(self.part, Sum) else self.grid.existing
         centre = random.choice(cells, 1)
         for part in (goal.part for goal in goals if isinstance(goal.part, Connected)):
-            if len(joined := self._cells_of(part.network)) and random.random() < 0.7:
+            if len(joined := self._cells_of(part.network)) and random.random() < _BESIDE_NETWORK:
                 return self._way(centre, joined, random)[-random.integers(2, 10) :]
         return centre
 
@@ -181,7 +186,7 @@ class _Route(Goal):
     def move(self, random: Generator, goals: Sequence[Goal]) -> tuple[Ints, Primitive]:
         """Best is to move an end. All ends are in the window, so that two can change places."""
         routes = [goal for goal in goals if isinstance(goal, _Route)]
-        for side in random.permutation(len(self._movable)) if random.random() < 0.8 else ():
+        for side in random.permutation(len(self._movable)) if random.random() < _MOVING_END else ():
             end = self._movable[side]
             misses = self._misses_at(end)
             if len(better := end.cells[misses[end.cells] < min(self.miss, self._longest)]):

@@ -1,4 +1,4 @@
-"""How an exact solver comes to one level: by blocks and windows, and else on the whole problem.
+"""How an exact solver finds one level: by blocks and windows, or else on the whole problem.
 
 The solver makes every choice either way. Only the search of the whole problem proves anything.
 """
@@ -18,17 +18,18 @@ from girih.solvers.backend import Run
 from girih.solvers.exact.blocks import draft
 from girih.solvers.exact.searcher import GaveUp, Searcher, Wanted, checks_of
 from girih.solvers.exact.shares import steer_to_shares
-from girih.solvers.exact.value_order import ROOMY, is_rare, ranked, reweighted
-from girih.solvers.exact.windows import mended
+from girih.solvers.exact.value_order import MANY_SLOTS, is_rare, reweighted, shuffle
+from girih.solvers.exact.windows import meet_goals
 from girih.solvers.lns import PlainLns, holds
 from girih.util.arrays import Bools, Ints
 from girih.util.seeds import seed_of_turn
 
-_LARGE = 200  # open slots; with fewer, the whole level is as quick as a window
+_LEAST_FOR_PARTS = 200  # open slots; with fewer, the whole level is as quick as a window
 _PART_CONFLICTS = 400  # for a block or a window
 _PATIENCE = 20  # windows; each draft gets so many more than the last
 _REDRAWN_RADIUS = 6
-# What each block or window earns for the search of the whole problem:
+# The whole problem gets a turn once the blocks and windows so far have cost as much as it would.
+# Each of them is worth so many of its options, and adds so many conflicts to its limit.
 _OPTIONS_PER_PART, _CONFLICTS_PER_PART = 300, 50
 
 
@@ -42,7 +43,7 @@ class Portfolio:
         self._by_parts = (
             backend.takes_parts
             and all(isinstance(part, ENCODED) for part in parts)
-            and self._open_slots >= _LARGE
+            and self._open_slots >= _LEAST_FOR_PARTS
             and run.on_work is None  # in a race with the native search, it is there for the proof
         )
 
@@ -67,7 +68,7 @@ class Portfolio:
             patterns = draft(problem, self._domains, partial(self._block, local), run)
             if patterns is not None:
                 patterns = steer_to_shares(local, patterns, self._counts, self._in_order, run)
-                patterns = mended(problem, patterns, self._window, run, _PATIENCE * (turn + 2))
+                patterns = meet_goals(problem, patterns, self._window, run, _PATIENCE * (turn + 2))
                 if holds(parts, problem.slots.tiles(patterns)):
                     return patterns
             solved = stats.get("blocks", 0) + stats.get("windows", 0)
@@ -77,9 +78,9 @@ class Portfolio:
         return None
 
     def _at_once(self) -> Ints | None:
-        """If there are shares or counts, by way of a level without them that is steered."""
+        """One search of the whole problem. Shares and counts are first tried by windows."""
         problem, run = self._problem, self._run
-        if not (self._counts or problem.rules.shares) or self._open_slots < ROOMY:
+        if not (self._counts or problem.rules.shares) or self._open_slots < MANY_SLOTS:
             return self._whole(problem, run)
         # A route would be encoded anew for each window, which costs more than all the rest.
         later = [*self._counts, *(p for p in problem.global_primitives if isinstance(p, Route))]
@@ -99,7 +100,7 @@ class Portfolio:
         before = run.stats.get("unordered_searches")
         patterns = self._backend.find(problem, self._domains, run, conflicts, first)
         in_order = run.stats.get("unordered_searches") == before
-        if patterns is None or in_order or checks_of(problem) or self._open_slots < ROOMY:
+        if patterns is None or in_order or checks_of(problem) or self._open_slots < MANY_SLOTS:
             return patterns
         # A solver's own search leaves blank stretches, so each window is drawn again.
         cells, lns = problem.grid.existing, PlainLns(problem, patterns, [], run)
@@ -108,7 +109,7 @@ class Portfolio:
         return lns.patterns
 
     def _block(self, problem: Problem, domains: Bools, order: Ints, run: Run) -> Ints | None:
-        shuffled = ranked(problem, domains, np.random.default_rng(run.seed), run)
+        shuffled = shuffle(problem, domains, np.random.default_rng(run.seed), run)
         order = order[shuffled.patterns.lengths[order] > 1]  # over a hole, some look the same
         candidates = replace(shuffled, order=order, local=True)
         with suppress(GaveUp):

@@ -16,7 +16,7 @@ from girih.models.constraints.primitives import Primitive, SolverProgram
 from girih.models.problem import Problem
 from girih.models.slots import Slots
 from girih.solvers.backend import Run
-from girih.solvers.exact.value_order import ranked
+from girih.solvers.exact.value_order import shuffle
 from girih.solvers.jit.bits import pack, unpack
 from girih.solvers.lns import holds
 from girih.solvers.wfc.engine import arc_consistent
@@ -44,7 +44,7 @@ class GaveUp(Exception):
     """A search met as many conflicts as it was allowed."""
 
 
-def patience(formula: Formula, conflicts: int | None) -> int:
+def conflicts_in_order(formula: Formula, conflicts: int | None) -> int:
     """The conflicts after which a search leaves the shuffled order for the solver's own."""
     return 1000 + len(formula.choices) if conflicts is None else conflicts // 4 + 1
 
@@ -101,7 +101,7 @@ class Searcher(ABC):
             # One search's solutions are alike, so a check that rejects them gets a new shuffle.
             # The searches grow, so that one of them comes to an end if there is no level.
             run.charge(_WORK_TO_CALL + domains.size + 50 * len(domains))
-            candidates = replace(ranked(problem, domains, random, run, first), local=local)
+            candidates = replace(shuffle(problem, domains, random, run, first), local=local)
             with closing(self.search(problem, candidates, run, wanted)) as found:
                 for tried, picks in enumerate(found, 1):
                     patterns = candidates.chosen(picks)
@@ -125,5 +125,5 @@ def _bare(slots: Slots) -> Prepared:
 
 def checks_of(problem: Problem) -> list[Primitive]:
     """The primitives that can only be tried on whole levels."""
-    known = (*ENCODED, SolverProgram)
-    return [part for part in problem.global_primitives if not isinstance(part, known)]
+    parts = problem.global_primitives
+    return [part for part in parts if not isinstance(part, (*ENCODED, SolverProgram))]

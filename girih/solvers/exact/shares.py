@@ -5,31 +5,28 @@ draws windows again, with the weights tilted toward what is lacking, and those t
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from girih.models.constraints.primitives import Sum
 from girih.models.domains import BySlot
 from girih.models.problem import Problem
-from girih.models.topology.balls import ball
 from girih.solvers.backend import Run
-from girih.solvers.lns import holds, with_images
+from girih.solvers.exact.windows import Redraw
+from girih.solvers.lns import holds, window_round
 from girih.solvers.weights import ShareRange, share_ranges
 from girih.util.arrays import Ints
 
 _RADIUS = 6
 _GAIN = 20  # the cells that a window is expected to bring
 _MOST_STALLS = 6  # tries in a row that gain nothing
+_TOO_SLOW = 0.7  # the share of a lack that, if it is still left, doubles the tilt
 _MOST_TILT = 16  # doublings of a weight; too few to bring in a tile of weight 0
 
 
 def steer_to_shares(
-    problem: Problem,
-    patterns: Ints,
-    counts: Sequence[Sum],
-    redraw: Callable[[Problem, Ints, Ints, Run], Ints | None],
-    run: Run,
+    problem: Problem, patterns: Ints, counts: Sequence[Sum], redraw: Redraw, run: Run
 ) -> Ints:
     """A level that is near the rules' shares and some counts, or as near as windows bring it."""
     slots, random = problem.slots, np.random.default_rng(run.seed)
@@ -40,8 +37,7 @@ def steer_to_shares(
         lack = _lack(part, level)
         wrong = part.cells[part.tiles[level[part.cells]] != (lack > 0)]
         windows = math.ceil(abs(lack) / (_GAIN * 2**stalls))
-        centres = with_images(problem, random.choice(wrong, windows))
-        window = ball(slots.neighbours, slots.owner[centres], _RADIUS + stalls)
+        window = window_round(problem, random.choice(wrong, windows), _RADIUS + stalls)
         tilted = _tilted(problem, part, tilt if lack > 0 else -tilt)
         turn = run.child(int(random.integers(2**63)), stats=run.stats)
         drawn = redraw(tilted, patterns, window, turn)
@@ -51,7 +47,7 @@ def steer_to_shares(
         offered = slots.tiles(drawn).ravel()
         if (left := _lack(part, offered) / lack) < 0:
             tilt //= 2
-        elif left > 0.7:
+        elif left > _TOO_SLOW:
             tilt = min(max(2 * tilt, 1), _MOST_TILT)
         if _miss(ranges, offered) < _miss(ranges, level):
             patterns, level, stalls = drawn, offered, 0
@@ -59,7 +55,7 @@ def steer_to_shares(
 
 
 def _far(problem: Problem, counts: Sequence[Sum], level: Ints) -> list[ShareRange]:
-    """A count's range lies inside its bounds, but a count that holds is left alone."""
+    """The ranges that a level is far from. A count that holds is left alone."""
     broken = [count for count in counts if not holds([count], level)]
     return [part for part in share_ranges(problem.slots, broken) if not part.is_near(level)]
 
@@ -67,7 +63,7 @@ def _far(problem: Problem, counts: Sequence[Sum], level: Ints) -> list[ShareRang
 def _lack(part: ShareRange, level: Ints) -> float:
     """The cells by which a level is short of a range; negative if it has too many."""
     share = part.share(level)
-    return (min(max(share, part.low), part.high) - share) * len(part.cells)
+    return (part.nearest(share) - share) * len(part.cells)
 
 
 def _miss(ranges: Sequence[ShareRange], level: Ints) -> float:

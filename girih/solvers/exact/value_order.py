@@ -11,7 +11,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from girih.encodings.candidates import Candidates, Ragged
+from girih.encodings.candidates import Candidates
+from girih.encodings.ragged import Ragged
 from girih.models.constraints.primitives import Allowed, Primitive, Sum
 from girih.models.constraints.routes import Connected
 from girih.models.problem import Problem
@@ -20,14 +21,14 @@ from girih.solvers.backend import Run
 from girih.solvers.wfc.calibration import tuned_weights
 from girih.util.arrays import Bools, Ints
 
-ROOMY = 64  # the open slots from which a level has a look to lose
+MANY_SLOTS = 64  # open ones; from so many on, a level can look wrong although it is valid
 _BATCH = 2**17  # patterns shuffled between two looks at the clock
 
 
 def reweighted(problem: Problem, run: Run, planting: bool = True) -> Problem:
     """The problem with weights that are calibrated to its shares, counts and terrains.
 
-    With `planting`, as in a search of the whole level, `ranked` meets a rare count's minimum.
+    With `planting`, as in a search of the whole level, `shuffle` meets a rare count's minimum.
     """
     has_counts = any(isinstance(part, Sum) for part in problem.global_primitives)
     aimed = problem.derived(_TO_CALIBRATE[planting]) if has_counts else problem
@@ -56,7 +57,7 @@ def is_rare(total: Sum) -> bool:
     return 0 < total.low <= max(2, len(total.cells) // 50)
 
 
-def ranked(
+def shuffle(
     problem: Problem,
     domains: Bools,
     random: np.random.Generator,
@@ -91,11 +92,11 @@ def ranked(
 
 
 def _to_plant(problem: Problem, is_open: Bools) -> Iterator[Sum]:
-    """The tiles that chance would leave to the last cells, or leave out of them."""
+    """Counts whose cells are drawn first. In reading order, they would all come at the end."""
     parts = problem.global_primitives
     yield from (part for part in parts if isinstance(part, Sum) and is_rare(part))
     for part in parts:
-        if isinstance(part, Connected) and np.count_nonzero(is_open) >= ROOMY:
+        if isinstance(part, Connected) and np.count_nonzero(is_open) >= MANY_SLOTS:
             # Else a part that closes in the first rows would leave the rest of the level blank.
             cells = problem.grid.existing[is_open[problem.slots.owner[problem.grid.existing]]]
             yield Sum(cells[-len(cells) // 10 :], part.network.present[0], 1, len(cells))

@@ -15,10 +15,9 @@ from girih.models.constraints.play import Reach
 from girih.models.constraints.primitives import Clausal, Primitive, Sum
 from girih.models.constraints.routes import Acyclic, Connected, Route
 from girih.models.problem import Problem
-from girih.models.topology.balls import ball
 from girih.solvers.backend import Run
 from girih.solvers.exact.goals import Goal, goal_of
-from girih.solvers.lns import least_radius, with_images
+from girih.solvers.lns import least_radius, window_round
 from girih.util.arrays import Ints
 
 Redraw = Callable[[Problem, Ints, Ints, Run], Ints | None]
@@ -27,12 +26,13 @@ Redraw = Callable[[Problem, Ints, Ints, Run], Ints | None]
 _RANKS = (Clausal, Connected, Acyclic, Sum, Loops, Route, Primitive)  # the order of meeting them
 _CHEAP = (Clausal, Connected, Sum)  # the others are encoded only once a window has broken them
 _RADIUS, _WIDEST = 3, 12
+_FEW_CENTRES = 4  # cells; a window round fewer is one step wider
 _CAREFUL_TRIES = 6  # failures in a row, after which a window may harm other goals
-_HARD_WINDOW = 4  # one in which the solver leaves its order counts for so many more
+_HARD_WINDOW = 4  # more stalls for a window in which the solver had to leave the shuffled order
 
 
-def mended(problem: Problem, patterns: Ints, redraw: Redraw, run: Run, patience: int) -> Ints:
-    """A level that meets every primitive, unless so many windows in a row bring no new best."""
+def meet_goals(problem: Problem, patterns: Ints, redraw: Redraw, run: Run, patience: int) -> Ints:
+    """A level that meets every primitive; or the last, once `patience` windows gain nothing."""
     search = _Search(problem, patterns, redraw, run)
     stalls, best = 0, [math.inf]
     while (broken := [goal for goal in search.goals if goal.miss]) and stalls < patience:
@@ -49,8 +49,11 @@ def mended(problem: Problem, patterns: Ints, redraw: Redraw, run: Run, patience:
 
 def _rank(part: Primitive) -> int:
     """A route that must not exist comes before the others, which would be in its way."""
-    rank = next(rank for rank, kind in enumerate(_RANKS) if isinstance(part, kind))
-    return 2 * rank + (isinstance(part, Route) and part.reachable)
+    return 2 * _kind_rank(part) + (isinstance(part, Route) and part.reachable)
+
+
+def _kind_rank(part: Primitive) -> int:
+    return next(rank for rank, kind in enumerate(_RANKS) if isinstance(part, kind))
 
 
 class _Search:
@@ -59,7 +62,7 @@ class _Search:
         self.random = np.random.default_rng(run.seed)
         self.patterns, self.goals = patterns, self._judged(patterns)
         self._failures = 0  # in a row
-        self._widths: Counter[Primitive] = Counter()  # twice the steps that its windows have grown
+        self._widths: Counter[Primitive] = Counter()  # each 2 add a step to its windows' radius
 
     def step(self, culprit: Goal) -> None:
         """A goal's windows widen while they fail, and narrow again when they help."""
@@ -70,13 +73,13 @@ class _Search:
             self._failures, self._widths[part] = self._failures + 1, self._widths[part] + 1
 
     def _improves(self, culprit: Goal) -> bool:
-        """Try one window, and keep it if it brings a goal nearer and harms none that it may not."""
+        """Try one window. It stays if the culprit comes nearer and no goal that is kept suffers."""
         problem = self._problem
         centres, demand = culprit.move(self.random, self.goals)
         radius = _RADIUS + least_radius(problem) // 2 + self._widths[culprit.part] // 2
-        slots, radius = problem.slots, radius + (len(centres) < 4)
-        window = ball(slots.neighbours, slots.owner[with_images(problem, centres)], radius)
-        if 2 * len(window) > len(slots) or radius > _WIDEST:
+        radius += len(centres) < _FEW_CENTRES
+        window = window_round(problem, centres, radius)
+        if 2 * len(window) > len(problem.slots) or radius > _WIDEST:
             self._widths[culprit.part] //= 2
             return False
         kept = [goal for goal in self.goals if self._is_kept(goal, culprit)]
@@ -85,8 +88,8 @@ class _Search:
         while True:
             self._run.tally("windows", 1)
             turn = self._run.child(int(self.random.integers(2**63)), stats=self._run.stats)
-            part = problem.with_primitives(list(asked.values()))
-            if (drawn := self._redraw(part, self.patterns, window, turn)) is None:
+            eased = problem.with_primitives(list(asked.values()))
+            if (drawn := self._redraw(eased, self.patterns, window, turn)) is None:
                 return False
             after = dict(zip(self.goals, self._judged(drawn), strict=True))
             harmed = [goal for goal in kept if after[goal].miss > goal.miss]
@@ -101,7 +104,7 @@ class _Search:
         """Whether a window must do it no harm. Ever fewer are kept while windows fail."""
         if goal.miss and not isinstance(goal.part, Sum | Reach):
             return False
-        if _rank(goal.part) // 2 >= _rank(culprit.part) // 2:
+        if _kind_rank(goal.part) >= _kind_rank(culprit.part):
             return self._failures < _CAREFUL_TRIES
         return self._failures < 2 * _CAREFUL_TRIES or not isinstance(goal.part, Sum)
 

@@ -11,7 +11,7 @@ from girih.solvers import backend_named
 from girih.solvers.backend import Run
 from girih.solvers.exact import portfolio
 from girih.solvers.exact.searcher import Wanted
-from girih.solvers.exact.value_order import ranked
+from girih.solvers.exact.value_order import shuffle
 
 pytestmark = pytest.mark.parametrize("backend", ["cpsat", "asp"])
 
@@ -90,7 +90,7 @@ def test_only_a_local_search_overlooks_a_fault_elsewhere(backend):
     problem, run = girih.load(TILES, size=(6, 1), constraints=[MaxRun("A", 1)]), Run(1)
     domains = np.eye(4, dtype=bool)[[0, 0, 1, 0, 0, 1]]
     domains[4, 1] = True
-    whole = ranked(problem, domains, np.random.default_rng(1), run)
+    whole = shuffle(problem, domains, np.random.default_rng(1), run)
     search = backend_named(backend).search
     assert not list(search(problem, whole, run, Wanted()))
     (picks,) = search(problem, replace(whole, local=True), run, Wanted())

@@ -18,7 +18,7 @@ from girih.solvers.backend import Run
 from girih.solvers.exact.asp.search import Program, improve, search
 from girih.solvers.exact.base import FormulaBackend
 from girih.solvers.exact.searcher import Picks, Wanted
-from girih.solvers.exact.value_order import ranked
+from girih.solvers.exact.value_order import shuffle
 from girih.solvers.options import ExactOptions
 from girih.util.arrays import Bools, Ints
 
@@ -44,7 +44,7 @@ class Asp(FormulaBackend):
 
         They need not pass a check that has no encoding.
         """
-        candidates = ranked(problem, domains, np.random.default_rng(run.seed), run)
+        candidates = shuffle(problem, domains, np.random.default_rng(run.seed), run)
         builder = self.build(problem, candidates, run, optimize=False)
         literals = builder.changed(changes)
         builder.formula.costs = Costs(*np.unique(literals[literals > TRUE], return_counts=True))

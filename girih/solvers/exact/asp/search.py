@@ -15,7 +15,7 @@ from girih.encodings.asp import program
 from girih.encodings.asp.aspif import ground_core
 from girih.encodings.formula import TRUE, Formula
 from girih.models.constraints.asp_rules import grounded
-from girih.solvers.exact.searcher import GaveUp, Wanted, patience
+from girih.solvers.exact.searcher import GaveUp, Wanted, conflicts_in_order
 from girih.solvers.worker import Offer
 from girih.util.arrays import Ints
 
@@ -55,7 +55,7 @@ def search(offer: Offer, task: Program, seed: int, wanted: Wanted, paced: bool) 
             spent += turn
         return False
 
-    ended = ends_within(patience(task.formula, wanted.conflicts))
+    ended = ends_within(conflicts_in_order(task.formula, wanted.conflicts))
     if ended is False and offer({"conflicts": spent, "unordered_searches": 1}):
         configuration.solver.heuristic = "Vsids"
         if (ended := ends_within(wanted.conflicts or math.inf)) is False:

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from ortools.sat.python import cp_model_helper as sat
 
-from girih.encodings.candidates import Ragged
 from girih.encodings.cpsat import Model
 from girih.encodings.formula import Formula
-from girih.solvers.exact.searcher import GaveUp, patience
+from girih.encodings.ragged import Ragged
+from girih.solvers.exact.searcher import GaveUp, conflicts_in_order
 from girih.solvers.worker import Offer
 from girih.util.arrays import Ints
 
@@ -31,7 +31,8 @@ _UNORDERED = "preferred_variable_order: IN_REVERSE_ORDER"
 def search(offer: Offer, formula: Formula, seed: int, many: bool, conflicts: int | None) -> None:
     model = Model(formula)
     settings = f"{_LEAN} random_seed: {seed % 2**31} "
-    in_order = f"{settings} {_IN_ORDER} max_number_of_conflicts: {patience(formula, conflicts)}"
+    most = conflicts_in_order(formula, conflicts)
+    in_order = f"{settings} {_IN_ORDER} max_number_of_conflicts: {most}"
     response = _solve(model, in_order)
     if response.status == sat.CpSolverStatus.UNKNOWN:
         offer({"conflicts": response.num_conflicts, "unordered_searches": 1})
@@ -63,14 +64,17 @@ def improve(offer: Offer, formula: Formula, seed: int) -> None:
     """Offer ever cheaper solutions. The last is proved to be the cheapest."""
     model = Model(formula)
     model.proto.search_strategy.clear()
-    response = _solve(model, f"{_BOUNDING} random_seed: {seed % 2**31}", _Teller(offer, formula))
+    settings = f"{_BOUNDING} random_seed: {seed % 2**31}"
+    response = _solve(model, settings, _Improvements(offer, formula))
     if response.status != sat.CpSolverStatus.OPTIMAL:
         raise RuntimeError(f"CP-SAT stopped with the status {response.status}")
     offer({"conflicts": response.num_conflicts, "decisions": response.num_branches})
     offer(_picks(formula.choices, response))
 
 
-class _Teller(sat.SolutionCallback):
+class _Improvements(sat.SolutionCallback):
+    """Offers each solution that is better than the last."""
+
     def __init__(self, offer: Offer, formula: Formula) -> None:
         super().__init__()
         self._offer, self._choices = offer, formula.choices
@@ -80,7 +84,10 @@ class _Teller(sat.SolutionCallback):
 
 
 class _Lister(sat.SolutionCallback):
-    """CP-SAT lists a level once for each value of the depths, so a repeat starts it afresh."""
+    """CP-SAT lists a level once for each value of the variables that encode routes.
+
+    So at the first repeat it starts again, with a clause against each level that it has listed.
+    """
 
     def __init__(self, offer: Offer, choices: Ragged, first: Ints) -> None:
         super().__init__()
