@@ -15,8 +15,9 @@ import numpy as np
 import pytest
 from numba.core.codegen import JITCodeLibrary
 
+from girih.solvers.backend import Run
 from girih.solvers.jit import cache
-from girih.solvers.jit.decorators import kernel, routine
+from girih.solvers.jit.decorators import compiled, kernel, routine
 from girih.solvers.jit.records import records
 from girih.solvers.jit.structs import Struct
 
@@ -43,8 +44,8 @@ from girih.solvers.jit.cache import KernelCache
 for module in pkgutil.walk_packages(girih.__path__, "girih."):
     if module.name.startswith(("girih.solvers.wfc", "girih.solvers.mcmc", "girih.worlds")):
         for value in vars(importlib.import_module(module.name)).values():
-            if isinstance(getattr(value, "_cache", None), KernelCache):
-                print(value._cache._path((), value.targetctx))
+            if isinstance(getattr(value, "cache", None), KernelCache):
+                print(value.cache.path(()))
 """
 Pair = namedtuple("Pair", "first second")
 
@@ -59,7 +60,8 @@ def call(source=SOURCE, argument=1):
     """What a new process would get, and whether it would compile."""
     scope = {"__name__": "girih"}
     exec(source, scope)
-    return scope["tiny"](argument), bool(scope["tiny"].stats.cache_misses)
+    run = Run(0)
+    return compiled(scope["tiny"], run)(argument), "compile_seconds" in run.stats
 
 
 def test_only_a_change_in_what_a_kernel_uses_compiles_it_again():
@@ -197,7 +199,7 @@ def weigh(outer):
 
 
 @kernel
-def weigh_twice(outer: Outer, other: Outer):
+def weigh_twice(outer: Outer, other: Outer) -> float:
     return weigh(outer) + 1000 * weigh(other)
 
 

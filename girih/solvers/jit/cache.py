@@ -21,28 +21,27 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
 from girih.errors import InputError
-from girih.solvers.jit import linking, structs
+from girih.solvers.jit import calls, linking, structs
 from girih.util.files import write_files
 
 _UNUSED_SECONDS = 30 * 24 * 3600
 _OUR_FILES = ("*.kernel", ".girih-*.tmp", "*/*/*.nb[ic]")  # the last are those of girih 0.1
 
 
-class KernelCache(NullCache):  # type: ignore[misc]
-    """What a numba dispatcher asks before it compiles a function, and tells afterwards."""
+class KernelCache:
+    """The files of one kernel: one for each signature that it has been compiled for."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., Any], context: Any) -> None:
+        self._function, self._context = function, context
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load(self, signature: Any) -> Any:
         try:
-            path = self._path(signature, context)
+            path = self.path(signature)
             content = path.read_bytes()
         except OSError:
             return None
@@ -52,13 +51,19 @@ class KernelCache(NullCache):  # type: ignore[misc]
             os.utime(path)
         # Readying numba to compile takes a quarter of a small run. Only its allocator needs that.
         if b"NRT_" in payload:
-            context.refresh()
-        return CompileResult._rebuild(context, *pickle.loads(payload))
+            self._context.refresh()
+        called, parts = pickle.loads(payload)
+        for call in called:
+            call.variable()
+        result = CompileResult._rebuild(self._context, *parts)
+        result.library.calls = called
+        return result
 
-    def save_overload(self, signature: Any, result: Any) -> None:
+    def save(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # it holds addresses in this process
             return
-        path, payload = self._path(signature, result.target_context), dumps(result._reduce())
+        path = self.path(signature)
+        payload = dumps((result.library.calls, result._reduce()))
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             _remove_unused(path.parent)
@@ -66,9 +71,9 @@ class KernelCache(NullCache):  # type: ignore[misc]
         except (OSError, InputError):
             _warn_once(path.parent)
 
-    def _path(self, signature: Any, context: Any) -> Path:
+    def path(self, signature: Any) -> Path:
         versions = numba.__version__, llvmlite.__version__, np.__version__, sys.version
-        target = context.codegen().magic_tuple(), numba.config.BOUNDSCHECK, numba.config.OPT
+        target = self._context.codegen().magic_tuple(), numba.config.BOUNDSCHECK, numba.config.OPT
         inputs = versions, target, _compiler(), tuple(signature), self._function
         parts = _fingerprint(inputs, (), set())
         key = hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]
@@ -83,8 +88,13 @@ def folder() -> Path:
 @cache
 def _compiler() -> tuple[CodeType, ...]:
     """Our part of it."""
-    modules: Any = linking, structs
+    modules: Any = calls, linking, structs
     return tuple(module.__spec__.loader.get_code(module.__name__) for module in modules)
+
+
+def lock_path(name: str) -> Path:
+    """Of the file that is locked while a second process compiles a kernel."""
+    return folder() / f"{name}.lock"
 
 
 def _fingerprint(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[str]:

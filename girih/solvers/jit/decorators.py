@@ -5,16 +5,18 @@ This folder uses hooks that numba does not document, so `pyproject.toml` caps it
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
-import numba
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
 from girih.solvers.backend import Run
-from girih.solvers.jit.cache import KernelCache
-from girih.solvers.jit.linking import CalleeCompiler, KernelCompiler, RoutineCompiler
+from girih.solvers.jit.cache import KernelCache, lock_path
+from girih.solvers.jit.calls import callee_type, plain
+from girih.solvers.jit.linking import InlineCompiler, KernelCompiler, RoutineCompiler
 from girih.solvers.jit.structs import pass_by_address
 from girih.util import signals
 
@@ -26,8 +28,8 @@ _OPTIONS = {"nopython": True, "error_model": "numpy", "_nrt": False, "no_cfunc_w
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and keep it on disk."""
-    return cast(Function, Kernel(function))
+    """Compile a function that Python calls, and keep it on disk. Other kernels may call it too."""
+    return cast(Function, _Kernel(function))
 
 
 def routine(function: Function) -> Function:
@@ -37,46 +39,7 @@ def routine(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a function into each place that calls it, where constant arguments can shape it."""
-    return cast(Function, _Callee(function, CalleeCompiler, forceinline=True))
-
-
-class Kernel(CPUDispatcher):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
-        options = _OPTIONS | {"nogil": True}
-        super().__init__(function, {}, options, pipeline_class=KernelCompiler)
-        self._cache = KernelCache(function)
-        self._as_callee = _Callee(function, CalleeCompiler)
-        pass_by_address(function)
-
-    @property
-    def _numba_type_(self) -> Any:
-        """Another kernel that calls this one gets its own copy, so the cache holds machine code."""
-        return self._as_callee._numba_type_
-
-    def compile(self, signature: Any) -> Any:
-        # Python drops a KeyboardInterrupt that is raised in LLVM's callbacks and finalisers.
-        with (
-            signals.deferred() as deliver,
-            event.install_listener("numba:run_pass", _BetweenPasses(deliver)),
-        ):
-            return super().compile(signature)
-
-
-class _Callee(CPUDispatcher):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any], compiler: type, **options: Any) -> None:
-        options |= _OPTIONS | {"no_cpython_wrapper": True}
-        super().__init__(function, {}, options, pipeline_class=compiler)
-
-    def get_call_template(self, kinds: Any, named: Any) -> Any:
-        """numba would compile it anew for each width of integer and each constant that it is given.
-
-        LLVM makes use of both anyway, so it is compiled for one: that halves the time.
-        """
-        return super().get_call_template(tuple(map(_plain, kinds)), named)
-
-
-def _plain(kind: Any) -> Any:
-    return numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
+    return cast(Function, _Callee(function, InlineCompiler, forceinline=True))
 
 
 def compiled(function: Function, run: Run) -> Function:
@@ -92,10 +55,79 @@ def compiled(function: Function, run: Run) -> Function:
     return cast(Function, call)
 
 
+@contextmanager
+def expecting(later: Any, rehearse: Callable[[Run], object]) -> Iterator[None]:
+    """If the block has to compile a kernel, have a second process compile a later one meanwhile.
+
+    That needs the types of its arguments. So `rehearse` is run, up to its first call of `later`.
+    """
+    _caller.expected = None if later.overloads else (later, rehearse)
+    try:
+        yield
+    finally:
+        _caller.expected = None
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    _numba_type_ = None
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function, {}, _OPTIONS | {"nogil": True}, pipeline_class=KernelCompiler)
+        self.cache = KernelCache(function, self.targetctx)
+        self._numba_type_ = callee_type(self)
+        pass_by_address(function)
+
+    def __reduce__(self) -> str:
+        return str(self.__name__)
+
+    def compile(self, signature: Any) -> Any:
+        """numba calls this when the arguments are of new types."""
+        if _caller.rehearsed is self:
+            raise _Reached(signature)
+        # Python drops a KeyboardInterrupt that is raised in LLVM's callbacks and finalisers.
+        with (
+            global_compiler_lock,
+            signals.deferred() as deliver,
+            event.install_listener("numba:run_pass", _BetweenPasses(deliver)),
+        ):
+            if signature not in self.overloads:
+                if (code := self.cache.load(signature)) is None:
+                    with _compiling():
+                        _start_expected()
+                        if lock_path(self.__name__).exists():
+                            from girih.solvers.jit import ahead
+
+                            ahead.wait(self, deliver)
+                        code = self.make(signature)
+                for call in code.library.calls:
+                    call.connect()
+                self.add_overload(code)
+            return self.overloads[signature].entry_point
+
+    def make(self, signature: Any) -> Any:
+        """Compile it into the cache, unless another process has."""
+        if (code := self.cache.load(signature)) is None:
+            self.cache.save(signature, code := self._compiler.compile(signature, None))
+        return code
+
+
+class _Callee(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], compiler: type, **options: Any) -> None:
+        options |= _OPTIONS | {"no_cpython_wrapper": True}
+        super().__init__(function, {}, options, pipeline_class=compiler)
+
+    def get_call_template(self, kinds: Any, named: Any) -> Any:
+        return super().get_call_template(plain(kinds), named)
+
+
 class _Caller(threading.local):
     run: Run | None = None
-    depth = 0  # compiling one function compiles those that it calls
-    since = 0.0
+    expected: tuple[Any, Callable[[Run], object]] | None = None
+    rehearsed: Any = None
+
+
+class _Reached(BaseException):
+    """Ends a rehearsal, with the signature."""
 
 
 class _BetweenPasses(event.Listener):  # type: ignore[misc]
@@ -108,20 +140,37 @@ class _BetweenPasses(event.Listener):  # type: ignore[misc]
     on_end = on_start
 
 
-class _Compiling(event.Listener):  # type: ignore[misc]
-    def on_start(self, _: object) -> None:
-        _caller.depth += 1
-        if _caller.run is not None and _caller.depth == 1:
-            _caller.since = time.monotonic()
-            _caller.run.report("compiling")
+@contextmanager
+def _compiling() -> Iterator[None]:
+    run, since = _caller.run, time.monotonic()
+    try:
+        if run is not None:
+            run.report("compiling")
+        yield
+    finally:
+        _caller.run = run  # a rehearsal has had its own
+        if run is not None:
+            run.clock.origin += (seconds := time.monotonic() - since)
+            run.tally("compile_seconds", seconds)
 
-    def on_end(self, _: object) -> None:
-        _caller.depth -= 1
-        if _caller.run is not None and _caller.depth == 0:
-            seconds = time.monotonic() - _caller.since
-            _caller.run.clock.origin += seconds
-            _caller.run.tally("compile_seconds", seconds)
+
+def _start_expected() -> None:
+    if _caller.expected is not None:
+        from girih.solvers.jit import ahead
+
+        (later, rehearse), _caller.expected = _caller.expected, None
+        ahead.start(later, lambda: _signature(later, rehearse))
+
+
+def _signature(later: Any, rehearse: Callable[[Run], object]) -> Any:
+    _caller.rehearsed = later
+    try:
+        with suppress(Exception):  # if it matters, the real run will meet it too
+            rehearse(Run(0))
+    except _Reached as reached:
+        return reached.args[0]
+    finally:
+        _caller.rehearsed = None
 
 
 _caller = _Caller()
-event.register("numba:compile", _Compiling())

@@ -16,15 +16,17 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
     def __init__(self, codegen: Any, name: str) -> None:
         super().__init__(codegen, name)
         self.callees: dict[Any, None] = {}  # and theirs, in a fixed order
+        self.calls: list[Any] = []  # of kernels; see `calls`
 
     def add_linking_library(self, library: Any) -> None:
         self.callees |= {library: None} | getattr(library, "callees", {})
+        self.calls += [call for call in getattr(library, "calls", ()) if call not in self.calls]
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
 
-class _Callee(_Library):
+class _Inline(_Library):
     """It never becomes machine code by itself."""
 
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
@@ -37,7 +39,7 @@ class _Callee(_Library):
         return 0
 
 
-class _Routine(_Callee):
+class _Routine(_Inline):
     def finalize(self) -> None:
         # Their loops are short or full of branches: unrolling them takes time and gains nothing.
         for function in _defined(self._final_module):
@@ -50,8 +52,8 @@ class _Kernel(_Library):
         module = self._final_module
         exported = {function.name for function in _defined(module)}
         # Of numba's own libraries, only what has been called by then is linked.
-        for callee in sorted(self.callees, key=lambda callee: not isinstance(callee, _Callee)):
-            ours = isinstance(callee, _Callee)
+        for callee in sorted(self.callees, key=lambda callee: not isinstance(callee, _Inline)):
+            ours = isinstance(callee, _Inline)
             module.link_in(callee._final_module if ours else callee._get_module_for_linking(), True)
         for function in _defined(module):
             if function.name not in exported and function.linkage == llvm.Linkage.external:
@@ -83,4 +85,4 @@ def _compiler(library: type[_Library]) -> type:
     return IntoLibrary
 
 
-KernelCompiler, RoutineCompiler, CalleeCompiler = map(_compiler, (_Kernel, _Routine, _Callee))
+KernelCompiler, RoutineCompiler, InlineCompiler = map(_compiler, (_Kernel, _Routine, _Inline))

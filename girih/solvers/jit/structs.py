@@ -21,6 +21,7 @@ from numba.extending import (
     typeof_impl,
     unbox,
 )
+from numba.np.numpy_support import as_dtype
 
 _WORD = ir.IntType(64)
 # The words of numba's arrays, and the fields of its values for them. The strides follow the shape.
@@ -93,7 +94,7 @@ def _read_field(context: Any, builder: Any, struct: Struct, address: Any, index:
     if not isinstance(kind, types.Array):
         return load(0, layout)
     # Word by word, since LLVM forgets that a load is invariant when it splits one.
-    stride = _WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    stride = _WORD(as_dtype(kind.dtype).itemsize)
     array = layout([None, None, None, stride, None, None, [stride] * kind.ndim])
     array = builder.insert_value(array, load(_DATA, layout.elements[_DATA]), _DATA)
     for axis in range(kind.ndim):

@@ -1,6 +1,7 @@
 """The map model's levels: annealed, by cluster moves, toward the examples' statistics."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from girih.models.matching import patterns_in
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import unpack
+from girih.solvers.jit.decorators import expecting
 from girih.solvers.lns import holds
 from girih.solvers.maps.annealing import Annealing, MapModel
+from girih.solvers.maps.kernels.loop import anneal
 from girih.solvers.maps.mirrors import symmetric, with_seams
 from girih.solvers.maps.side_view import joined, without_play
 from girih.solvers.wfc.engine import start_domains
@@ -31,8 +34,9 @@ def solve_map(problem: Problem, run: Run, afresh: Callable[[], Ints | None]) -> 
     Annealing knows pairs, pins, counts and routes. Whatever it leaves broken is repaired.
     The routes of a side view come only after it; see `side_view`.
     """
-    if problem.requirements and start_domains(problem.derived(Prepared), run) is None:
-        return None
+    with expecting(anneal, partial(Annealing, problem)):
+        if problem.requirements and start_domains(problem.derived(Prepared), run) is None:
+            return None
     run.note("annealing")
     others = [part for part in problem.global_primitives if not has_moves(part)]
     checks = [part for part in others if isinstance(part, Predicate)]

@@ -1,6 +1,7 @@
 """The native backend: Wave Function Collapse, with local restarts and complete backtracking."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,12 @@ from girih.models.locality import is_large_and_even
 from girih.models.problem import Problem
 from girih.solvers.backend import Backend, Refill, Run
 from girih.solvers.jit.bits import pack, unpack
+from girih.solvers.jit.decorators import expecting
 from girih.solvers.options import WfcOptions
-from girih.solvers.wfc.engine import COUNTED, start_domains
+from girih.solvers.wfc.engine import COUNTED, Search, start_domains
+from girih.solvers.wfc.kernels.search import RESTART
+from girih.solvers.wfc.lns import Lns
+from girih.solvers.wfc.lns.loop import improve
 from girih.solvers.wfc.portfolio import Portfolio
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.refill import SEARCH_WORK, Answer, Pins, Refills
@@ -95,8 +100,16 @@ def new_portfolio(problem: Problem, run: Run, **options: Any) -> Portfolio | Non
     """None if propagation alone proves that there is no level."""
     prepared = problem.derived(Prepared)
     run.stats.update(dict.fromkeys(COUNTED, 0))
+    if prepared.needs_lns and prepared.start is None:
+        with expecting(improve, partial(_rehearse_lns, prepared)):
+            start_domains(prepared, run)
     start = start_domains(prepared, run)
     return None if start is None else Portfolio(prepared, run, start, WfcOptions(**options))
+
+
+def _rehearse_lns(prepared: Prepared, run: Run) -> None:
+    start = prepared.first_domains()
+    Lns(Search(prepared, run, start, RESTART, keeping=np.zeros(len(start), int)), start).advance()
 
 
 def prune(problem: Problem, run: Run) -> Bools | None:
