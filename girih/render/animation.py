@@ -56,7 +56,7 @@ class Animation:
         self._frames.append(enlarged(frame, self._scale))
 
     def finish(self, level: Level) -> bytes:
-        self._add_level(replace(self._blank, tiles=level.tiles))
+        self._add_level(level)
         first, *rest = self._frames
         durations = [FRAME_MILLISECONDS] * len(rest) + [LAST_FRAME_MILLISECONDS]
         file = io.BytesIO()

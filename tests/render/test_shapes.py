@@ -110,3 +110,12 @@ def test_an_animation_ends_on_the_picture_of_the_level(grid):
         picture = np.asarray(draw(level, 4))
         shown = picture[..., 3] > 0
         assert (np.asarray(gif.convert("RGBA"))[shown] == picture[shown]).all()
+
+
+def test_the_last_frame_of_an_animation_has_the_objects():
+    problem = girih.load(TILES | {"objects": {"gem": {"count": 1, "color": "#00ff00"}}}, size=3)
+    animation = Animation(problem)
+    result = girih.solve(problem, seed=1, on_frame=animation.add)
+    with Image.open(io.BytesIO(animation.finish(result.level))) as gif:
+        gif.seek(gif.n_frames - 1)
+        assert gif.convert("RGB").getpixel(tuple(result.objects[0].position)) == (0, 255, 0)
