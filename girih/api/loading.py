@@ -102,8 +102,6 @@ def load(
     for flag in misspelt:
         raise unknown("option", flag, given)
     flags = {flag: level_of(value) for flag, value in given.items()}
-    if isinstance(size, int):
-        flags["size"] = (size, size)
     problem = load_problem(level_of(source), flags)
     if problem.rules.pair_counts is not None:
         from girih.analysis.fitting import fitted

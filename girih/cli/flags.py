@@ -190,7 +190,7 @@ def _parse(name: str, text: Any) -> Any:
     if example := _SIDES.get(name):
         if (sides := sides_in(text)) is None:
             raise InputError(f'--{name.replace("_", "-")} must be such as {example}, not "{text}"')
-        return [sides, sides] if name == "size" and isinstance(sides, int) else sides
+        return sides
     if name == "redo":
         if not re.fullmatch(r"-?[0-9]{1,9}(\s*,\s*-?[0-9]{1,9})+", text):
             raise InputError(f'--redo must be such as 8,4,16,16, not "{text}"')

@@ -15,21 +15,18 @@ from girih.formats.levels.drawings import Drawing
 from girih.formats.levels.registry import FORMATS, has_tile_layers, read_level, read_mask
 from girih.formats.stacks import origins
 from girih.formats.tiled.documents import kind_of
-from girih.formats.tiled.tiles import Origin
-from girih.models.constraints.kinds import Ban, Connected, Mirror, Pin, WholePiece
+from girih.models.constraints.kinds import Connected, Mirror, WholePiece
 from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.models.rules.rules import Rules
-from girih.models.tiles.palette import Palette
 from girih.models.tiles.poses import MIRRORS
 from girih.models.topology.grid import Grid, size_text
-from girih.models.topology.regions import Region
 from girih.problem_file.constraint_tables import build_constraint
+from girih.problem_file.drawn_levels import drawn_on, task_of
 from girih.problem_file.examples import is_rows
 from girih.problem_file.field_tables import with_potentials
 from girih.problem_file.grid_kinds import read_graph, sized
-from girih.problem_file.object_tables import read_objects, to_complete, with_names_apart
-from girih.problem_file.region_tables import with_region_read
+from girih.problem_file.object_tables import read_objects, with_names_apart
 from girih.problem_file.rule_tables import EDITOR_OF_TILESET, build_rules
 from girih.problem_file.schema import (
     PATH_KEYS,
@@ -41,7 +38,6 @@ from girih.problem_file.schema import (
     TilesetTable,
     convert,
 )
-from girih.util.arrays import Bools
 from girih.util.files import by_ending, located, naming, read_tables
 
 _SCHEMAS = {
@@ -68,7 +64,9 @@ def load_problem(source: Any, flags: Mapping[str, Any]) -> Problem:
     source = located(source)
     path = source if isinstance(source, Path) else None
     with naming(path):
-        tables = _overridden(convert(tables_of(source, flags), ProblemTables), flags)
+        convert(given := tables_of(source, flags), ProblemTables)  # before flags go into them
+        located_flags = flags | {flag: located(flags[flag]) for flag in flags.keys() & PATH_KEYS}
+        tables = convert(with_flags(given, located_flags), ProblemTables)
         return _build(tables, flags, Path(flags.get("folder", "")) if path is None else path.parent)
 
 
@@ -93,19 +91,24 @@ def tables_of(source: Any, flags: Mapping[str, Any]) -> Mapping[str, Any]:
     return tables
 
 
-def _overridden(tables: ProblemTables, flags: Mapping[str, Any]) -> ProblemTables:
+def with_flags(tables: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of the tables in which each flag has set the key of its name, if there is one."""
+    tables = dict(tables)
     for flag, value in flags.items():
-        if (name := TABLE_OF_FLAG.get(flag)) is None:
+        name = TABLE_OF_FLAG.get(flag)
+        if name is None or (flag == "free" and "complete" in flags):
             continue
-        table = getattr(tables, name)
-        if flag == "free" and (table is None or "complete" in flags):
-            continue  # it is about the level to complete
-        if table is None and name != "adjacency" and flag != "negative":
+        if tables.get(name) is None and flag == "free":
+            raise InputError(
+                "free marks the undrawn cells of a level to complete, and there is none"
+            )
+        if tables.get(name) is None and name in ("sample", "tileset") and flag != "negative":
             raise InputError(f"{flag} applies only to a {name}, and there is none")
-        table = (table or {}) | {flag: located(value) if flag in PATH_KEYS else value}
-        if flag == "model" and str(value) in ("adjacent", "field", "map"):
-            table["n"] = flags.get("n")
-        tables = msgspec.structs.replace(tables, **{name: table})
+        if flag == "size" and isinstance(value, int | np.integer):
+            value = [value, value]
+        tables[name] = {**(tables.get(name) or {}), flag: value}
+        if flag == "model" and str(value) != "overlapping" and "n" not in flags:
+            tables[name].pop("n", None)
     return tables
 
 
@@ -115,56 +118,40 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
         mask = None if table.mask is None else read_mask(located(table.mask, folder))
         graph = None if table.graph is None else read_graph(located(table.graph, folder))
     size = table.size if table.size is not None or mask is None else mask.shape[::-1]
-    task = _task(flags, tables)
+    task = task_of(flags)
     source = located(flags.get("complete", flags.get("repair", flags.get("size_of"))))
     entries = [(entry, folder) for entry in _enabled(tables.constraint)]
     entries += [(entry, Path()) for entry in _enabled(_flag_constraints(flags))]
     shape = msgspec.structs.replace(table, size=size, graph=graph)
     rules, like = build_rules(tables, folder, shape, source, _mirror_axes(entries))
-    if graph is not None:
-        size = size or like.size
 
     drawing = None
     if task is not None:
-        drawing = Drawing.read(
-            source, task, rules.palette, flags.get("free"), size if "size" in flags else None
-        )
+        asked = size if "size" in flags else None
+        drawing = Drawing.read(source, task, rules.palette, flags.get("free"), asked)
         rules = replace(rules, palette=drawing.palette)
-        like = _grid_for(drawing.level, like, source)
-        if "size" in flags and tuple(size or ()) != drawing.level.size:
-            found, wanted = size_text(drawing.level.size), size_text(size or ())
-            raise InputError(f"the level is {found}, so the size cannot be {wanted}")
-        size = drawing.level.size
+        size, like = drawing.level.size, _grid_for(drawing.level, like, source)
+        if asked is not None and tuple(asked) != size:
+            raise InputError(
+                f"the level is {size_text(size)}, so the size cannot be {size_text(asked)}"
+            )
     elif "size_of" in flags:
         level = read_level(source, rules.palette)
         size, like = level.size, _grid_for(level, like, source)
-    if size is None:
+    elif graph is not None:
+        size = size or like.size
+    elif size is None:
         size = _default_size(rules, learnt=bool({"path", "rows"} & set(tables.sample or ())))
     from_file = source is not None or (table.size is None and mask is not None)
     if like.kind == "cube" and (from_file or _is_one_layer(rules)):  # files keep one layer as flat
         size = [*size, 1][:3]
     grid = sized(like, size, table.wrap, mask)
 
-    settings = _settings(tables.solve, folder)
-    rules = with_names_apart(rules)
+    rules, settings = with_names_apart(rules), _settings(tables.solve, folder)
     objects = read_objects(tables, rules, folder)
     if drawing is not None:
-        erased = _erased(drawing.level, flags.get("redo"), grid)
-        level, alone = drawing.split(erased, flags.get("free"))
-        if alone.any():
-            grid = replace(grid, mask=(grid.numbers >= 0) & ~alone.reshape(grid.shape))
-        if task == "repair":
-            settings["repair"] = level
-        else:
-            objects, staying = to_complete(
-                objects, rules.palette, grid, drawing.level, level, erased, flags.get("free")
-            )
-            entries += [(pin, Path()) for pin in staying]
-            # In a level to redo, nothing marks free cells unasked
-            name = str(source) if isinstance(source, Path) else None
-            free = flags.get("free", "" if task == "redo" else None)
-            entries.append((Pin(level=level, free=free, name=name), Path()))
-        entries += [(ban, Path()) for ban in _only_where_drawn(level, rules.palette, grid)]
+        grid, objects, pins, more = drawn_on(grid, objects, drawing, flags)
+        entries, settings = entries + [(pin, Path()) for pin in pins], settings | more
     constraints = []
     for number, (entry, base) in enumerate(entries, 1):
         with naming(f"constraint {number}"):
@@ -177,37 +164,6 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
     problem = with_potentials(problem, tables, folder)
     _ = problem.requirements  # checks the constraints while the file can still be named
     return problem
-
-
-def _task(flags: Mapping[str, Any], tables: ProblemTables) -> str | None:
-    """What is to be done with a level, if one is given to edit."""
-    if flags.keys() >= {"complete", "repair"}:
-        raise InputError("give a level to complete or a level to repair, not both")
-    if "redo" in flags and "complete" not in flags:
-        raise InputError("redo names a part of a level to complete, and there is none")
-    if "free" in flags and "complete" not in flags and tables.sample is None:
-        raise InputError("free marks the undrawn cells of a level to complete, and there is none")
-    return next((task for task in ("redo", "complete", "repair") if task in flags), None)
-
-
-def _erased(level: Level, region: Any, grid: Grid) -> Bools:
-    """The cells to redo: a rectangle, or those of a region's keys."""
-    erased = np.zeros(level.tiles.shape, bool)
-    if region is not None:
-        with naming("redo"):
-            keys = region if isinstance(region, Mapping) else {"rect": region}
-            erased.flat[convert(with_region_read(keys, Path()), Region).cells(grid)] = True
-    return erased
-
-
-def _only_where_drawn(level: Level, palette: Palette, grid: Grid) -> list[Ban]:
-    """Tiles that were flipped by hand must not spread."""
-    names = [
-        tile.name for tile in palette if isinstance(tile.origin, Origin) and tile.origin.only_drawn
-    ]
-    if not names or not (elsewhere := ~np.isin(level.names, names) & (grid.numbers >= 0)).any():
-        return []
-    return [Ban([*names], mask=elsewhere, name="the tileset's transformations")]
 
 
 def _mirror_axes(entries: list[tuple[Any, Path]]) -> set[str]:

@@ -1,29 +1,21 @@
 """Kinds of object, from the examples and from the tables `[objects.NAME]`."""
 
-from collections import Counter
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from girih.errors import InputError, unknown
 from girih.formats.images import pixels_of
 from girih.formats.objects import named_apart
-from girih.models.constraints.kinds.objects import DrawnObjects
-from girih.models.contents import Contents
-from girih.models.level import Level
-from girih.models.objects import Object, ObjectKind, Objects, stray_text
-from girih.models.rules.learned_objects import learn_kinds, standing_as_in
+from girih.models.objects import Object, ObjectKind, Objects
+from girih.models.rules.learned_objects import learn_kinds
 from girih.models.rules.rules import Rules
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.tile import colour_art
-from girih.models.topology.grid import Grid
 from girih.problem_file.schema import ObjectTable, ProblemTables, convert
 from girih.problem_file.tile_tables import cropped
-from girih.util.arrays import Bools
 from girih.util.files import located, naming
 
 
@@ -55,46 +47,6 @@ def read_objects(tables: ProblemTables, rules: Rules, folder: Path) -> Objects:
         for number, kind in enumerate(kinds.values())
     )
     return Objects(tuple(marked))
-
-
-def to_complete(
-    objects: Objects,
-    palette: Palette,
-    grid: Grid,
-    whole: Level,
-    level: Level,
-    erased: Bools,
-    free: Any,
-) -> tuple[Objects, list[DrawnObjects]]:
-    """The objects for a partly drawn level, and the pins of those of its own that stay.
-
-    `level` is what erasing leaves of the `whole`. Objects in an erased part get new cells there.
-    """
-    drawn, contents = level.objects or (), Contents(palette, objects)
-    governed = contents.governed(grid, drawn)
-    for one, host in contents.strays(replace(grid, mask=None), drawn):
-        if host is None or not erased[one.index_in(grid)]:
-            raise InputError(f"{stray_text(one, host)}; move it, or repair the level")
-    kinds = standing_as_in(whole, objects.kinds, palette)
-    if erased.any():
-        moving = tuple(one for cell, one in governed.items() if erased.flat[cell])
-        own = {kind.name: kind for kind in learn_kinds([replace(whole, objects=moving)], palette)}
-        numbers = Counter(one.name for one in governed.values())
-        kinds = tuple(_redone(kind, own.get(kind.name), numbers[kind.name]) for kind in kinds)
-    is_free = [name not in palette or name == str(free) for name in level.tile_names]
-    undrawn = np.array([*is_free, True])[level.tiles].ravel()
-    staying = (one for cell, one in governed.items() if not erased.flat[cell])
-    by_name = groupby(staying, lambda one: one.name)  # `governed` goes kind by kind
-    return Objects(kinds, drawn, undrawn), [DrawnObjects(list(own)) for _, own in by_name]
-
-
-def _redone(kind: ObjectKind, moving: ObjectKind | None, number: int) -> ObjectKind:
-    """A learnt kind keeps its number. Those that move look for places like their own."""
-    if kind.is_declared:
-        return kind
-    if moving is not None:
-        kind = replace(kind, models=moving.models, surroundings=moving.surroundings)
-    return replace(kind, aim=number, density=0)
 
 
 def _amended(kind: ObjectKind, table: ObjectTable, palette: Palette, folder: Path) -> ObjectKind:

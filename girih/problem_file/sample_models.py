@@ -14,9 +14,7 @@ from girih.models.rules.inferred import learn_map
 from girih.models.rules.learned import Sample, learn_adjacent, learn_overlapping, posed_examples
 from girih.models.rules.rules import Example, Rules
 from girih.problem_file.examples import are_pixels
-from girih.problem_file.schema import (
-    SampleTable,
-)
+from girih.problem_file.schema import SampleTable
 
 DEFAULT_N = 3
 # Tile art shows so few of its 3x3 blocks that levels would fill with its commonest tile.

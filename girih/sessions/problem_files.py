@@ -30,8 +30,8 @@ from girih.formats.links import link_from
 from girih.models.constraints.kinds import Pin
 from girih.models.level import Level
 from girih.models.problem import Problem
-from girih.problem_file.comments import Tables, merged, rewritten
-from girih.problem_file.loader import TABLE_OF_FLAG, tables_of
+from girih.problem_file.loader import TABLE_OF_FLAG, tables_of, with_flags
+from girih.problem_file.rewriting import Tables, merged, rewritten
 from girih.problem_file.schema import PATH_KEYS, ProblemTables, convert
 from girih.sessions.strokes import LOCK
 from girih.util import files
@@ -197,7 +197,7 @@ class ProblemFile:
 
     def _take_flags(self) -> None:
         """Write the flags into the tables. Those about a level to edit are kept for `load`."""
-        given, tables, added = dict(self._flags), self.tables, []
+        given, added = dict(self._flags), []
         for flag in given.keys() - {*TABLE_OF_FLAG, "connected", "complete", "repair"}:
             raise unknown("option", flag, [*TABLE_OF_FLAG, "connected", "complete", "repair"])
         self._flags = {
@@ -212,14 +212,12 @@ class ProblemFile:
             added.append({"name": _DRAWING, "kind": "pin", "level": self._link(drawing)} | free)
         if "connected" in given:
             added.append({"kind": "connected", "tiles": given["connected"]})
-        if isinstance(given.get("size"), int):
-            given["size"] = [given["size"]] * 2
-        if given.get("model") in ("adjacent", "field", "map"):
-            tables.get("sample", {}).pop("n", None)
-        for flag, value in given.items():
-            if flag in TABLE_OF_FLAG and value is not None:
-                value = self._link(value) if flag in PATH_KEYS else np.asarray(value).tolist()
-                tables.setdefault(TABLE_OF_FLAG[flag], {})[flag] = value
+        plain = {
+            flag: self._link(value) if flag in PATH_KEYS else np.asarray(value).tolist()
+            for flag, value in given.items()
+            if flag in TABLE_OF_FLAG and value is not None
+        }
+        tables = with_flags(self.tables, plain)
         self.tables = _with_constraints(tables, [*tables.get("constraint", []), *added])
 
     def _link(self, path: AnyPath) -> str:

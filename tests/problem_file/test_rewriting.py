@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from girih.problem_file.comments import merged, rewritten
+from girih.problem_file.rewriting import merged, rewritten
 
 SAMPLES = sorted((Path(__file__).parents[2] / "samples").rglob("*.toml"))
 TEXT = """\
