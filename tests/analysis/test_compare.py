@@ -157,6 +157,14 @@ def test_levels_are_those_that_solve_gives(cases):
             assert np.array_equal(row.levels[seed].tiles, result.tiles)
 
 
+def test_a_level_keeps_its_objects_and_shows_a_proof_to_be_false():
+    problem = girih.load(CHECKERS | {"objects": {"key": {"count": 1}}}, size=(4, 3))
+    (found,) = girih.compare(problem, ["wfc"], [3]).rows
+    assert list(found.levels[3].objects) == girih.solve(problem, "wfc", 3).objects
+    denied = made_up(replace(found.setup, backend=faulty.Faulty()), "unsatisfiable")
+    assert [fault.kind for fault in Comparison([found, denied]).faults] == ["false proof"]
+
+
 def test_keys_keep_out_of_pits_as_they_do_in_solve():
     lock = {"kind": "progression", "from": "S", "to": "E", "locks": [["a", "A"]]}
     moves = {"solid": ["#", "A"], "jumps": [[[1, -1], [2, -1]]]}

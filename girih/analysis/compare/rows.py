@@ -18,6 +18,7 @@ from girih.models.level import Level
 from girih.models.problem import Problem
 from girih.models.topology.grid import size_text
 from girih.models.verifier import violations
+from girih.util.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,16 +65,15 @@ class Row:
     @property
     def levels(self) -> dict[int, Level]:
         """The verified levels, by seed."""
-        grid, palette = self.setup.problem.grid, self.setup.problem.palette
-        solved = (trial for trial in self.trials if trial.tiles is not None)
-        return {trial.seed: Level.on(grid, np.asarray(trial.tiles), palette) for trial in solved}
+        grid, contents = self.setup.problem.grid, self.setup.problem.contents
+        return {seed: contents.level(grid, found) for seed, found in _solved(self.trials).items()}
 
     def figures(self) -> dict[str, Any]:
         return {part.name: getattr(self, part.name) for part in fields(self) if part.repr}
 
     def document(self) -> dict[str, Any]:
         runs = [
-            {key: value for key, value in vars(trial).items() if key != "tiles"}
+            {key: value for key, value in vars(trial).items() if key != "contents"}
             for trial in self.trials
         ]
         return self.figures() | {"runs": runs}
@@ -93,25 +93,25 @@ class Fault:
 
 def verified(problem: Problem, trial: Trial) -> Trial:
     """The trial or, if its level breaks a rule, a failure."""
-    if trial.tiles is None:
+    if trial.contents is None:
         return trial
     try:
-        broken = [violation.message for violation in violations(problem, trial.tiles)]
+        broken = [violation.message for violation in violations(problem, trial.contents)]
     except InputError as error:
         broken = [str(error)]
     if broken:
         return Trial(trial.seed, "failed", message=f"it made a bad level: {broken[0]}")
-    tiles = problem.contents.tiles(trial.tiles)
-    return replace(trial, tiles=tiles.astype(np.min_scalar_type(-len(problem.palette))))
+    smallest = np.min_scalar_type(-len(problem.contents))
+    return replace(trial, contents=trial.contents.astype(smallest))
 
 
 def summed_up(setup: Setup, trials: Sequence[Trial]) -> Row:
     problem, counts = setup.problem, Counter(trial.status for trial in trials)
-    levels = [trial.tiles for trial in trials if trial.tiles is not None]
+    levels = [problem.contents.tiles(found) for found in _solved(trials).values()]
     timed = [trial for trial in trials if trial.seconds]
     seconds = [trial.seconds for trial in timed if trial.seconds]
     builds = [trial.build_seconds or 0 for trial in timed]
-    scores = [log_score(problem, level.astype(np.intp)) for level in levels]
+    scores = [log_score(problem, level) for level in levels]
     worst = worst_likeness(problem, levels)
     return Row(
         problem=setup.name,
@@ -161,9 +161,13 @@ def faults(rows: Sequence[Row]) -> Iterator[Fault]:
 
 def _holds_for(witness: Row, row: Row) -> bool:
     """Whether a level of the first row is one of the second too, which may have other rules."""
-    level = next(iter(witness.levels.values())).tiles.astype(np.intp)
     same = (witness.problem, witness.size) == (row.problem, row.size)
-    return same and not row.setup.problem.objects and not violations(row.setup.problem, level)
+    return same and not violations(row.setup.problem, next(iter(_solved(witness.trials).values())))
+
+
+def _solved(trials: Sequence[Trial]) -> dict[int, Ints]:
+    """The contents of each level, by seed."""
+    return {one.seed: one.contents.astype(np.intp) for one in trials if one.contents is not None}
 
 
 def _fault(kind: str, row: Row, seeds: list[int], what: str) -> Fault:

@@ -58,7 +58,7 @@ class Trial:
 
     seed: int
     status: Outcome
-    tiles: Ints | None = None
+    contents: Ints | None = None  # as in `Result`
     message: str | None = None
     seconds: float | None = None
     build_seconds: float | None = None  # of those, on tables and encoding

@@ -1,6 +1,6 @@
 """What is said of a result that has no level."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -21,9 +21,6 @@ class Entry(Violation):
 
 class Explanation(list[Entry]):
     """Entries under a heading, with advice on what to change and a picture."""
-
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        super().__init__(entries)
 
     @cached_property
     def advice(self) -> list[str]:
