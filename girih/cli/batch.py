@@ -60,7 +60,7 @@ def run_batch(
     if len(outputs) > 1:
         raise InputError("--count takes one -o; for several kinds of file, use --format png,json")
     started, problem = time.monotonic(), source.load()
-    solver = merge_settings(problem, settings).backend
+    solver = merge_settings(problem, settings).backend  # and so refuses `--option jobs=2`
     with ExitStack() as stack:
         messages = stack.enter_context(notices())
         executor, jobs = None, None
@@ -82,9 +82,8 @@ def run_batch(
         except WorkerDied as error:
             raise WorkerDied(f"{error}; run the same command to go on") from None
     # Each level may repeat a notice, with numbers of its own.
-    said = list({re.sub(r"\d+", "", message): message for message in messages}.values())[
-        :_MOST_NOTICES
-    ]
+    by_wording = {re.sub(r"\d+", "", message): message for message in messages}
+    said = list(by_wording.values())[:_MOST_NOTICES]
     for message in said:
         tell(message)
     seconds = time.monotonic() - started

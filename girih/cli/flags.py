@@ -169,7 +169,7 @@ def backend_options(pairs: list[str] | None, /, **options: Any) -> dict[str, Any
     """The settings of a run: `--option` flags over some others. A value is JSON, or else text."""
     for pair in pairs or ():
         key, equals, value = pair.partition("=")
-        if not equals or key in ("problem", "on_progress", "on_frame"):
+        if not equals or key in ("self", "problem", "path", "on_progress", "on_frame"):
             raise InputError(f'--option must be a backend\'s KEY=VALUE, not "{pair}"')
         try:
             options[key] = json.loads(value)

@@ -76,9 +76,9 @@ class Scene:
         return None
 
     @classmethod
-    def blank(cls, path: Path, project: Project, name: str = "Level") -> "Scene":
+    def blank(cls, path: Path, project: Project) -> "Scene":
         heading = Section.new("gd_scene", texts_of(format=4), {}, "")
-        root = Section.new("node", texts_of(name=name, type="Node2D"), {}, "\n")
+        root = Section.new("node", texts_of(name="Level", type="Node2D"), {}, "\n")
         return cls(Document(path, project, [heading, root]))
 
     @property
