@@ -25,9 +25,11 @@ from girih.solvers.lns import holds
 from girih.solvers.objects.projection import with_pins
 from girih.solvers.options import ExactOptions
 from girih.solvers.wfc import prune
+from girih.solvers.wfc.side_view import upright
 from girih.util.arrays import Bools, Ints
 
 _QUICKLY_WRITTEN = 30_000  # literals: in less time than a worker takes to start
+_UPRIGHT_DRAFTS = 3
 _WORK_PER_LITERAL = 100  # in the native search's units, to encode it and load it into a solver
 
 
@@ -50,6 +52,8 @@ class ExactBackend(Searcher, Backend):
             )
         if (domains := self.domains(problem, run)) is None:
             return None
+        if not optimize and (level := self._upright(problem, run)) is not None:
+            return level
         if (patterns := Portfolio(self, problem, domains, run).solve()) is None:
             return None
         level = problem.slots.tiles(patterns)
@@ -58,6 +62,14 @@ class ExactBackend(Searcher, Backend):
     def has_level(self, problem: Problem, run: Run) -> bool:
         domains = self.domains(problem, run)
         return domains is not None and Portfolio(self, problem, domains, run).has_level()
+
+    def _upright(self, problem: Problem, run: Run) -> Ints | None:
+        """A side view with things as high as the examples have them, if one is soon found."""
+        stricter = problem.derived(upright) if run.on_work is None else None  # not in a race
+        if stricter is None or (domains := self.domains(stricter, run)) is None:
+            return None
+        patterns = Portfolio(self, stricter, domains, run).solve_in_parts(_UPRIGHT_DRAFTS)
+        return None if patterns is None else stricter.slots.tiles(patterns)
 
     def _best(self, problem: Problem, domains: Bools, level: Ints, run: Run) -> Ints:
         """The level with the highest score or, at the time limit, the best that was met."""

@@ -52,6 +52,14 @@ class Portfolio:
         self._problem = reweighted(self._problem, self._run, planting=not self._by_parts)
         return self._in_turns() if self._by_parts else self._at_once()
 
+    def solve_in_parts(self, turns: int) -> Ints | None:
+        """The same from a few drafts and their windows alone, so that None proves nothing."""
+        if not self._by_parts:
+            return None
+        self._problem = reweighted(self._problem, self._run, planting=False)
+        drafts = map(self._draft, range(turns))
+        return next((patterns for patterns, is_valid in drafts if is_valid), None)
+
     def has_level(self) -> bool:
         find = partial(self._backend.find, self._problem, self._domains, self._run)
         return (self._in_turns() if self._by_parts else find()) is not None
@@ -62,20 +70,29 @@ class Portfolio:
         parts = problem.global_primitives
         on_networks = sum(not isinstance(part, Sum | Clausal) for part in parts)
         options = self._domains[self._is_open].sum() * (1 + on_networks)  # roughly, what it costs
-        local = problem.with_primitives([part for part in parts if isinstance(part, Clausal)])
         for turn in count():
-            run = self._run.child(seed_of_turn(self._run.seed, turn), stats=stats)
-            patterns = draft(problem, self._domains, partial(self._block, local), run)
-            if patterns is not None:
-                patterns = steer_to_shares(local, patterns, self._counts, self._in_order, run)
-                patterns = meet_goals(problem, patterns, self._window, run, _PATIENCE * (turn + 2))
-                if holds(parts, problem.slots.tiles(patterns)):
-                    return patterns
+            patterns, is_valid = self._draft(turn)
+            if is_valid:
+                return patterns
             solved = stats.get("blocks", 0) + stats.get("windows", 0)
             if options <= _OPTIONS_PER_PART * solved:
                 with suppress(GaveUp):
-                    return self._whole(problem, run, patterns, _CONFLICTS_PER_PART * solved << turn)
+                    conflicts = _CONFLICTS_PER_PART * solved << turn
+                    return self._whole(problem, self._run_of(turn), patterns, conflicts)
         return None
+
+    def _draft(self, turn: int) -> tuple[Ints | None, bool]:
+        """What blocks and windows come to, and whether that meets every primitive."""
+        problem, parts, run = self._problem, self._problem.global_primitives, self._run_of(turn)
+        local = problem.with_primitives([part for part in parts if isinstance(part, Clausal)])
+        if (patterns := draft(problem, self._domains, partial(self._block, local), run)) is None:
+            return None, False
+        patterns = steer_to_shares(local, patterns, self._counts, self._in_order, run)
+        patterns = meet_goals(problem, patterns, self._window, run, _PATIENCE * (turn + 2))
+        return patterns, holds(parts, problem.slots.tiles(patterns))
+
+    def _run_of(self, turn: int) -> Run:
+        return self._run.child(seed_of_turn(self._run.seed, turn), stats=self._run.stats)
 
     def _at_once(self) -> Ints | None:
         """One search of the whole problem. Shares and counts are first tried by windows."""

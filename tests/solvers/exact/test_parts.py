@@ -48,6 +48,12 @@ def test_a_sample_needs_only_small_formulas(backend, name):
     assert result.stats["variables"] < 30_000
 
 
+def test_a_side_view_has_its_ground_at_the_bottom(backend):
+    names = girih.solve(girih.load("samples/ladders/ladders.toml"), backend, 5).level.names
+    assert (names[-1] == "X").all()
+    assert (names[0] == ".").all()
+
+
 def test_a_seed_gives_the_same_level_by_parts(backend):
     problem = girih.load(TILES, size=16, constraints=CASES["tree"])
     levels = [girih.solve(problem, backend, seed).tiles.tobytes() for seed in (1, 1, 2)]
