@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,10 +18,11 @@ from girih.formats.ldtk import reading as ldtk_reading
 from girih.formats.ldtk import writing as ldtk_writing
 from girih.formats.levels import json_level, npy, png, text, vox
 from girih.formats.saved import Notice, Saved
-from girih.formats.stacks import EMPTY
+from girih.formats.stacks import EMPTY, origins
 from girih.formats.tiled import reading as tiled_reading
 from girih.formats.tiled import writing as tiled_writing
 from girih.formats.tiled.documents import MAP_ENDINGS, kind_of
+from girih.formats.tiled.tiles import Origin as TiledOrigin
 from girih.formats.vox_file import read_volume
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
@@ -130,10 +132,19 @@ def require_outputs(paths: Iterable[Path]) -> None:
             raise InputError(f"{path}: this is a batch; give --count, or choose another output")
 
 
+def _format_at(path: Path, palette: Palette) -> Format:
+    """By its ending; but a Tiled map that is named ".json" stays one when it is edited in place."""
+    if has_ending(path, ".json") and origins(palette, TiledOrigin):
+        with suppress(InputError):  # it is not there, or is no JSON
+            if is_tiled_map(path):
+                return FORMATS[".tmj"]
+    return by_ending(WRITTEN, path, "write")
+
+
 def encode(saved: Saved, paths: Iterable[Path]) -> dict[Path, bytes]:
     """The content of each file, for `write_files`."""
     contents: dict[Path, bytes] = {}
-    kinds = {path: by_ending(WRITTEN, path, "write") for path in paths}
+    kinds = {path: _format_at(path, saved.level.palette) for path in paths}
     if kinds and saved.level.objects and not any(kind.holds_objects for kind in kinds.values()):
         endings = " and ".join(sorted({path.suffix.lower() for path in kinds}))
         notice = f"{endings} files cannot hold objects, so they are left out; save as .json too"

@@ -249,3 +249,13 @@ def test_a_tile_of_girihs_that_is_named_empty_is_no_blank(tmp_path):
     tiles = np.where(np.eye(4, k=3), -1, result.tiles)
     write_files(encode(Saved(replace(result.level, tiles=tiles)), [path]))
     assert girih.count(girih.load(rules, complete=path)) == 2
+
+
+def test_a_map_that_is_named_json_stays_a_map_when_it_is_edited_in_place(tmp_path):
+    [rules] = tmp_path.glob("*.tsx")
+    path = saved(rules, tmp_path / "map.tmj", size=4).rename(tmp_path / "map.json")
+    before = json.loads(path.read_text())
+    after = json.loads(saved(rules, path, complete=path, redo=(1, 1, 2, 2)).read_text())
+    assert after["tilesets"] == before["tilesets"] and gids(path).shape == (1, 4, 4)
+    other = saved(rules, tmp_path / "other.json", complete=path)
+    assert "tile_names" in json.loads(other.read_text())
