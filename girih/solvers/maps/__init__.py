@@ -56,7 +56,8 @@ def solve_map(problem: Problem, run: Run, afresh: Callable[[], Ints | None]) -> 
     if level is None or not holds(others, level):
         from girih.solvers.repair import repair_level
 
-        if (repaired := repair_level(problem, draft, run.child(), afresh)) is None:
+        repaired = repair_level(problem, draft, run.child(), afresh, prove=False)
+        if repaired is None:
             return None
         run.check_time()  # a repair that the clock cut short is valid, but not the seed's level
         level = repaired

@@ -66,15 +66,18 @@ class MapModel:
         self.tables, self.goals = build_goals(grid.cells, len(problem.palette), [*hard, *soft])
         for goal, network in zip(self.goals[self.hard :], networks, strict=True):
             goal.low, goal.high = 0, network.most_components(len(grid.existing))
+        # A large level has its networks surveyed only when moves aim at them.
+        self.surveyed = self.hard if grid.cells > parameters.unhurried_cells else len(self.goals)
         self.start = start_level(problem, board, exemplar)
         self.leaves_no_tile = not board.domains.max(axis=1)[board.kinds[grid.existing]].all()
 
-    def work(self, is_retry: bool) -> int:
-        """For one round."""
+    def work(self, is_retry: bool, effort: float) -> int:
+        """For one round. A large level gets only the share `effort` of its cells' work."""
         parameters, cells = self.parameters, len(self.board.free)
         crowded = min(math.sqrt(cells / self.exemplar.area), cells / _SMALL, 2)
         per_cell = parameters.work_per_cell * (parameters.retry_work if is_retry else 1)
-        work = max(per_cell * cells, parameters.least_work * crowded)
+        counted = min(cells, max(effort * cells, parameters.unhurried_cells))
+        work = max(per_cell * counted, parameters.least_work * crowded)
         return int(min(work, parameters.most_work)) // parameters.rounds
 
 
@@ -129,7 +132,6 @@ class Annealing:
         span = parameters.first_span * math.sqrt(min(model.exemplar.area, len(model.board.free)))
         registers.temperature, registers.hardness = parameters.hot, _RIGID if keeping else 1
         registers.most_size = int(parameters.most_size * max(model.exemplar.area, _SMALL))
-        work = model.work(is_retry)
         if keeping:
             self._keep_coverage()
         for number in range(parameters.rounds + parameters.spare_rounds):
@@ -141,6 +143,7 @@ class Annealing:
             registers.span = int(span) if number < parameters.layout_rounds else 0
             registers.is_lax = number < parameters.lax_rounds and not keeping
             registers.at_fault = parameters.at_last_fault if is_spare else parameters.at_fault
+            work = model.work(is_retry, self._effort)
             self._advance(min(work, TURN) if is_spare else work)
             span *= parameters.narrowing
             registers.temperature *= parameters.cooling
@@ -149,12 +152,18 @@ class Annealing:
         self._run.tally("moves_tried", int(registers.stamp))
         self._run.tally("moves_kept", int(registers.accepted))
 
+    @property
+    def _effort(self) -> float:
+        """A large level is soon like most examples, and more work then changes little."""
+        least = self._model.parameters.least_effort
+        return 1 if self.misses_goal else min(max(self.unlikeness, least), 1)
+
     def _keep_coverage(self) -> None:
         """Ask for about as many footholds in reach as the level has."""
         for goal in (goal for goal in self._goals.state.goals if goal.kind == REACH):
             for tenths in reversed(range(10)):
                 goal.coverage = tenths / 10
-                self._turn(0, last=True)
+                self._turn(0, self._model.surveyed)
                 if not goal.penalty:
                     break
 
@@ -164,7 +173,7 @@ class Annealing:
         state.registers.stamp, state.registers.size = state.registers.stamp + 1, len(cells)
         state.tiles[cells] = self._model.exemplar.ranks[level[cells]]
         state.cluster[: len(cells)], state.stamps[cells] = cells, state.registers.stamp
-        self._advance(0)
+        self._turn(0, len(self._model.goals))
 
     def _erase_conflicts(self) -> None:
         model, level = self._model, self.level.ravel()
@@ -173,18 +182,18 @@ class Annealing:
             self._lay(cleared, np.flatnonzero(cleared != level))
 
     def _advance(self, work: int) -> None:
-        """Every goal is measured in full afterwards."""
+        """The goals are measured in full afterwards."""
         self._measure_gaps()
         registers = self._state.registers
         limit, until = registers.work + work, -1
         while until < limit:
             until = min(registers.work + TURN, limit)
-            self._turn(until, last=until == limit)
+            self._turn(until, self._model.surveyed * (until == limit))
 
-    def _turn(self, until: int, last: bool) -> None:
+    def _turn(self, until: int, survey: int) -> None:
         self._run.check_time()
         parts = self._model.board, self._model.copies, self._tally, self._goals, self._state
-        compiled(anneal, self._run)(*parts, until, last)
+        compiled(anneal, self._run)(*parts, until, survey)
 
     def _measure_gaps(self) -> None:
         """Steps to the finish of a route that is missing, by which moves can near it."""
@@ -192,7 +201,7 @@ class Annealing:
         missing = [goal for goal in level.goals if NO_ROUTE <= goal.penalty <= 2 * NO_ROUTE]
         if missing and level.gaps[missing[0].finish]:
             level.gaps[:] = spread(grid.neighbours, np.array([missing[0].finish]), grid.cells)[1]
-            self._turn(0, last=True)
+            self._turn(0, self._model.surveyed)
 
     def _show(self, done: float) -> None:
         self._run.report("annealing", done)

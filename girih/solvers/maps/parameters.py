@@ -8,7 +8,11 @@ class Parameters:
     # Effort, in cells looked at
     work_per_cell: int = 1400
     least_work: int = 3_200_000  # small maps are the crowded ones, and can afford it
+    unhurried_cells: int = 8000  # a larger level has less for each as it nears the examples,
+    least_effort: float = 0.25  # down to this share
     most_work: int = 250_000_000  # a huge level has less for each cell, and ends in good time
+    band_cells: int = 4096  # moves begin in so many cells in a row,
+    band_work: int = 4  # which shift by one for so much work
     rounds: int = 32
     spare_rounds: int = 32  # for a level that still has faults after those
     retry_work: float = 2.0  # the factor of the work for each cell, after a first attempt

@@ -192,7 +192,10 @@ def walk(board: Board, place: int, port: int, steps: int) -> int:
 
 @inline
 def any_cell(board: Board, state: State) -> int:
-    return signed(board.free[draw_below(state.random, len(board.free))])
+    """One of a band of rows that sweeps the level, so that a large one is read from the cache."""
+    cells = len(board.free)
+    entry = state.registers.band + draw_below(state.random, min(cells, state.parameters.band_cells))
+    return signed(board.free[unsigned(entry - cells if entry >= cells else entry)])
 
 
 @inline

@@ -14,7 +14,8 @@ from girih.solvers.wfc.lns.goals import is_route, measure, measure_change
 from girih.solvers.wfc.lns.routes import NO_ROUTE
 from girih.solvers.wfc.lns.tables import COUNT, NO_TILE, ROUTE, Goal, GoalTables
 
-_TRIES_PER_SURVEY = 0.03  # for each cell, so that surveys take a small share of the time
+_TRIES_PER_SURVEY = 0.03  # for each cell, so that surveys take a small share of the time,
+_CACHED_CELLS, _SLOWER = 30_000, 3  # and so many times that where they miss the cache
 _MOST_DRAWS = 64
 
 
@@ -86,7 +87,8 @@ def aim_at_goal(goals: Goals, state: State) -> bool:
         goal = listed[registers.target]
         if goal.penalty:
             measure(goals.tables, goals.state, goal)
-            registers.tries_left = int(_TRIES_PER_SURVEY * len(state.tiles))
+            cells = len(state.tiles) * (_SLOWER if len(state.tiles) > _CACHED_CELLS else 1)
+            registers.tries_left = int(_TRIES_PER_SURVEY * cells)
             return True
     return False
 

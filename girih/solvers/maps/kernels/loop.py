@@ -27,12 +27,12 @@ _NO_GOAL = -1
 
 @kernel
 def anneal(
-    board: Board, copies: Copies, tally: Tally, goals: Goals, state: State, until: int, last: bool
+    board: Board, copies: Copies, tally: Tally, goals: Goals, state: State, until: int, survey: int
 ) -> None:
     """Try moves until the work done reaches `until`.
 
-    A cluster that the caller has set is kept first, whatever it costs. The `last` turn of a
-    round ends with a survey.
+    A cluster that the caller has set is kept first, whatever it costs. At the end, the first
+    `survey` goals are measured in full.
     """
     registers = state.registers
     if registers.size:
@@ -40,12 +40,14 @@ def anneal(
         _conclude(board, state, accepted)
     while registers.work < until:
         registers.stamp += 1
+        if len(board.free) > state.parameters.band_cells:
+            registers.band = registers.work // state.parameters.band_work % len(board.free)
         accepted = _try_move(board, copies, tally, goals, state)
         registers.work += _WORK_PER_MOVE + registers.queued + goals.state.registers.work
         goals.state.registers.work = 0
         _conclude(board, state, accepted)
-    if last:
-        _survey(board, goals, state)
+    if survey:
+        _survey(board, goals, state, survey)
 
 
 @inline
@@ -76,10 +78,10 @@ def _try_move(board: Board, copies: Copies, tally: Tally, goals: Goals, state: S
 
 
 @inline
-def _survey(board: Board, goals: Goals, state: State) -> None:
-    """Measure every goal in full: a count of components that follows the changes can drift."""
+def _survey(board: Board, goals: Goals, state: State, count: int) -> None:
+    """A count of components that follows the changes can drift, but only upward."""
     state.is_on_route[:] = False
-    for goal in goals.state.goals:
+    for goal in goals.state.goals[:count]:
         measure(goals.tables, goals.state, goal)
         if is_route(goal):
             mark_route(board, state, goal, goals.state.survey)

@@ -26,6 +26,7 @@ class Registers:
 
     # Of the move
     stamp: int  # its number
+    band: int  # the first entry of `Board.free` at which it may begin
     size: int  # cells in `cluster`,
     queued: int  # and in `queue`
     touched: int  # bins in `touched`
