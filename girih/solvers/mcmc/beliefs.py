@@ -9,7 +9,7 @@ from girih.solvers.jit.decorators import compiled, inline, kernel
 from girih.util import limits
 from girih.util.arrays import Floats, Ints
 
-_SETTLED = 1e-12  # the largest change of a message at which a round is the last
+_SETTLED = 1e-8  # the largest change of a message at which a round is the last
 _NEARLY_SETTLED = 1e-4  # the same, from round `_UNDAMPED_ROUNDS` on
 _UNDAMPED_ROUNDS = 30  # messages that still move may be swinging; damping calms them
 _MOST_ROUNDS = 300
@@ -26,14 +26,18 @@ def beliefs(field: Field, run: Run) -> Floats:
     found = np.zeros((cells, tiles))
     tables = field.neighbours, field.pairs.couplings, field.cells.kinds, field.cells.rows
     memory = inbox, found, np.empty((4, tiles))
-    there_and_back = np.concatenate([field.existing, field.existing[::-1]])
-    turns = np.array_split(there_and_back, 1 + inbox.size * labels // _TURN_WORK)
+    parts = 1 + inbox.size * labels // _TURN_WORK
+    turns = [
+        (turn.copy(), way)
+        for way in (1, -1)
+        for turn in np.array_split(field.existing[::way], parts)
+    ]
     for rounds in range(_MOST_ROUNDS):
         is_early = rounds < _UNDAMPED_ROUNDS
         change = 0.0
-        for turn in turns:
+        for turn, way in turns:
             rest = is_dense, 0.0 if is_early else 0.3
-            change = max(change, compiled(_pass_on, run)(turn, *tables, *memory, *rest))
+            change = max(change, compiled(_pass_on, run)(turn, way, *tables, *memory, *rest))
             run.check_time()
         if change <= (_SETTLED if is_early else _NEARLY_SETTLED):
             break
@@ -44,6 +48,7 @@ def beliefs(field: Field, run: Run) -> Floats:
 @kernel
 def _pass_on(
     order: Ints,
+    way: int,
     neighbours: Ints,
     pairs: Couplings,
     kinds: Ints,
@@ -54,14 +59,19 @@ def _pass_on(
     is_dense: bool,
     damping: float,
 ) -> float:
-    """Let each cell in turn send its messages. Returns the largest change of one."""
+    """Let each cell in turn tell the neighbours that come later. Returns the largest change.
+
+    `way` is 1 if the cells are in rising order, and -1 on the way back.
+    """
     ports, tiles, change = inbox.shape[1], inbox.shape[2], 0.0
     own, message = scratch[0], scratch[1]
     for cell in order:
-        _gather(found[cell], factors[kinds[cell]], inbox[cell], -1)
+        if way < 0:
+            _gather(found[cell], factors[kinds[cell]], inbox[cell], -1)
+            _normalise(found[cell])
         for port in range(ports):
             other = neighbours[cell, port]
-            if other < 0:
+            if other < 0 or way * (other - cell) < 0:
                 continue
             _gather(own, factors[kinds[cell]], inbox[cell], port)
             if is_dense:
@@ -109,7 +119,6 @@ def _gather(odds: Floats, factors: Floats, inbox: Floats, skipped: int) -> None:
         if port != skipped:
             for tile in range(len(odds)):
                 odds[tile] *= inbox[port, tile]
-    _normalise(odds)
 
 
 @inline
@@ -118,6 +127,5 @@ def _normalise(odds: Floats) -> None:
     total = 0.0
     for tile in range(len(odds)):
         total += odds[tile]
-    for tile in range(len(odds)):
-        if odds[tile]:
-            odds[tile] = max(odds[tile] / total, 1e-40)
+    for tile in range(len(odds) if total else 0):
+        odds[tile] = max(odds[tile] / total, 1e-40) if odds[tile] else 0.0
