@@ -107,37 +107,41 @@ __all__ = [
     "verify",
 ]
 
-# Searched in turn when a name is first used, so that `girih --help` need not import numpy.
-_HOMES = (
-    "models.constraints.kinds",
-    "models.constraints.kinds.play",
-    "models.constraints.movement",
-    "models.objects",
-    "models.marks",
-    "models.topology.regions",
-    "models.verifier",
-    "solvers.backend",
-    "models.fields.potentials",
-    "api",
-    "api.result",
-    "api.fields",
-    "api.comparing",
-    "api.linting",
-    "batches",
-    "worlds",
-    "render.view",
-    "api.catalogs",
-    "sessions.problem_files",
-    "sessions",
-)
+# A name is imported when it is first used, so that `girih --help` need not import numpy.
+_HOMES = {
+    "analysis.compare": "Comparison",
+    "analysis.explain": "Conflict",
+    "analysis.explain.unmet": "Unmet",
+    "analysis.lint.findings": "LintReport",
+    "api": "Result count export levels load solve verify",
+    "api.catalogs": "catalog",
+    "api.comparing": "compare",
+    "api.fields": "Chain marginals",
+    "api.linting": "lint",
+    "batches": "Batch solve_many",
+    "models.constraints.kinds.play": "Pacing",
+    "models.constraints.movement": "Step StepNeed",
+    "models.fields.potentials": "Score",
+    "models.level": "Level",
+    "models.marks": "Mark",
+    "models.objects": "Object",
+    "models.problem": "Problem",
+    "models.topology.regions": "Within",
+    "models.verifier": "Violation",
+    "render.view": "View",
+    "sessions": "Cause Session",
+    "sessions.problem_files": "ProblemFile",
+    "solvers.backend": "OutOfTime Status",
+    "worlds": "World",
+}
+_OTHERS = "models.constraints.kinds"
 
 
 def _public(name: str) -> Any:
-    for home in _HOMES if name in __all__ else ():
-        names = vars(importlib.import_module(f"girih.{home}"))
-        if name in names:
-            return globals().setdefault(name, names[name])
-    raise AttributeError(f"module 'girih' has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module 'girih' has no attribute {name!r}")
+    home = next((home for home, names in _HOMES.items() if name in names.split()), _OTHERS)
+    return globals().setdefault(name, getattr(importlib.import_module(f"girih.{home}"), name))
 
 
 def __dir__() -> list[str]:

@@ -91,8 +91,11 @@ def main() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     sys.unraisablehook = signals.raise_again
     # Importing numba makes many objects that live to the end: searching them for garbage,
-    # then and again at exit, is a large part of a small run.
-    gc.set_threshold(100_000)
+    # then and again at exit, is a large part of a small run. So the first search comes late.
+    gc.set_threshold(1_000_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(100_000))
+    # Or the idle threads of numpy and scipy spin on every core while the rest is imported.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     status = _run()
     gc.freeze()
     for stream in (sys.stdout, sys.stderr):

@@ -58,6 +58,8 @@ def _alike(first: Pixels, second: Pixels) -> bool:
         return False
     if abs(_means(change * ~stark[..., None])).max() > _SHADE:
         return False
+    if not stark.any():
+        return True
     from scipy import ndimage
 
     for box in ndimage.find_objects(ndimage.label(stark, np.ones((3, 3)))[0]):

@@ -11,7 +11,7 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -29,6 +29,7 @@ from girih.errors import InputError
 from girih.solvers.jit import calls, linking, structs
 from girih.util.files import write_files
 
+_PLAIN = (int, float, str, type(None))
 _UNUSED_SECONDS = 30 * 24 * 3600
 _OUR_FILES = ("*.kernel", ".girih-*.tmp", "*/*/*.nb[ic]")  # the last are those of girih 0.1
 
@@ -74,9 +75,7 @@ class KernelCache:
     def path(self, signature: Any) -> Path:
         versions = numba.__version__, llvmlite.__version__, np.__version__, sys.version
         target = self._context.codegen().magic_tuple(), numba.config.BOUNDSCHECK, numba.config.OPT
-        inputs = versions, target, _compiler(), tuple(signature), self._function
-        parts = _fingerprint(inputs, (), set())
-        key = hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]
+        key = _hash((versions, target, _compiler(), tuple(signature), self._function))
         return folder() / f"{self._function.__name__}-{key}.kernel"
 
 
@@ -86,10 +85,10 @@ def folder() -> Path:
 
 
 @cache
-def _compiler() -> tuple[CodeType, ...]:
-    """Our part of it."""
+def _compiler() -> str:
+    """A hash of our part of it."""
     modules: Any = calls, linking, structs
-    return tuple(module.__spec__.loader.get_code(module.__name__) for module in modules)
+    return _hash(tuple(module.__spec__.loader.get_code(module.__name__) for module in modules))
 
 
 def lock_path(name: str) -> Path:
@@ -97,41 +96,54 @@ def lock_path(name: str) -> Path:
     return folder() / f"{name}.lock"
 
 
-def _fingerprint(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[str]:
-    """All of a value that can change compiled code: of a function, also what it calls and reads.
+def _hash(root: Any) -> str:
+    """Of all in a value that can change compiled code: of a function, also what it calls and reads.
 
-    `names` are those that the code in hand looks up, in its globals or in a module.
+    With each value wait the names that the code in hand looks up, in its globals or in a module.
     """
-    parts: list[Any] = []
-    if hasattr(value, "__wrapped__"):  # a dispatcher or an intrinsic
-        parts = [getattr(value, "targetoptions", None), inspect.unwrap(value)]
-    elif isinstance(value, FunctionType):
-        yield f"{value.__module__}.{value.__qualname__}"
-        if value not in seen and value.__module__.partition(".")[0] not in ("numba", "numpy"):
-            seen.add(value)
-            names, scope = _names(value.__code__), value.__globals__
-            parts = [value.__code__, value.__defaults__]
-            parts += [cell.cell_contents for cell in value.__closure__ or ()]
-            parts += [scope[name] for name in names if name in scope]
-    elif isinstance(value, CodeType):
-        parts = [value.co_code, value.co_names, value.co_varnames, value.co_consts]
-    elif isinstance(value, ModuleType):
-        yield value.__name__
-        if value.__name__.startswith("girih."):
-            parts = [vars(value)[name] for name in names if name in vars(value)]
-    elif isinstance(value, numba.types.BaseTuple):  # its name leaves out those of the fields
-        parts = [getattr(value, "instance_class", None), tuple(value)]
-    elif isinstance(value, tuple):
-        parts = [type(value), len(value), *value]
-    elif isinstance(value, type):  # with the fields of a named tuple, or the members of an enum
-        yield repr((value, getattr(value, "_fields", None), getattr(value, "__members__", None)))
-        parts = [getattr(value, "_field_defaults", None)]
-    elif isinstance(value, np.ndarray):
-        parts = [value.dtype, value.shape, value.tobytes()]
-    else:
-        yield repr(value)
-    for part in parts:
-        yield from _fingerprint(part, names, seen)
+    words: list[str] = []
+    seen: dict[int, int] = {}  # functions, and where their words start
+    waiting: list[tuple[Any, tuple[str, ...]]] = [(root, ())]
+    while waiting:
+        value, names = waiting.pop()
+        parts: Iterable[Any] = ()
+        if isinstance(value, _PLAIN):
+            words.append(repr(value))
+        elif id(value) in seen:
+            words.append(f"as {seen[id(value)]}")
+        elif isinstance(value, tuple):
+            words.append(f"{type(value)} {getattr(value, '_fields', len(value))}")
+            parts = value
+        elif hasattr(value, "__wrapped__"):  # a dispatcher or an intrinsic
+            seen[id(value)] = len(words)
+            words.append(repr(getattr(value, "targetoptions", None)))
+            parts = [inspect.unwrap(value)]
+        elif isinstance(value, FunctionType):
+            seen[id(value)] = len(words)
+            words.append(f"{value.__module__}.{value.__qualname__}")
+            if value.__module__.partition(".")[0] not in ("numba", "numpy"):
+                names, scope = _names(value.__code__), value.__globals__
+                cells = (cell.cell_contents for cell in value.__closure__ or ())
+                read = (scope[name] for name in names if name in scope)
+                parts = [value.__code__, value.__defaults__, *cells, *read]
+        elif isinstance(value, CodeType):
+            words += [value.co_code.hex(), " ".join(value.co_names), " ".join(value.co_varnames)]
+            parts = [value.co_consts]
+        elif isinstance(value, ModuleType):
+            words.append(value.__name__)
+            if value.__name__.startswith("girih."):
+                parts = [vars(value)[name] for name in names if name in vars(value)]
+        elif isinstance(value, numba.types.BaseTuple):  # its name leaves out those of the fields
+            parts = [getattr(value, "instance_class", None), tuple(value)]
+        elif isinstance(value, type):  # with the fields of a named tuple, or the members of an enum
+            members = ("_fields", "_field_defaults", "__members__")
+            words.append(repr([value, *(getattr(value, name, None) for name in members)]))
+        elif isinstance(value, np.ndarray):
+            parts = [value.dtype, value.shape, value.tobytes()]
+        else:
+            words.append(repr(value))
+        waiting += [(part, names) for part in parts]
+    return hashlib.sha256("\0".join(words).encode()).hexdigest()[:32]
 
 
 def _names(code: CodeType) -> tuple[str, ...]:
