@@ -87,6 +87,21 @@ def lowest_bit(builder: Any, word: Any) -> Any:
     return builder.cttz(word, ir.IntType(1)(0))
 
 
+@instruction(types.uint64)
+def occupied_bytes(builder: Any, word: Any) -> Any:
+    """A bit for each byte that is not 0."""
+    octets = builder.bitcast(word, ir.VectorType(ir.IntType(8), 8))
+    flags = builder.icmp_unsigned("!=", octets, octets.type(None))
+    return builder.zext(builder.bitcast(flags, ir.IntType(8)), word.type)
+
+
+@instruction(types.int64)
+def byte_at(builder: Any, words: Any, position: Any) -> Any:
+    """`words.view(np.uint8).flat[position]`"""
+    octets = builder.bitcast(words, ir.IntType(8).as_pointer())
+    return builder.zext(builder.load(builder.gep(octets, [position])), ir.IntType(64))
+
+
 @instruction(_vector)
 def empty_vector(_: Any) -> Any:
     return _VECTOR(None)

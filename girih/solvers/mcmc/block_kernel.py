@@ -210,7 +210,7 @@ def _propagate(tables: Tables, state: State, count: int) -> bool:
 @inline
 def _unite(tables: Tables, union: Words, slot: int, port: int, byte: int, value: int) -> None:
     """Add what the patterns in one byte of a slot's domain allow its neighbour at a port."""
-    if tables.tabled[slot]:
+    if tables.tabled[slot] and len(tables.by_byte):
         row = (tables.neighbours.shape[1] * len(union) + LANES - 1) & -LANES
         first = (byte * BYTE_ROWS + value) * row + port * len(union)
         for word in range(len(union)):

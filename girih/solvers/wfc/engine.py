@@ -21,7 +21,16 @@ from girih.solvers.wfc.kernels.feedback import Entry, Target, Term
 from girih.solvers.wfc.kernels.order import ORDERS, RANKS, UNDIVIDED
 from girih.solvers.wfc.kernels.propagators import with_scratch
 from girih.solvers.wfc.kernels.tables import Tables, row_length
-from girih.solvers.wfc.kernels.wave import ENDS, PLACES, SIZE_UNIT, SLOTS, Link, Registers, Wave
+from girih.solvers.wfc.kernels.wave import (
+    ENDS,
+    PLACES,
+    QUEUED,
+    SIZE_UNIT,
+    SLOTS,
+    Link,
+    Registers,
+    Wave,
+)
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.targets import Records, Steered
 from girih.util.arrays import Bools, Floats, Ints
@@ -32,7 +41,8 @@ COUNTED = ("decisions", "backtracks", "repairs")
 _SHALLOW_SIZE = 6  # larger domains seldom narrow their neighbours enough to pay for it
 _MANY_PATTERNS = 512
 _BLOCK = (64, 64, 16)  # the largest width, height and depth of the blocks of a large grid
-_REDRAFTS = 4  # of a draft that has overshot a target; the last is taken as it is
+_REDRAFTS = 4  # of a draft that is thrown away; the last is taken as it is
+_FEW_DECISIONS, _SPREAD = 8, 256  # a bare draft has at most so many, each for so many slots
 _CHANCE = 16  # slots by which any draft may overshoot
 _FRAMES = 60
 _MOST_COUNTERS = 2**30
@@ -71,7 +81,7 @@ class Search:
         self.prepared, self.run, self.slots = prepared, run, prepared.problem.slots
         self.weights = weights = weights or prepared.weights
         steered = weights if keeping is None and isinstance(weights, Steered) else None
-        self._redrafts = _REDRAFTS if mode == search.RESTART else 0
+        self._redrafts = _REDRAFTS if mode == search.RESTART and keeping is None else 0
         self.wave = _new_wave(prepared, start, weights, steered, seed, propagator, order)
         constrained = prepared.constrained and mode != search.PRUNE
         self.propagators = with_scratch(prepared.propagators) if constrained else None
@@ -92,8 +102,18 @@ class Search:
             self.wave.patterns[:], registers.keeping = keeping, True
         self._begin()
 
+    def repeat(self, run: Run, seed: int) -> None:
+        """Begin as a new search with that seed would, in this one's memory. No propagators."""
+        run.check_time()
+        self.run, self.wave.random[0], self.registers.work = run, seed, 0
+        if self._redrafts < _REDRAFTS and isinstance(self.weights, Steered):
+            self.wave.targets[:] = self.weights.targets
+        self._redrafts = _REDRAFTS
+        self._begin()
+
     def _begin(self) -> None:
-        seed, self._shown = int(self.wave.random[0]), 0
+        seed, self._shown = self.wave.random.item(), 0
+        self._decisions_before = self.registers.decisions
         compiled(search.begin, self.run)(self.wave, self.propagators is not None)
         if isinstance(self.weights, Steered) and (terrains := self.weights.terrains):
             zones, factors = terrains.laid_out(self.wave.domains[:-1], seed)
@@ -129,7 +149,10 @@ class Search:
 
     def propagate_from(self, slots: Ints) -> None:
         """Before the first step: have some slots tell their neighbours what they hold."""
-        self.wave.queue[: len(slots)], self.wave.queued[slots] = slots, True
+        self.wave.queue[: len(slots)], self.wave.listed[slots] = (
+            slots,
+            self.wave.listed[slots] | QUEUED,
+        )
         self.registers.tail = len(slots)
 
     def reject(self) -> None:
@@ -159,14 +182,29 @@ class Search:
         )
 
     def _begins_again(self) -> bool:
-        """Throw away a draft that has overshot a target."""
-        if not self._redrafts or self.registers.overshoot <= min(_CHANCE, len(self.slots) / 8):
+        """Throw away a draft that has overshot a target, or is bare."""
+        chance = min(_CHANCE, len(self.wave.patterns) / 8)
+        if not self._redrafts or not (self.registers.overshoot > chance or self._is_bare()):
             return False
         # With half the biases, for they may be what tipped it into one texture.
         self.wave.targets["first_bias"] **= 0.5
         self._redrafts -= 1
         self._begin()
         return True
+
+    def _is_bare(self) -> bool:
+        """Whether a choice or two have spread over the level: a roof that can have no edge, say."""
+        wave, decisions = self.wave, self.registers.decisions - self._decisions_before
+        # Feedback sees by itself when a pattern takes over.
+        if self.registers.period or not 0 < decisions <= min(
+            len(wave.start) // _SPREAD, _FEW_DECISIONS
+        ):
+            return False
+        used, allowed = (
+            np.bitwise_count(np.bitwise_or.reduce(sets)).sum()
+            for sets in (wave.domains, wave.start)
+        )
+        return bool(2 * used < allowed)
 
     def _offer(self, is_whole: bool) -> None:
         """The search over windows goes on in the same patterns, so the run sees its gains too."""
@@ -321,10 +359,9 @@ def _new_wave(
         tallied=np.empty(slots, np.uint32),
         pair_factors=prepared.pair_factors,
         queue=np.empty(1 << slots.bit_length(), np.uint32),
-        queued=np.zeros(slots + 1, np.uint8),
         trail=np.empty(2 * slots + 2, np.uint32),
         trail_domains=np.empty((2 * slots + 2, words), np.uint64),
-        trailed=np.zeros(slots + 1, np.uint8),
+        listed=np.zeros(slots + 1, np.uint8),
         decisions=np.empty((slots, 3), np.uint32),
         links=np.empty(slots + RANKS, layout(Link)),
         supports=aligned_full([row_length(ports, words)], 0, np.uint64),

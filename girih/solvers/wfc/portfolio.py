@@ -1,8 +1,8 @@
 """The order in which the native searches take turns, so that users need not choose."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
+from contextlib import contextmanager, suppress
+from itertools import count, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from girih.solvers.wfc.calibration import calibrated
 from girih.solvers.wfc.calibration.planting import with_plants
 from girih.solvers.wfc.calibration.trials import draft_work
 from girih.solvers.wfc.engine import Search, deep_consistency
+from girih.solvers.wfc.kernels.order import UNDIVIDED
 from girih.solvers.wfc.kernels.search import BACKTRACK, DONE, EXHAUSTED, PAUSED, RESTART, STEP
 from girih.solvers.wfc.lns import Lns
 from girih.solvers.wfc.prepared import Prepared
@@ -29,6 +30,7 @@ from girih.util.seeds import seed_of_turn
 _LEAST_WORK = 100_000
 _LARGE = 64 * 64  # slots; backtracking is then unlikely to do better than scanline order
 _TINY = 32  # open slots
+_SECOND_CHANCE = 4  # a fresh draft gets this much less work than the one that is stuck
 _LNS_SHARE = 8  # the search over windows gets so many times the work of a draft
 _MAZE_TURNS = 8  # looks at whether a maze has stalled, in the work of a draft
 _MAZE_WORK = 30  # for each slot, of laying one out
@@ -69,7 +71,10 @@ class Portfolio:
         self._plain: PlainLns | None = None  # the same, for primitives known only by their faults
         self._draft: _Draft | None = None
         self._scanline: _Draft | None = None
-        self._seeds = (seed_of_turn(run.seed, turn) for turn in count())
+        plain = not prepared.problem.global_primitives and options.propagator is None
+        self._repeats = plain and len(start) <= UNDIVIDED  # its first draft differs only by seed
+        self._first: Search | None = None  # the first draft, if later solves can use its memory
+        self._seeds = map(seed_of_turn, repeat(run.seed), count())
 
     @property
     def _drops_streamliners(self) -> bool:
@@ -90,12 +95,16 @@ class Portfolio:
             self._improve(self.work)
         drafting = self._draft is not None and self._stuck is None
         if drafting and self.order is None and (self.rounds or len(self.start) > _LARGE):
-            self._draft_by_scanline(2 * self.work)
+            self._draft_otherwise()
         if self.level is None:
             self._backtrack(self.work * _LNS_SHARE if self._is_tiny else self.work // 2)
         if self.level is None and not self.refuted and self.spent > _WORK_BEFORE_EXAMPLE:
             self._vary_example()
         self.rounds, self.work = self.rounds + 1, 2 * self.work
+        if self.level is not None and self._first is not None:
+            del self._first.run
+            self.calibration.idle.append(self._first)
+            self._first = self._draft = None
         return self.level is not None or self.refuted
 
     def levels(self, search: Search, work: float) -> Iterator[Ints]:
@@ -212,11 +221,15 @@ class Portfolio:
             search.report()
             self.spent += search.work - before
 
-    def _draft_by_scanline(self, work: int) -> None:
-        draft = self._scanline = self._scanline or self._new_draft("scanline")
-        if self._finished(draft.search, work):
-            self._draft, self._scanline = draft, None
-            self._improve(work)
+    def _draft_otherwise(self) -> None:
+        """Afresh, since the draft may just have begun badly, and then in scanline order."""
+        draft = self._new_draft(None)
+        if not self._finished(draft.search, self.work // _SECOND_CHANCE):
+            draft = self._scanline = self._scanline or self._new_draft("scanline")
+            if not self._finished(draft.search, 2 * self.work):
+                return
+        self._draft, self._scanline = draft, None
+        self._improve(2 * self.work)
 
     def _look_work(self) -> int:
         return (_PYTHON_WORK + 4 * len(self.start)) * len(self.prepared.unpropagated)
@@ -238,14 +251,22 @@ class Portfolio:
         order, propagator = order or "fewest", propagator or "bitset"
         step = f"{'repair' if mode == RESTART else 'backtracking'} ({order}, {propagator})"
         self.run.note(step)
-        return Search(
+        seed = next(self._seeds)
+        if reusable := mode == RESTART and self._repeats and self._first is None:
+            with suppress(IndexError):  # not tested first, as another thread may take it
+                self._first = self.calibration.idle.pop()
+                self._first.repeat(self.run, seed)
+                return self._first
+        search = Search(
             self.prepared,
             self.run,
             start,
             mode,
-            seed=next(self._seeds),
+            seed=seed,
             order=order,
             propagator=propagator,
             weights=self.calibration.weights,
             tactics=self.calibration.tactics,
         )
+        self._first = search if reusable else self._first
+        return search

@@ -8,7 +8,7 @@ from girih.solvers.backend import Run
 from girih.solvers.jit.bits import log2, unpack
 from girih.solvers.wfc import engine
 from girih.solvers.wfc.engine import Search, arc_consistent, start_domains
-from girih.solvers.wfc.kernels import search
+from girih.solvers.wfc.kernels import search, tables
 from girih.solvers.wfc.prepared import Prepared
 from tests.tiny import tiny
 
@@ -29,11 +29,11 @@ def noise(seed, side, tiles, **flags):
 
 def slow_fixpoint(problem):
     slots, domains = problem.slots, problem.allowed.dense()
-    tables = [relation.table() for relation in slots.relations]
+    legal = [relation.table() for relation in slots.relations]
     while True:
         before = domains.sum()
         for slot, port in zip(*np.nonzero(slots.neighbours >= 0), strict=True):
-            supported = tables[slots.links[slot, port]][domains[slot]].any(axis=0)
+            supported = legal[slots.links[slot, port]][domains[slot]].any(axis=0)
             domains[slots.neighbours[slot, port]] &= supported
         if domains.sum() == before:
             return domains if domains.any(axis=1).all() else None
@@ -55,6 +55,39 @@ def test_both_propagators_reach_the_obvious_fixpoint(propagator):
             assert found is None
         else:
             assert (unpack(found, expected.shape[1]) == expected).all()
+
+
+@pytest.mark.parametrize("largest_table", [0, 2**24])
+@pytest.mark.parametrize(("side", "tiles"), [(12, 3), (16, 3), (18, 3), (26, 3)])
+def test_the_tables_of_many_patterns_reach_it_too(monkeypatch, side, tiles, largest_table):
+    monkeypatch.setattr(tables, "_LARGEST_BYTE_TABLE", largest_table)
+    problem = noise(side, side, tiles, symmetry=1)
+    prepared, patterns = Prepared(problem), len(problem.rules.patterns)
+    assert prepared.tables.tabled.all() == (largest_table > 0 or patterns > 192)
+    found = arc_consistent(prepared, endless(), prepared.first_domains(), "bitset")
+    assert (unpack(found, patterns) == slow_fixpoint(problem)).all()
+
+
+@pytest.mark.parametrize(
+    ("path", "flags"),
+    [
+        ("gumin/samples/Water.png", {"wrap": True}),  # some of its drafts overshoot
+        ("gumin/samples/Flowers.png", {"ground": True, "symmetry": 2}),
+        ("gumin/tilesets/Summer.xml", {}),
+    ],
+)
+def test_a_seed_gives_the_same_level_whatever_was_solved_before(corpus, path, flags):
+    problem = girih.load(corpus / path, size=32, **flags)
+    for seed in range(12):
+        again = girih.solve(problem, seed=seed)
+        fresh = girih.solve(girih.load(corpus / path, size=32, **flags), seed=seed)
+        assert (again.tiles == fresh.tiles).all()
+        assert again.stats["decisions"] == fresh.stats["decisions"]
+
+
+def test_a_roof_without_an_edge_does_not_cover_the_level(corpus):
+    problem = girih.load(corpus / "merrell/samples/city.txt", size=(24, 24, 10))
+    assert min(len(np.unique(girih.solve(problem, seed=seed).tiles)) for seed in range(60)) > 4
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -24,7 +24,7 @@ from girih.solvers.wfc.calibration.planting import Planting, counts_to_plant, pl
 from girih.solvers.wfc.calibration.scaffold import flat_torus, scaffolded
 from girih.solvers.wfc.calibration.tactics import Climb, for_propagators
 from girih.solvers.wfc.calibration.trials import Trials, Weights, draft_work
-from girih.solvers.wfc.engine import Tactics, arc_consistent, start_domains
+from girih.solvers.wfc.engine import Search, Tactics, arc_consistent, start_domains
 from girih.solvers.wfc.kernels.order import UNDIVIDED
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.streamliners import (
@@ -57,6 +57,7 @@ class Calibration(NamedTuple):
     plantings: list[Planting]  # for the counts that only a draft can meet
     guessed: bool  # whether any of those four narrows the domains
     tactics: Tactics | None  # if trials have found them
+    idle: list[Search]  # drafts that are done with; setting one up takes a tenth of a small solve
 
 
 def calibrated(prepared: Prepared, run: Run, start: Words, options: WfcOptions) -> Calibration:
@@ -126,7 +127,7 @@ def _calibrate(trials: Trials, match_frequencies: bool | None) -> Calibration:
     if (torus := trials.step(flat_torus, prepared.problem, trials.run)) is not None:
         trials.narrow(scaffolded, torus)
     guessed = trials.start is not widest or bool(mazes or plantings)
-    return Calibration(weights, start, trials.start, mazes, plantings, guessed, tactics)
+    return Calibration(weights, start, trials.start, mazes, plantings, guessed, tactics, [])
 
 
 def _forbids_loops(part: Primitive) -> bool:

@@ -5,15 +5,17 @@ All fill `wave.supports`, reach the same fixpoint, and return the work that they
 
 from girih.solvers.jit.bits import (
     LANES,
+    byte_at,
     empty_vector,
     lowest_bit,
+    occupied_bytes,
     signed,
     store,
     unite,
     unsigned,
 )
 from girih.solvers.jit.decorators import inline
-from girih.solvers.wfc.kernels.tables import BYTE_ROWS, Tables
+from girih.solvers.wfc.kernels.tables import BYTE_ROWS, DENSE_WORDS, RUN, Tables
 from girih.solvers.wfc.kernels.wave import Wave
 
 
@@ -21,19 +23,72 @@ from girih.solvers.wfc.kernels.wave import Wave
 def by_table(tables: Tables, wave: Wave, slot: int, ports: int, words: int) -> int:
     """Bitsets: unite one row of a table for each byte of the domain, for all ports at once."""
     row = -(-ports * words // LANES) * LANES
-    for part in range(0, row, LANES):
-        union = empty_vector()
-        for word in range(words):
-            bits = wave.domains[slot, word]
-            if words > 4 and not bits:
-                continue
-            for byte in range(8):
-                value = signed((bits >> unsigned(8 * byte)) & unsigned(255))
-                union = unite(
-                    union, tables.by_byte, ((8 * word + byte) * BYTE_ROWS + value) * row + part
-                )
-        store(union, wave.supports, part)
+    if words <= DENSE_WORDS:
+        for part in range(0, row, LANES):
+            union = empty_vector()
+            for byte in range(8 * words):
+                union = unite(union, tables.by_byte, _row_of(wave, slot, byte, words) * row + part)
+            store(union, wave.supports, part)
+    elif len(tables.by_byte):
+        _by_occupied_bytes(tables, wave, slot, row, words)
+    else:
+        return _by_rows(tables, wave, slot, row, words)
     return 1 + words // 4
+
+
+@inline
+def _by_occupied_bytes(tables: Tables, wave: Wave, slot: int, row: int, words: int) -> None:
+    """It takes four bytes at a time, so the loop mostly runs once and its end is predictable."""
+    begun = False
+    for first in range(0, words, 8):
+        count, left = min(words - first, 8), unsigned(0)
+        last = unsigned(1) << unsigned(8 * count - 1)  # stands in if fewer than four are left
+        for word in range(count):
+            left |= occupied_bytes(wave.domains[slot, unsigned(first + word)]) << unsigned(8 * word)
+        while left:
+            second = _less_lowest(left)
+            third = _less_lowest(second)
+            fourth = _less_lowest(third)
+            starts = (
+                _row_of(wave, slot, 8 * first + signed(lowest_bit(left)), words) * row,
+                _row_of(wave, slot, 8 * first + signed(lowest_bit(second | last)), words) * row,
+                _row_of(wave, slot, 8 * first + signed(lowest_bit(third | last)), words) * row,
+                _row_of(wave, slot, 8 * first + signed(lowest_bit(fourth | last)), words) * row,
+            )
+            for part in range(0, row, LANES):
+                union = unite(empty_vector(), wave.supports, part) if begun else empty_vector()
+                for start in starts:
+                    union = unite(union, tables.by_byte, start + part)
+                store(union, wave.supports, part)
+            left, begun = _less_lowest(fourth), True
+
+
+@inline
+def _by_rows(tables: Tables, wave: Wave, slot: int, row: int, words: int) -> int:
+    """With thousands of patterns, each supports so few that its row is nearly all zeros."""
+    for part in range(0, row, LANES):
+        store(empty_vector(), wave.supports, part)
+    for word in range(words):
+        bits = wave.domains[slot, word]
+        while bits:
+            pattern = unsigned(64 * word) + lowest_bit(bits)
+            bits &= bits - unsigned(1)
+            start, end = tables.row_starts[pattern], tables.row_starts[pattern + unsigned(1)]
+            for run in range(start, end, RUN):
+                for entry in range(RUN):
+                    place = unsigned(run + entry)
+                    wave.supports[tables.row_words[place]] |= tables.row_bits[place]
+    return 1 + words // 4 + int(wave.sizes[slot])
+
+
+@inline
+def _less_lowest(bits: int) -> int:
+    return unsigned(bits & (bits - 1))
+
+
+@inline
+def _row_of(wave: Wave, slot: int, byte: int, words: int) -> int:
+    return signed(byte * BYTE_ROWS + byte_at(wave.domains, signed(slot) * 8 * words + byte))
 
 
 @inline

@@ -24,8 +24,10 @@ from girih.solvers.wfc.kernels.order import (
 from girih.solvers.wfc.kernels.propagators import Propagators, enforce
 from girih.solvers.wfc.kernels.tables import Tables
 from girih.solvers.wfc.kernels.wave import (
+    QUEUED,
     SIZE_UNIT,
     SLOTS,
+    TRAILED,
     Wave,
     assign,
     clear_queue,
@@ -85,7 +87,7 @@ def _forget(wave: Wave) -> None:
     registers.settling = registers.depth = registers.cursor = registers.horizon = 0
     registers.stamp = 0
     for slot in range(len(wave.sizes)):
-        wave.queued[slot] = wave.trailed[slot] = wave.failures[slot] = wave.stamps[slot] = 0
+        wave.listed[slot] = wave.failures[slot] = wave.stamps[slot] = 0
 
 
 @kernel
@@ -159,7 +161,7 @@ def _propagate(tables: Tables, wave: Wave, until: int, ports: int, words: int) -
     largest, emptied = registers.size_limit // SIZE_UNIT, -1
     while head != ends[0] and work < until:
         slot = wave.queue[unsigned(head & (len(wave.queue) - 1))]
-        wave.queued[slot] = False
+        wave.listed[slot] &= TRAILED
         head += 1
         if not wave.sizes[slot]:
             emptied = signed(slot)
@@ -180,7 +182,7 @@ def _settle(wave: Wave, propagators: Propagators | None, until: int, words: int)
     end = registers.settling or registers.trail_size
     for entry in range(unsigned(registers.settled), unsigned(end)):
         slot = wave.trail[entry]
-        wave.trailed[slot] = False
+        wave.listed[slot] &= QUEUED
         if registers.period:
             note(wave, slot)
         if registers.order != SCANLINE:
@@ -241,7 +243,7 @@ def undo(wave: Wave, trail_size: int) -> None:
         registers.trail_size -= 1
         entry = unsigned(registers.trail_size)
         slot = wave.trail[entry]
-        wave.trailed[slot] = False
+        wave.listed[slot] = 0
         restore(wave, slot, wave.trail_domains, entry, words)
         rewind(wave, slot)
         if registers.order != SCANLINE and registers.trail_size < registers.settled:

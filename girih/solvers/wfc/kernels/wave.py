@@ -12,10 +12,10 @@ from girih.solvers.jit.decorators import inline
 from girih.solvers.jit.records import Index
 from girih.util.arrays import Floats
 
-Flags = NDArray[np.uint8]
 Ends = tuple[int, int]  # of the queue and of the trail
 
 SIZE_UNIT = 2**16
+TRAILED, QUEUED = 1, 2
 # The rows of `Wave.sequence`: the slot in each place, block after block; each slot's place; and
 # for each place, where its block ends.
 SLOTS, PLACES, ENDS = range(3)
@@ -79,10 +79,9 @@ class Wave(NamedTuple):
     tallied: Indices  # the pattern that each slot counts for
     pair_factors: Couplings  # by pattern; it has no ports without potentials
     queue: Indices  # slots whose neighbours have yet to hear of their change
-    queued: Flags
     trail: Indices  # the slots that changed, in order,
     trail_domains: Words  # and what they held before
-    trailed: Flags  # whether a slot is on the trail beyond `settled`
+    listed: NDArray[np.uint8]  # QUEUED, and TRAILED if a slot is on the trail beyond `settled`
     decisions: Indices  # [depth]: slot, pattern, and the trail's size before
     links: NDArray[Any]  # a `Link` for each slot and rank: a bucket queue, by rank
     supports: Words  # [port, word], flat: what the slot being revised allows its neighbours
@@ -113,19 +112,15 @@ def narrowed(
     Only a small domain is queued. This is the innermost step, and has no branch: entries are
     always written, and count only if the domain changed.
     """
-    tail, trail_size = ends
     size = 0
     for word in range(words):
-        bits = wave.trail_domains[unsigned(trail_size), word] = wave.domains[slot, word]
+        bits = wave.trail_domains.flat[unsigned(ends[1] * words + word)] = wave.domains[slot, word]
         bits &= allowed[unsigned(first + word)]
         wave.domains[slot, word] = bits
         size += signed(count_bits(bits))
-    changed = size != wave.sizes[slot]
+    lists = (TRAILED + QUEUED * (size <= largest)) * (size != wave.sizes[slot])
     wave.sizes[slot] = size
-    tail += _append(
-        wave.queue, tail & (len(wave.queue) - 1), wave.queued, slot, changed & (size <= largest)
-    )
-    return tail, trail_size + _append(wave.trail, trail_size, wave.trailed, slot, changed)
+    return _append(wave, slot, lists, ends)
 
 
 @inline
@@ -185,24 +180,22 @@ def forget_counts(wave: Wave, slot: int) -> None:
 def touch(wave: Wave, slot: int, words: int) -> None:
     """Put a slot on the trail as it is."""
     registers = wave.registers
-    entry = unsigned(registers.trail_size)
     for word in range(words):
-        wave.trail_domains[entry, word] = wave.domains[slot, word]
-    registers.trail_size += _append(wave.trail, entry, wave.trailed, slot, True)
+        wave.trail_domains[unsigned(registers.trail_size), word] = wave.domains[slot, word]
+    registers.trail_size = _append(wave, slot, TRAILED, (registers.tail, registers.trail_size))[1]
 
 
 @inline
 def enqueue(wave: Wave, slot: int, wanted: bool) -> None:
     registers = wave.registers
-    end = registers.tail & (len(wave.queue) - 1)
-    registers.tail += _append(wave.queue, end, wave.queued, slot, wanted)
+    registers.tail = _append(wave, slot, QUEUED * wanted, (registers.tail, registers.trail_size))[0]
 
 
 @inline
 def clear_queue(wave: Wave) -> None:
     registers = wave.registers
     for position in range(registers.head, registers.tail):
-        wave.queued[wave.queue[position & (len(wave.queue) - 1)]] = False
+        wave.listed[wave.queue[position & (len(wave.queue) - 1)]] &= TRAILED
     registers.head = registers.tail
 
 
@@ -212,8 +205,11 @@ def _bit(pattern: int, word: int) -> int:
 
 
 @inline
-def _append(slots: Indices, end: int, listed: Flags, slot: int, wanted: bool) -> int:
-    """Write a slot at the end of a list. Returns 1 if it is to stay: if it is wanted and new."""
-    known = listed[slot]
-    slots[unsigned(end)], listed[slot] = slot, known | wanted
-    return signed(wanted & (known == 0))
+def _append(wave: Wave, slot: int, lists: int, ends: Ends) -> Ends:
+    """Write a slot behind the queue and the trail. It stays in those `lists` that it is new to."""
+    tail, trail_size = ends
+    wave.queue[unsigned(tail & (len(wave.queue) - 1))] = wave.trail[unsigned(trail_size)] = slot
+    known = signed(wave.listed[slot])
+    wave.listed[slot] = known | lists
+    new = lists & ~known
+    return tail + (new >> 1), trail_size + (new & 1)
