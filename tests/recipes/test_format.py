@@ -25,7 +25,7 @@ def write(saved):
 LINE = '".bars": Format(bars.read, bars.write),'
 
 USES = """
-import pathlib, numpy as np, girih
+import pathlib, warnings, numpy as np, girih
 from girih.batches.sinks import sink_at
 
 tables = {"tiles": {"sea": {}, "land": {}}}
@@ -38,6 +38,10 @@ assert girih.load(tables, mask="level.bars").grid.mask.tolist() == (tiles >= 0).
 drawn = girih.load(tables, complete="level.bars")
 assert not girih.verify(drawn, abs(tiles)) and girih.verify(drawn, 1 - abs(tiles))
 assert sink_at(pathlib.Path("batch"), problem, ["bars"], 1).formats == ["bars"]
+keyed = girih.load(tables | {"objects": {"key": {}}}, size=(1, 1))
+with warnings.catch_warnings(record=True) as caught:
+    girih.solve(keyed, "csp").save("keyed.bars")
+assert any("cannot hold objects" in str(one.message) for one in caught)
 """
 
 

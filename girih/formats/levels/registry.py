@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,21 +40,22 @@ class Format(NamedTuple):
     write: Callable[[Saved], bytes] | None = None
     # For a format that links to other files: the content at a path, and of those beside it.
     write_linked: Callable[[Saved, Path], dict[Path, bytes]] | None = None
-    holds_objects: bool = True
+    holds_objects: bool = False  # a level that is saved only without its objects gets a notice
 
 
+_of_editor = partial(Format, holds_objects=True)
 FORMATS = {
     **dict.fromkeys(images.ENDINGS, Format(png.read)),
-    ".png": Format(png.read, png.write),
-    ".txt": Format(text.read_txt, text.write_txt, holds_objects=False),
-    ".csv": Format(text.read_csv, text.write_csv, holds_objects=False),
-    ".json": Format(json_level.read, json_level.write),
-    ".npy": Format(npy.read, npy.write, holds_objects=False),
-    ".vox": Format(vox.read, vox.write, holds_objects=False),
-    **dict.fromkeys(MAP_ENDINGS, Format(tiled_reading.read, write_linked=tiled_writing.write)),
-    ".ldtk": Format(ldtk_reading.read, write_linked=ldtk_writing.write),
+    ".png": Format(png.read, png.write, holds_objects=True),
+    ".txt": Format(text.read_txt, text.write_txt),
+    ".csv": Format(text.read_csv, text.write_csv),
+    ".json": Format(json_level.read, json_level.write, holds_objects=True),
+    ".npy": Format(npy.read, npy.write),
+    ".vox": Format(vox.read, vox.write),
+    **dict.fromkeys(MAP_ENDINGS, _of_editor(tiled_reading.read, write_linked=tiled_writing.write)),
+    ".ldtk": _of_editor(ldtk_reading.read, write_linked=ldtk_writing.write),
     **dict.fromkeys(SCENE_ENDINGS, Format(godot_reading.read)),
-    ".tscn": Format(godot_reading.read, write_linked=godot_writing.write),
+    ".tscn": _of_editor(godot_reading.read, write_linked=godot_writing.write),
 }
 WRITTEN = {ending: kind for ending, kind in FORMATS.items() if kind.write or kind.write_linked}
 BLANKS = (TRANSPARENT, " ", "-1")  # how files say "no tile", unless a tile has that name
