@@ -146,7 +146,7 @@ def _setup(
     shared: Mapping[str, Any],
     time_limit: float | None,
 ) -> Setup:
-    """The options that are meant for another backend are left out."""
+    """One row's backend and problem. Options that only other backends take are left out."""
     backend, own = choice
     takes = backend_named(backend).options.keys() | COMMON_SETTINGS.keys()
     kept = {key: value for key, value in problem.settings.items() if key in takes}

@@ -86,7 +86,7 @@ def merge_settings(problem: Problem, given: Mapping[str, Any], solving: bool = T
 def with_asp_rules(problem: Problem, more: Any = None) -> Problem:
     """The problem with its own setting `rules`, and any more, among its constraints.
 
-    Its own stays a setting too, as it was read, so that it outlives `with_constraints`.
+    The parsed rules stay in `settings` too, so that `with_constraints` cannot drop them.
     """
     if not isinstance(problem, Problem):
         raise InputError(f"this needs a problem, not a {type(problem).__name__}; call `load` first")

@@ -199,7 +199,7 @@ class Batch:
             yield from self._listed()
 
     def _listed(self) -> Iterator[tuple[Attempt, Result]]:
-        """The levels that drawing does not find. A complete search shows when none is left."""
+        """The levels that random seeds do not find, from a complete search, which can end."""
         progress, recipe = self._progress, self._recipe
         try:
             for result in _every_level(recipe, progress.missing):

@@ -14,7 +14,7 @@ from typing import Any
 from girih.solvers.backend import OnProgress
 from girih.solvers.worker import Offer, Worker, WorkerDied
 
-_LIVES = 3  # a task that has ended so many workers is taken to be the cause
+_TRIES = 3  # if so many workers die in one task, it is taken to be the cause
 
 
 class Processes(ThreadPoolExecutor):
@@ -41,16 +41,16 @@ class Processes(ThreadPoolExecutor):
                 worker.end()
         super().shutdown(wait, cancel_futures=True)
 
-    def _run(self, call: Callable[..., Any], lives: int = _LIVES) -> Any:
+    def _run(self, call: Callable[..., Any], tries: int = _TRIES) -> Any:
         try:
             offers = self._worker().run(_offer, call, deadline=math.inf, most_bytes=sys.maxsize)
             for is_stage, value in offers:
                 if is_stage:
                     self._report(value)
         except WorkerDied:
-            if lives == 1:
+            if tries == 1:
                 raise
-            return self._run(call, lives - 1)
+            return self._run(call, tries - 1)
         return value
 
     def _report(self, stage: str) -> None:

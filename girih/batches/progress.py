@@ -76,7 +76,7 @@ class Progress:
 
     @property
     def done(self) -> int:
-        """A failure takes the place of a level, so that a batch always ends."""
+        """Levels and failures. A failure is not replaced, so that a batch always ends."""
         return len(self._seconds) - self.repeats
 
     @property
@@ -85,6 +85,7 @@ class Progress:
 
     @property
     def is_stale(self) -> bool:
+        """Whether so many repeats came in a row that random seeds are given up."""
         return self._streak >= _STALE_REPEATS
 
     def note(self, attempt: Attempt, result: Result) -> tuple[Attempt, Result]:

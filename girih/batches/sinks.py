@@ -40,20 +40,20 @@ class Sink(ABC):
         return self.log.with_suffix(".lock")
 
     def remove(self) -> None:
-        """Take away a batch that has no level."""
+        """Delete the files of a batch that has no level."""
         for path in (self.manifest, self.log):
             path.unlink(missing_ok=True)
 
     def open(self) -> None:
-        """Look at what is there."""
+        """Read and check what an earlier run left."""
         return
 
     def close(self) -> None:
-        """Let go of its files."""
+        """Close its files."""
         return
 
     def commit(self, rows: int) -> int:
-        """Make so many levels count, and give how many there are."""
+        """Record that `rows` levels are whole. Returns how many it holds, which may be more."""
         return rows
 
     @contextmanager

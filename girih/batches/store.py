@@ -90,7 +90,7 @@ class Store:
         self._retries = recipe.time_limit > earlier
 
     def attempts(self) -> Iterator[Attempt]:
-        """The attempts that stand. This writes nothing."""
+        """The logged attempts that need not be made again. This writes nothing."""
         return (line.attempt for line in self._standing())
 
     def require_valid(self) -> None:
@@ -125,7 +125,7 @@ class Store:
             sink.open()
 
     def resume(self) -> Iterator[Attempt]:
-        """Give the attempts that stand, and then get ready to add to them."""
+        """Yield `attempts`, then cut the log after the last of them and open it to append."""
         sink, end = self._sink, 0
         for line in self._standing():
             self._rows, end = line.row + line.attempt.has_level, line.end
@@ -202,7 +202,7 @@ def _encoded(attempt: Attempt, checksum: int) -> bytes:
 
 
 def _read_log(path: Path, first: int) -> Iterator[_Line]:
-    """Its lines, less a last one that was cut short. Any other change is someone's work."""
+    """Its lines, less a last one that a kill cut short. A log that was edited is refused."""
     if not path.exists():
         return
     with path.open("rb") as log:

@@ -91,7 +91,7 @@ class Source:
     outputs: list[Path]
 
     def load(self, updates: Iterable[Path] = (), **more: Any) -> "Problem":
-        """No output may replace a file that this reads, unless it is one of the `updates`."""
+        """No output may replace a file that this reads, except the `updates`, edited in place."""
         from girih.api import load
         from girih.formats.ldtk.writing import project_files
 

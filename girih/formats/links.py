@@ -20,7 +20,7 @@ def linked(link: str, folder: Path) -> Path:
 
 
 def link_from(file: Path, target: Path) -> str:
-    """How a file names another: by a relative path, unless none leads there either way."""
+    """A relative path from `file` to `target`, or an absolute one if none suits both readings."""
     folder = file.parent.absolute()
     if target.is_relative_to(folder):
         return target.relative_to(folder).as_posix()
@@ -36,7 +36,7 @@ def link_from(file: Path, target: Path) -> str:
 def place_for(
     content: bytes, file: Path, ending: str, word: str = "tiles", taken: Container[Path] = ()
 ) -> Path:
-    """A name beside a file for its tileset. One that differs may be an input, or repainted."""
+    """The first of `NAME.tiles.png`, `NAME.tiles-2.png`, ... that is free or has this content."""
     beside = (file.resolve() if file.is_symlink() else file).with_name
     places = (beside(stem + ending) for stem in numbered(f"{file.stem}.{word}", "-"))
     free = (place for place in places if place not in taken)

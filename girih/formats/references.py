@@ -84,7 +84,10 @@ def relink(
 
 
 def _shutting(objects: Sequence[Object], level: Level | None) -> Callable[[int, int | None], bool]:
-    """Whether one object bars the only way to another from the player, who is limited to one."""
+    """A test of whether a door bars the only way from the player to the object that opens it.
+
+    The player is the first object of which a level may have only one.
+    """
     start = next((one for one in objects if one.most == 1), None)
     if start is None or level is None or level.kind != "square" or level.tiles.ndim != 2:
         return lambda *_: False
@@ -95,7 +98,7 @@ def _shutting(objects: Sequence[Object], level: Level | None) -> Callable[[int, 
 
     @cache
     def reached(name: str, door: int | None) -> Bools:
-        """Over such tiles as objects stand on, but for those of a name, which may be on a wall."""
+        """From the player, over the tiles that objects stand on; `name` may be on a wall."""
         from scipy.ndimage import label
 
         ground = {kinds[tiles[at(one)].item()] for one in objects if one.name != name}

@@ -72,7 +72,7 @@ def _erased(level: Level, region: Any, grid: Grid) -> Bools:
 
 
 def _only_where_drawn(level: Level, palette: Palette, grid: Grid) -> list[Ban]:
-    """Tiles that were flipped by hand must not spread."""
+    """Tiles flipped in a way that their tileset forbids are banned wherever they are not drawn."""
     names = [
         tile.name for tile in palette if isinstance(tile.origin, Origin) and tile.origin.only_drawn
     ]

@@ -165,7 +165,7 @@ class _Reader:
 
 
 def _shaped(example: Level, source: Any, cubic: bool) -> Level:
-    """An example less what its file adds: a third axis, or a spreadsheet's blank margin."""
+    """Without the third axis of a flat .vox file, or the blank margin of a spreadsheet."""
     tiles = example.tiles
     if is_vox(source) and len(tiles) == 1 and not cubic:
         return replace(example, tiles=tiles[0])

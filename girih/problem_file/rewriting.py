@@ -1,4 +1,4 @@
-"""Edits of a problem file's tables, carried into its text or into another version of it."""
+"""Writes changed tables into TOML text, keeping its comments; and merges two sets of changes."""
 
 import tomllib
 from collections import Counter
@@ -59,6 +59,7 @@ def _is_text_of(text: str, tables: Tables) -> bool:
 
 
 def _carry(old: Mapping[str, Any], new: Mapping[str, Any], into: MutableMapping[str, Any]) -> None:
+    """Apply the changes from `old` to `new`, except to values that `into` has changed itself."""
     with _above_comments(into):
         for key in {**old, **new}:
             before, after, there = old.get(key), new.get(key), into.get(key)

@@ -53,7 +53,7 @@ def with_definitions(
 
 
 def _is_new(definition: Definition, rules: Rules | None, adjacency: AdjacencyTable) -> bool:
-    """Whether it is added to the rules. An unknown name that nothing places is likelier a slip."""
+    """Whether it adds a tile. An unknown name with no rule of its own is refused as a typo."""
     if rules is None:
         return definition.is_piece
     if rules.palette.knows(name := canonical_name(definition.name)):

@@ -41,6 +41,10 @@ class EditorOrigin(Protocol):
     def cell_size(self) -> tuple[int, int]:
         """In pixels of its picture."""
 
+    @property
+    def has_auto_tiles(self) -> bool:
+        """Whether what a cell shows depends on other cells, so that no part can be drawn alone."""
+
     def must_draw(self, palette: Palette) -> bool: ...
 
     def draw(self, level: Level) -> Image.Image: ...

@@ -43,7 +43,7 @@ class View:
         self._below: Ints = np.zeros((0, *self._shown.tiles.shape), int)  # the layers under it
         self._centres = pictures.centres(self._shown, self._scale)  # before it is shrunk
         editor = pictures.editor_of(self._palette)
-        self._is_local = self._grid.graph is None and not getattr(editor, "has_auto_tiles", False)
+        self._is_local = self._grid.graph is None and not (editor and editor.has_auto_tiles)
         # A small level has the margins of a large one, if its lines are shifted alike.
         shape = [min(side, 4 + side % 4) for side in self._shown.tiles.shape]
         probe = self._level(np.full(shape, -1)) if self._is_local else self._shown
@@ -162,7 +162,7 @@ class View:
         return Image.alpha_composite(floor, picture)
 
     def _redraw(self, block: Ints, reach: float) -> list[Box]:
-        """Between two corners, from the cells that lie within reach of that."""
+        """Draw the box between two corners again, from the cells within `reach` pixels of it."""
         level, below, shift = self._shown, self._below, np.zeros(2, int)
         if self._is_local:
             within = (self.centres >= block[0] - reach) & (self.centres <= block[1] + reach)

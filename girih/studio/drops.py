@@ -46,7 +46,7 @@ class Drop:
         raise girih.InputError(f"girih reads none of these files; it reads {' '.join(endings)}")
 
     def supply(self, missing: Iterable[Path]) -> bool:
-        """Copy dropped files to where others expect them, by name. Whether any was there."""
+        """Copy dropped files, found by name, to some missing paths. False if none was found."""
         supplied = False
         for path in missing:
             named = [name for name in self._files if _key(name) == _key(path.name)]

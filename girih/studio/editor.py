@@ -248,7 +248,7 @@ class Editor:
         self.tasks.add("extras", self._extras())
 
     def _extras(self) -> Iterator[None]:
-        """What need not keep up with a drag."""
+        """The parts of the page that are slow to make. They wait for a pause in painting."""
         self.show_file()
         session = self.session
         numbers = panels.numbers(session.base, self.file.tables) if self._is_current else {}

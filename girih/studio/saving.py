@@ -55,7 +55,7 @@ class Saving:
             warnings.warn(f"Read {names} again", stacklevel=1)
 
     def _follow_level(self, before: girih.Level, now: girih.Level) -> bool:
-        """Paint what was drawn in a saved level, as one step of undo. Whether all of it holds."""
+        """Paint the changes to a saved level, as one step of undo. False if any of them clashed."""
         editor = self._editor
         session, edits = editor.session, list[Callable[..., girih.Result]]()
         if (drawn := (now.names != before.names) & (now.tiles >= 0)).any():

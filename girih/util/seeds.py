@@ -1,10 +1,10 @@
-"""A seed for each part of a whole."""
+"""Seeds from a seed: for a level of a batch, a block of a world, or another attempt."""
 
 import hashlib
 
 
 def seed_of(seed: int, *part: int) -> int:
-    """Hashed, so that the wholes of two seeds share no part. Its 53 bits survive any JSON."""
+    """Hashed, so that batches of nearby seeds share no level. Its 53 bits survive any JSON."""
     words = " ".join(map(str, (seed, *part)))
     return int.from_bytes(hashlib.blake2b(words.encode(), digest_size=8).digest()) >> 11
 

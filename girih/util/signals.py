@@ -14,7 +14,7 @@ _STOPS: list[int] = [getattr(signal, name) for name in _NAMES if hasattr(signal,
 
 
 class _Terminated(SystemExit):
-    """With the status that a shell gives to a process that a signal has ended."""
+    """Raised for SIGTERM and the like. Its code is 128 plus the signal, as in a shell."""
 
 
 @contextmanager
@@ -68,7 +68,7 @@ def raise_again(unraisable: Any) -> None:
 def _handling(
     replaces: Callable[[Any], bool], handler: Callable[[int, Any], None]
 ) -> Iterator[dict[int, Any]]:
-    """Put a handler in the place of some others, which the block is given."""
+    """Install `handler` wherever `replaces` accepts the old one. Yields the old ones."""
     handlers = {number: signal.getsignal(number) for number in _STOPS} if _in_main_thread() else {}
     replaced = {number: old for number, old in handlers.items() if replaces(old)}
     try:

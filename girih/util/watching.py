@@ -19,14 +19,14 @@ class Watched:
         self._seen: dict[Path, bytes | None] = {}  # digests, since a save may change nothing
         # Digests of contents, by portable name:
         self._own: dict[str, bytes] = {}
-        self._in_the_way: dict[str, bytes] = {}
+        self._in_the_way: dict[str, bytes] = {}  # as they were when the user was asked
 
     def watch(self, paths: Iterable[Path]) -> None:
         for path in set(paths) - self._stamps.keys():
             self._stamps[path], self._seen[path] = _stamp(path), _digest_of(path)
 
     def own(self, contents: Mapping[Path, bytes]) -> None:
-        """Note what some files hold. They may be replaced for as long as they do."""
+        """Note files that were read or written. `write` replaces them only if unchanged."""
         self.watch(contents)
         self._own |= {portable_name(path): _digest(content) for path, content in contents.items()}
 

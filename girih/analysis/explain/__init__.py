@@ -85,7 +85,7 @@ class Refutation:
     seconds: float
 
     def explain(self, run: Run | None = None) -> Conflict:
-        """As part of a run or, since that may be long over, on a clock of its own."""
+        """With a `run`, cancelling that ends this too."""
         assumptions = Assumptions(self.problem)
         core = Core(assumptions.source)
         judge = _Judge(self.backend, (run or Run(0)).child(0, seconds=self.seconds))

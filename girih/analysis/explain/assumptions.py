@@ -122,7 +122,7 @@ class Assumptions:
 
 
 def _nearest_first(limit: Allowed, limits: list[tuple[Allowed, Constraint]], grid: Grid) -> Allowed:
-    """Later cells are dropped first, so that those which stay are near what they clash with."""
+    """Its cells, nearest to smaller pins first. The last go first, so a clash stays compact."""
     others = [other.cells for other, _ in limits if len(other.cells) < len(limit.cells)]
     if not others:
         return limit

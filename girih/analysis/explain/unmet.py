@@ -30,7 +30,7 @@ from girih.util.words import counted
 _SHARE = 0.1  # of the time that the run took, for each of: judging, a search of its own, advice
 _LEAST_SECONDS, _MOST_SECONDS = 0.3, 3
 _NATIVE = ("auto", "wfc")
-_HALFWAY = 10  # a miss by so much weighs half as much again as one that is just missed
+_HALFWAY = 10  # a missed constraint costs from 1 to 2, and 1.5 at this distance
 
 
 class _Miss(NamedTuple):
@@ -117,7 +117,7 @@ class Unmet(Explanation):
 
 
 def _nearest(problem: Problem, drafts: Sequence[Ints], run: Run) -> tuple[Ints | None, list[_Miss]]:
-    """As far as time allows, for a draft of a large grid takes long to judge."""
+    """The best draft and what it misses, of as many as there is time to judge."""
     rated = []
     for draft in {draft.tobytes(): draft for draft in drafts}.values():
         opened = int(_is_open(problem.grid, draft).sum())
@@ -145,7 +145,7 @@ def _awaits_objects(problem: Problem, draft: Ints, misses: list[_Miss]) -> bool:
 
 
 def _with_objects(problem: Problem, tiles: Ints, run: Run) -> Ints:
-    """One try at placing them, for it says little that a draft has none yet."""
+    """Place the objects once, so that the report says more than that they are missing."""
     from girih.solvers.objects import place
     from girih.solvers.objects.projection import with_tiles
 

@@ -42,7 +42,7 @@ class Instance:
 
 
 class Instances:
-    """A scene's objects, with places for their cells; and why its other instances are none."""
+    """Sorts a scene's instances into objects, and those that are left out, with the reason."""
 
     def __init__(self, layers: Layers) -> None:
         self._layers = layers

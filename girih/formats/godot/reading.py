@@ -216,7 +216,7 @@ def _notify_of_left_out(example: _Contents, names: Sequence[str] | None) -> None
 
 
 def _united(model: list[Layer], layers: list[Layer]) -> list[Layer]:
-    """Some layers, with those of another scene that they lack; each over the one that it was on."""
+    """`model` with the layers that it lacks, each just above the layer that was below it."""
     if not layers or layers[0].node.scene is model[0].node.scene:
         return model
     matches = _among(layers, model)
@@ -291,7 +291,7 @@ def _layers_for(path: Path, palette: Palette) -> Layers:
 
 
 def _likeliest(layers: Sequence[Layer], palette: Palette, name: str | None) -> Layer | None:
-    """For rules about one layer: their own, that with most of their tiles, or the lowest blank."""
+    """The layer for one-layer rules: by name, by most of their tiles, or the lowest blank."""
     scores = {}
     for layer in layers:
         cells = list(layer.cells)

@@ -56,6 +56,7 @@ class Home:
 class Origin:
     home: Home
     stack: Stack
+    has_auto_tiles = False
 
     @property
     def is_diamond(self) -> bool:

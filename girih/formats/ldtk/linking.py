@@ -115,7 +115,7 @@ class Linker:
         origin: Origin | None,
         gone: Mapping[str, str],
     ) -> Link | None:
-        """What a reference is to be mended to, unless it is right as it stands."""
+        """What kind of target a reference needs, or None if it can stay as it is."""
         others = self._referred[field.uid]
         if origin is None:
             return Link(holder, field.identifier, [gone[iid], *others]) if iid in gone else None

@@ -24,7 +24,7 @@ class Origin:
     home: Home
     stack: Stack
     is_diamond = False
-    has_auto_tiles = True  # what a cell shows depends on cells far from it
+    has_auto_tiles = True
 
     @property
     def csv_number(self) -> int | None:

@@ -46,7 +46,7 @@ class _Shaped(msgspec.Struct):
 
 
 class _Notes(msgspec.Struct, omit_defaults=True):
-    """What the pixels do not say. It is believed only as far as they agree with it."""
+    """The metadata that girih writes into a PNG. It is ignored where the pixels were edited."""
 
     scale: int = 1
     cell: tuple[int, int] = (1, 1)  # height and width, at scale 1

@@ -56,6 +56,7 @@ class Origin:
     home: Home
     stack: Stack
     only_drawn: bool = False  # flipped by hand, in a way that its tileset does not allow
+    has_auto_tiles = False
 
     @property
     def csv_number(self) -> int | None:
