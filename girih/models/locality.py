@@ -15,7 +15,9 @@ _LARGE = 2**19  # cells
 def is_large_and_even(problem: Problem) -> bool:
     """Whether tables for its whole grid are worth sparing, and one piece is like any other."""
     grid, rules = problem.grid, problem.rules
-    if grid.cells < _LARGE or grid.mask is not None or grid.graph is not None:
+    if grid.cells < _LARGE or grid.graph is not None:
+        return False
+    if grid.mask is not None and np.count_nonzero(grid.mask) < _LARGE:
         return False
     if rules.heights is not None and len(grid.size) == 2:
         return False
@@ -26,11 +28,12 @@ def is_large_and_even(problem: Problem) -> bool:
 def resized(
     problem: Problem, width: int, height: int, wrap: tuple[bool, ...] = (False, False)
 ) -> Problem:
-    """The problem on a piece of the plane. A 3D one keeps its depth."""
+    """The problem on a piece of the plane. It has no holes, and in 3D keeps its depth."""
     grid = problem.grid
     size, wraps = (width, height, *grid.size[2:]), (*wrap, *grid.wrap[2:])
     upright = tuple(replace(whole, sides=("up", "down")) for whole in problem.whole_pieces)
-    return replace(problem, grid=replace(grid, size=size, wrap=wraps), whole_pieces=upright)
+    grid = replace(grid, size=size, wrap=wraps, mask=None)
+    return replace(problem, grid=grid, whole_pieces=upright)
 
 
 def span(constraint: Constraint, grid: Grid) -> int | None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from girih.errors import InputError, Unsupported
-from girih.models.constraints.kinds import Check, Constraint, Reduced, WholePiece
+from girih.models.constraints.kinds import Check, Constraint, Path, Reduced, WholePiece
 from girih.models.constraints.kinds.objects import DrawnObjects, ObjectCount
 from girih.models.constraints.primitives import Allowed, Primitive, SolverProgram
 from girih.models.contents import Contents
@@ -230,7 +230,10 @@ class Problem:
 
     def require_least_memory(self) -> None:
         """Refuse what would not fit even block by block, with no tables for the whole grid."""
-        kinds = [part.kind for part in self.constraints]
+        kinds = [  # a walk takes what a connection does
+            "connected" if isinstance(part, Path) and part.moves is None else part.kind
+            for part in self.constraints
+        ]
         if not _LEAN_KINDS.issuperset(kinds):
             self.require_memory("solving")
         ports = kinds.count("connected") * len(self.grid.sides)

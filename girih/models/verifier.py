@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,16 +12,16 @@ from girih.models.constraints.kinds import Constraint
 from girih.models.constraints.primitives import Allowed, Fault, Primitive
 from girih.models.domains import placeable
 from girih.models.level import Level, block_text
-from girih.models.locality import is_large_and_even, resized
+from girih.models.locality import is_large_and_even
 from girih.models.objects import Object, cell_of, stray_text
 from girih.models.problem import Problem
 from girih.models.slots import Slots
+from girih.models.strips import strips_keep_rules
 from girih.models.tiles.tile import TRANSPARENT
 from girih.models.topology.grid import Grid, places_text
 from girih.util.arrays import Bools, Ints, RowFinder, group
 
 MOST_LISTED = 100  # violations of one rule that get an entry each
-_STRIP_CELLS = 2**16
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def violations(problem: Problem, tiles: Ints) -> list[Violation]:
     ):
         return found
     found = []
-    if not (is_large_and_even(problem) and _strips_keep_rules(problem, level)):
+    if not (is_large_and_even(problem) and strips_keep_rules(problem, level)):
         found += _listed("pattern", grid, _unknown_windows(problem, level))
         found += _listed("adjacency", grid, _illegal_pairs(problem, level))
     for primitive, source in problem.requirements:
@@ -151,28 +151,6 @@ def _listed(
 def _gaps(grid: Grid, level: Ints) -> Iterator[Fault]:
     for cell in np.flatnonzero((level < 0) != (grid.numbers.ravel() < 0)):
         yield Fault(np.array([cell]), "no tile" if level[cell] < 0 else "a tile in the hole")
-
-
-def _strips_keep_rules(problem: Problem, level: Ints) -> bool:
-    """The rules' checks, on overlapping strips of rows that share one small set of tables."""
-    (strip, tops), grid = problem.derived(_strips), problem.grid
-    for top in tops:
-        rows = top + np.arange(strip.grid.size[1])
-        tiles = level.reshape(grid.shape).take(rows, axis=-2, mode="wrap").ravel()
-        if any(chain(_unknown_windows(strip, tiles), _illegal_pairs(strip, tiles))):
-            return False
-    return True
-
-
-def _strips(problem: Problem) -> tuple[Problem, list[int]]:
-    """A strip's problem, and each one's top row. All those are even, to keep the stagger."""
-    grid, overlap = problem.grid, max(problem.rules.window[-2] - 1, 1)
-    width, height = grid.size[:2]
-    length = height + overlap * grid.wrap[1]
-    step = 2 * max(_STRIP_CELLS * height // (2 * grid.cells), 2 * overlap)
-    rows = min(step + overlap + (length - overlap) % 2, length)
-    strip = resized(Problem(problem.rules, grid), width, rows, (grid.wrap[0], False))
-    return strip, [*range(0, length - rows, step), length - rows]
 
 
 def _illegal_pairs(problem: Problem, level: Ints) -> Iterator[Fault]:

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import product
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from girih.models.constraints.network import Move, Network
+from girih.models.constraints.parts import PartFinder
 from girih.models.constraints.primitives import Fault, Primitive
-from girih.util.arrays import Bools, Floats, Ints, group, pieces
+from girih.util.arrays import Bools, Floats, Ints, group
 
 
 class End(NamedTuple):
@@ -28,54 +29,24 @@ class End(NamedTuple):
         return np.asarray(cells[which] * network.states + state, np.int32)
 
 
-class Parts(NamedTuple):
-    """The components of a two-way network, found with little memory.
-
-    Nodes that are joined and follow each other are a run, and the graph of runs is much smaller.
-    """
-
-    number: int
-    runs: Ints  # [node]; one that does not exist has that of the last that does, or -1
-    labels: Ints  # [run]: its component
-
-    @classmethod
-    def of(cls, network: Network, level: Ints) -> "Parts":
-        from scipy.sparse.csgraph import connected_components
-
-        states, begins, crossings = network.states, network.nodes(level), []
-        for piece, move in product(pieces(len(level)), network.moves[::2]):
-            cells = np.flatnonzero(move.allowed(level, piece)).astype(np.int32) + piece.start
-            tails, heads = cells * states + move.source, move.to.take(cells) * states + move.target
-            along = heads - tails == 1
-            begins[heads[along]] = False
-            crossings.append((tails[~along], heads[~along]))
-        runs = np.cumsum(begins, dtype=np.int32)
-        runs -= 1
-        for number, ends in enumerate(crossings):
-            tails, heads = runs.take(ends[0]), runs.take(ends[1])
-            fresh = np.ones(len(tails), bool)
-            fresh[1:] = (tails[1:] != tails[:-1]) | (heads[1:] != heads[:-1])
-            crossings[number] = tails[fresh], heads[fresh]
-        none = np.zeros(0, np.int32)
-        tails, heads = map(np.concatenate, zip((none, none), *crossings, strict=True))
-        count, labels = connected_components(sparse_graph(tails, heads, runs[-1] + 1), False)
-        return cls(count, runs, labels)
-
-
 @dataclass(frozen=True, eq=False)
 class Connected(Primitive):
     """A two-way network has a node, and all its nodes form one component."""
 
     network: Network
 
+    @cached_property
+    def parts(self) -> PartFinder:
+        return PartFinder(self.network)
+
     def faults(self, level: Ints) -> Iterator[Fault]:
-        parts = Parts.of(self.network, level)
+        parts = self.parts(level)
         if not parts.number:
             yield Fault(np.zeros(0, np.intp), "there is no such cell")
         if parts.number < 2:
             return
         nodes = np.flatnonzero(self.network.nodes(level))
-        starts, members = group(parts.labels[parts.runs[nodes]], parts.number)
+        starts, members = group(parts.at(nodes), parts.number)
         for part in np.argsort(-np.diff(starts), kind="stable")[1:]:
             cells = nodes[members[starts[part] : starts[part + 1]]] // self.network.states
             yield Fault(np.unique(cells), f"one of {parts.number} parts is cut off")
@@ -112,7 +83,21 @@ class Route(Primitive):
     high: int | None = None
     reachable: bool = True
 
+    @property
+    def is_any_walk(self) -> bool:
+        """Whether it just asks that its ends lie in one component."""
+        return self.network.two_way and self.reachable and (self.low, self.high) == (0, None)
+
+    @cached_property
+    def parts(self) -> PartFinder:
+        return PartFinder(self.network)
+
     def faults(self, level: Ints) -> Iterator[Fault]:
+        if self.is_any_walk:
+            parts, network = self.parts(level), self.network
+            starts = parts.at(self.start.nodes(network, level, network.starting))
+            if np.isin(starts, parts.at(self.goal.nodes(network, level))).any():
+                return
         route = self.shortest(level)
         if route is None:
             if self.reachable:

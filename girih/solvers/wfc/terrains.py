@@ -14,10 +14,13 @@ from numpy.typing import NDArray
 from girih.models.problem import Problem
 from girih.models.slots import Slots
 from girih.models.tiles.tile import Tile
+from girih.models.topology.grid import Grid
 from girih.solvers.jit.arrays import Indices, as_indices
 from girih.solvers.jit.bits import Words, pack
 from girih.solvers.weights import ShareRange, nearest_within
 from girih.util.arrays import Bools, Floats, Ints, number_rows
+
+Singles = NDArray[np.float32]
 
 _MOST_HALVINGS = 300  # a tile of weight 0 has more
 _OFF_COLOUR = 14  # halvings of a tile's weight for each step between a corner's colour and a zone's
@@ -78,11 +81,22 @@ class Terrains:
         return len(part.cells) == len(self.slots) and 0 < counted.mean() < 1
 
     def laid_out(self, domains: Words, seed: int) -> tuple[Indices, Floats]:
-        """A level's `Wave.zones` and `Wave.zone_factors`.
+        """A level's `Wave.zones` and `Wave.zone_factors`."""
+        grid = self.slots.grid
+        places = [np.arange(length) for length in grid.shape]
+        return self.laid_over(domains, [noise.at(places) for noise in self.noises(grid, seed)])
+
+    def noises(self, grid: Grid, seed: int) -> list["Noise"]:
+        """One for each zone but the last."""
+        random = np.random.default_rng(seed)
+        return [Noise(grid, random) for _ in self.areas[:-1]]
+
+    def laid_over(self, domains: Words, noises: Sequence[Singles]) -> tuple[Indices, Floats]:
+        """The same, from the values of the noises in its cells.
 
         A corner takes the zone of the slot to its southeast, so all tiles round it agree.
         """
-        zones, slots = self._zones(domains, seed), self.slots
+        zones, slots = self._zones(domains, noises), self.slots
         corners = [zones] * 4
         if slots.grid.kind in ("square", "staggered"):
             own = np.arange(len(slots))
@@ -99,15 +113,15 @@ class Terrains:
         )
         return kinds, np.ldexp(self.factors, -np.minimum(halvings, _MOST_HALVINGS))
 
-    def _zones(self, domains: Words, seed: int) -> Ints:
+    def _zones(self, domains: Words, noises: Sequence[Singles]) -> Ints:
         """Each slot's. Where the domains have settled a terrain, its zone grows round it."""
-        slots, random = self.slots, np.random.default_rng(seed)
+        slots, cells = self.slots, self.slots.frame[self.slots.anchors]
         zones = np.full(len(slots), len(self.areas) - 1, np.uint16)
         free = np.arange(len(slots))
         fits = [(domains & patterns).any(axis=1) for patterns in self.sole[:, None]]
         is_settled = np.sum(fits, axis=0) == 1
         for zone, area in enumerate(self.areas[:-1]):
-            heights = _noise(slots, random)[free]
+            heights = noises[zone].take(cells[free])
             rank = round(len(free) * (1 - area / math.fsum(self.areas[zone:])))
             shore = np.partition(np.append(heights, np.inf), rank)[rank]
             if is_settled.any():
@@ -219,24 +233,28 @@ def _road_factors(colours: Ints, roads: Ints, odds: Floats) -> Floats:
     return factors
 
 
-def _noise(slots: Slots, random: np.random.Generator) -> Floats:
-    """Fractal value noise for each slot. It has no seam where the grid wraps."""
-    grid = slots.grid
-    shape = [
-        n + _WAVELENGTHS[0] * (not wraps) for n, wraps in zip(grid.size, grid.wrap, strict=True)
-    ][::-1]
-    noise = np.zeros([1] * len(shape), np.float32)
-    for wavelength in _WAVELENGTHS:
-        noise = _enlarged(noise, [-(-length // wavelength) for length in shape])
-        noise += random.standard_normal(noise.shape, np.float32) * wavelength / _WAVELENGTHS[0]
-    cropped = _enlarged(noise, shape)[tuple(map(slice, grid.shape))]
-    return np.asarray(cropped.ravel()[slots.frame[slots.anchors]])
+class Noise:
+    """Fractal value noise. It has no seam where the grid wraps."""
+
+    def __init__(self, grid: Grid, random: np.random.Generator) -> None:
+        sides = zip(grid.shape, grid.wrap[::-1], strict=True)
+        self._shape = [length + _WAVELENGTHS[0] * (not wraps) for length, wraps in sides]
+        noise = np.zeros([1] * len(self._shape), np.float32)
+        for wavelength in _WAVELENGTHS:
+            shape = [-(-length // wavelength) for length in self._shape]
+            noise = _enlarged(noise, shape, list(map(np.arange, shape)))
+            noise += random.standard_normal(noise.shape, np.float32) * wavelength / _WAVELENGTHS[0]
+        self._lattice = noise
+
+    def at(self, places: Sequence[Ints]) -> Singles:
+        """In the box that has these places along each axis."""
+        return _enlarged(self._lattice, self._shape, places)
 
 
-def _enlarged(values: NDArray[np.float32], shape: Sequence[int]) -> NDArray[np.float32]:
-    """By linear interpolation on a torus."""
+def _enlarged(values: Singles, shape: Sequence[int], places: Sequence[Ints]) -> Singles:
+    """Some places of a larger array, by linear interpolation on a torus."""
     for axis, length in enumerate(shape):
-        before, part = np.divmod(np.arange(length) * values.shape[axis], length)
+        before, part = np.divmod(places[axis] * values.shape[axis], length)
         first, second = (values.take(before + step, axis, mode="wrap") for step in (0, 1))
         along = (part / length).astype(np.float32).reshape(-1, *[1] * (len(shape) - axis - 1))
         values = first + (second - first) * along

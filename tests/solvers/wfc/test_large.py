@@ -1,11 +1,13 @@
 """Large levels, which are solved block by block. Here small ones count as large."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import girih
-from girih.models import locality, verifier
-from girih.models.constraints.routes import Parts, components
+from girih.models import locality, strips
+from girih.models.constraints.routes import components
 from girih.solvers.wfc.large import drafting, plan
 from girih.solvers.wfc.large.layout import Layout
 
@@ -32,11 +34,12 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(locality, "_LARGE", 2500)
     monkeypatch.setattr(plan, "_PITCHES", (32, 32))
     monkeypatch.setattr(plan, "_WIDE_MARGIN", 16)
-    monkeypatch.setattr(verifier, "_STRIP_CELLS", 500)
+    monkeypatch.setattr(strips, "_STRIP_CELLS", 500)
 
 
-def cave(*constraints, size=(131, 100), n=3, **flags):
+def cave(*constraints, size=(131, 100), n=3, grid=None, **flags):
     tables = {"sample": {"rows": CAVE, "n": n, "symmetry": 8}, "constraint": list(constraints)}
+    tables["grid"] = grid or {}
     return girih.load(tables, size=size, **flags)
 
 
@@ -54,6 +57,12 @@ def whole_violations(problem, tiles):
 WALLS = {"kind": "pin", "sides": "all", "tiles": "#"}
 CONNECTED = {"kind": "connected", "tiles": "."}
 HALF = {"kind": "count", "tiles": ".", "min": "50%"}
+EXACT = {"kind": "count", "tiles": "g", "min": 2001, "max": 2001}
+APART = {"kind": "separation", "tiles": "T", "distance": 5}
+ROUTE = {"kind": "path", "from": [2, 2], "to": [-3, -3], "tiles": "s"}
+RADII = np.hypot(*np.ogrid[-40:60, -45:86])
+RING = {"mask": (RADII > 7) & (RADII < 52) & (np.arange(13100).reshape(100, 131) % 97 > 0)}
+MEADOW = Path(__file__).parents[3] / "samples/meadow/meadow.tsx"
 PROBLEMS = {
     "open": cave,
     "torus": lambda: cave(wrap=True),
@@ -63,10 +72,19 @@ PROBLEMS = {
     "connected torus": lambda: cave(CONNECTED, wrap=True, n=2),
     "exact count": lambda: coast({"kind": "count", "tiles": "g", "min": 4001, "max": 4001}),
     "count and connected": lambda: cave(CONNECTED, HALF, n=2),
-    "separation": lambda: coast({"kind": "separation", "tiles": "T", "distance": 5}, wrap=True),
+    "separation": lambda: coast(APART, wrap=True),
     "runs": lambda: coast({"kind": "max_run", "tiles": "~", "length": 3}),
     "hex": lambda: coast({"kind": "connected", "tiles": ["s", "g"]}, grid={"kind": "hex"}),
     "hex torus": lambda: coast(grid={"kind": "hex", "stagger": "x-even"}, size=98, wrap=True),
+    "mask": lambda: cave(grid=RING),
+    "masked torus": lambda: cave(WALLS, grid=RING, wrap=True),
+    "masked goals": lambda: cave(CONNECTED, HALF, grid=RING, n=2),
+    "masked hexes": lambda: coast(APART, EXACT, grid=RING | {"kind": "hex"}),
+    "masked cubes": lambda: coast(size=(131, 100, 2), grid={"mask": np.stack([RING["mask"]] * 2)}),
+    "route": lambda: coast(ROUTE),
+    "route on a torus": lambda: coast(ROUTE, EXACT, wrap=True),
+    "route and connected": lambda: cave(CONNECTED, ROUTE | {"tiles": "."}, n=2),
+    "terrains": lambda: girih.load(MEADOW, size=(131, 100), wrap=True),
     "cubes": lambda: coast({"kind": "pin", "at": [33, 33, 1], "tiles": "T"}, size=(70, 81, 3)),
 }
 
@@ -106,7 +124,7 @@ def test_a_larger_block_fills_the_hole_of_one_that_fails(monkeypatch, wrap):
 
     def sometimes(canvas, template, lessons, block, run):
         fails = block in failing and template.layout.size == layout.size
-        return not fails and fill(canvas, template, lessons, block, run)
+        return None if fails else fill(canvas, template, lessons, block, run)
 
     monkeypatch.setattr(drafting, "_fill", sometimes)
     result = girih.solve(problem, seed=1)
@@ -136,25 +154,53 @@ def test_seams_stand_out_no_more_than_lines_do_in_a_search_of_the_whole(monkeypa
     assert in_blocks < 1.5 * unevenness()
 
 
-@pytest.mark.parametrize("name", ["open", "torus", "hex", "hex torus", "cubes"])
+def test_terrains_go_on_across_seams():
+    level = girih.solve(girih.load(MEADOW, size=(200, 1500)), seed=1).tiles
+    edges = (np.diff(level, axis=1) != 0).mean(axis=0)[12:-12]
+    assert np.abs(edges / edges.mean() - 1).max() < 0.3
+
+
+@pytest.mark.parametrize(
+    "name", ["open", "torus", "hex", "hex torus", "cubes", "masked torus", "masked hexes"]
+)
 def test_strips_find_what_a_check_of_the_whole_level_finds(name):
     problem, random = PROBLEMS[name](), np.random.default_rng(1)
     problem, level = problem.with_only([]), girih.solve(problem, seed=1).tiles
     broken = 0
     for row in range(problem.grid.size[1]):
         tiles = level.copy()
-        tiles[..., row, random.choice([0, -1, 20])] = random.integers(len(problem.palette))
+        columns = np.flatnonzero((tiles[..., row, :] >= 0).reshape(-1, tiles.shape[-1]).all(axis=0))
+        if len(columns):
+            column = random.choice(columns[[0, -1, len(columns) // 4]])
+            tiles[..., row, column] = random.integers(len(problem.palette))
         found = whole_violations(problem, tiles)
-        assert verifier._strips_keep_rules(problem, tiles.ravel()) == (not found)
+        assert strips.strips_keep_rules(problem, tiles.ravel()) == (not found)
         broken += bool(found)
     assert broken > 10
 
 
-@pytest.mark.parametrize("name", ["connected torus", "hex"])
-def test_parts_are_the_components(name):
-    problem, random = PROBLEMS[name](), np.random.default_rng(1)
-    network = problem.global_primitives[0].network
+BRIDGE = {"+": {"exits": [["east", "west"], ["north", "south"]]}, "-": {"exits": ["east", "west"]}}
+
+
+@pytest.mark.parametrize("wrap", [False, True])
+@pytest.mark.parametrize(
+    ("tiles", "size", "grid"),
+    [
+        ({}, (1, 80), {}),
+        ({}, (131, 100), RING),
+        ({}, (9, 8, 7), {}),
+        ({}, (30, 40), {"kind": "hex", "stagger": "x-odd"}),
+        ({}, (30, 40), {"kind": "staggered"}),
+        (BRIDGE, (31, 40), {}),
+    ],
+)
+def test_parts_are_the_components(tiles, size, grid, wrap):
+    walked = {"kind": "connected", "tiles": [".", *tiles]}
+    tables = {"tiles": {".": {}, "#": {}, "~": {}} | tiles, "grid": grid, "constraint": [walked]}
+    problem, random = girih.load(tables, size=size, wrap=wrap), np.random.default_rng(1)
+    [connected] = problem.global_primitives
     level = random.integers(len(problem.palette), size=problem.grid.cells)
-    parts, nodes = Parts.of(network, level), network.nodes(level)
-    ours, theirs = parts.labels[parts.runs[nodes]], components(network, level)[nodes]
+    level[problem.grid.numbers.ravel() < 0] = -1
+    parts, nodes = connected.parts(level), np.flatnonzero(connected.network.nodes(level))
+    ours, theirs = parts.at(nodes), components(connected.network, level)[nodes]
     assert parts.number == len(set(theirs)) == len(set(zip(ours, theirs, strict=True))) > 10

@@ -21,7 +21,7 @@ def solve_in_blocks(problem: Problem, run: Run, options: WfcOptions) -> Ints | N
     with run.clock.muted():  # an alarm starts a proof, which takes tables for the whole level
         if (template := plan.template(0, run, options)) is None:
             return None
-        canvas = Canvas(problem, plan.pins, options.threads)
+        canvas = Canvas(plan, template, run.seed)
         run.stats.update(dict.fromkeys(COUNTED, 0))
         run.note("blocks")
         run.drafts.under_way = canvas.tiles.view

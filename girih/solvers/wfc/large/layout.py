@@ -55,8 +55,8 @@ class _Line(NamedTuple):
         numbers = range(number - 1, number + 2)
         return {self.corners[n % count] for n in numbers if self.wraps or 0 <= n < count}
 
-    def around(self, middle: int) -> int:
-        corner = middle - self.side // 2
+    def fitted(self, corner: int) -> int:
+        corner += 1
         if self.wraps and not self.is_ring:
             return corner % self.length // 2 * 2
         return min(max(corner, 0), self.length - self.side) // 2 * 2
@@ -93,11 +93,14 @@ class Layout:
         self.size = columns.side + self._overhangs[1], rows.side + self._overhangs[0]
         self.wrap = columns.is_ring, rows.is_ring
         """Those two are of a block's own grid."""
+        self._mask = problem.grid.mask
         self._turns = {
             (top, left): (2 * row + column, row)
             for (row, top), (column, left) in product(*(enumerate(n.corners) for n in self._lines))
+            if (mask := self.mask((top, left))) is None or mask.any()
         }
         self.blocks = sorted(self._turns, key=self._turns.__getitem__)
+        """In their order, without those that lie in a hole."""
 
     def slots(self, block: Block) -> tuple[Any, ...]:
         """The index of a block in a `[y, x, z]` array of slots."""
@@ -106,6 +109,17 @@ class Layout:
     def cells(self, block: Block) -> tuple[Any, ...]:
         """The index of a block in a level."""
         return ..., *self._index(block, self._overhangs)
+
+    def places(self, block: Block) -> list[Ints]:
+        """The rows and the columns of its cells."""
+        return [
+            np.arange(corner, corner + side) % (line.length if line.wraps else corner + side)
+            for line, corner, side in zip(self._lines, block, self.size[::-1], strict=True)
+        ]
+
+    def mask(self, block: Block) -> Bools | None:
+        """Which of its cells exist; None if all do."""
+        return None if self._mask is None or (own := self._mask[self.cells(block)]).all() else own
 
     def rim(self, block: Block) -> Bools:
         """Which of its slots lie along the sides beyond which the grid goes on."""
@@ -122,9 +136,9 @@ class Layout:
             view[-margin:] &= source[-1:]
         return settled.ravel()
 
-    def around(self, row: int, column: int) -> Block:
-        """The block that has a slot in its middle. It is not one of `blocks`."""
-        return self._lines[0].around(row), self._lines[1].around(column)
+    def fitted(self, row: int, column: int) -> Block:
+        """The block whose corner is nearest to a slot. It need not be one of `blocks`."""
+        return self._lines[0].fitted(row), self._lines[1].fitted(column)
 
     def nearest(self, rows: Ints, columns: Ints) -> Ints:
         """`[cell, 2]`: the block that has each of some cells furthest inside it."""
@@ -135,7 +149,9 @@ class Layout:
         if block not in self._turns:
             return []
         rows, columns = map(_Line.near, self._lines, block)
-        near = sorted(product(rows, columns), key=self._turns.__getitem__)
+        near = sorted(
+            filter(self._turns.__contains__, product(rows, columns)), key=self._turns.__getitem__
+        )
         return near[: near.index(block)]
 
     def outcomes(

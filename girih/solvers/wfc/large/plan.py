@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from girih.models.constraints.kinds import Constraint
-from girih.models.constraints.kinds.base import Reduced
-from girih.models.constraints.network import Network
-from girih.models.constraints.primitives import Allowed, Clausal, Sum
-from girih.models.constraints.routes import Connected
+from girih.models.constraints.kinds import Connected as ConnectedKind
+from girih.models.constraints.kinds import Constraint, Path, Reduced
+from girih.models.constraints.network import Network, walking
+from girih.models.constraints.primitives import Allowed, Clausal, Primitive, Sum
+from girih.models.constraints.routes import Connected, Route
 from girih.models.locality import resized, span
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
@@ -22,7 +22,9 @@ from girih.solvers.wfc.engine import start_domains
 from girih.solvers.wfc.large.layout import Layout
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.streamliners import is_strands
-from girih.solvers.wfc.terrains import terrains_of
+from girih.solvers.wfc.targets import Steered
+from girih.solvers.wfc.terrains import Terrains
+from girih.util.arrays import Bools
 
 _PITCHES = 128, 256  # large blocks overlap less, but threads need about so many along a side:
 _BLOCKS_ACROSS = 8
@@ -36,10 +38,12 @@ GROWTHS = 3  # sizes of block; the larger ones fill the holes where smaller ones
 class Template(NamedTuple):
     """What all blocks of one size share."""
 
+    growth: int  # how often their side is doubled
     layout: Layout
     prepared: Prepared
     start: Words
     weights: Weights
+    terrains: Terrains | None  # not in the weights, or each block would have noise of its own
     options: WfcOptions
 
 
@@ -53,25 +57,37 @@ class Plan:
         """The constraints that are the same in each block."""
         self.pins: list[Allowed] = []
         self.counts: list[Sum] = []
-        self.connections: list[tuple[Network, Constraint]] = []
+        self.connections: list[tuple[Connected, Bools]] = []
+        self.routes: list[tuple[Route, Bools]] = []
+        """Those two with the lanes that can be walked on."""
         self._rim = max([_LEAST_RIM, *(reach or 0 for _, reach in spans)])
         self._margin: int | None = None
         self._pieces: dict[int, tuple[Layout, Prepared]] = {}
         self.is_feasible = self._rim <= _MOST_RIM and not problem.is_soft
         """Whether all that is asked can be met block by block."""
-        local = set(map(id, self.local))
-        for part, source in problem.requirements:
-            if id(source) in local:
-                self.is_feasible &= isinstance(part, Allowed | Clausal)
-            elif isinstance(part, Allowed):
+        self.is_feasible &= all(self._takes(*one) for one in problem.requirements)
+        joined = [lanes.tobytes() for _, lanes in self.connections]
+        self.routes = [route for route in self.routes if route[1].tobytes() not in joined]
+
+    def _takes(self, part: Primitive, source: Constraint) -> bool:
+        if any(source is one for one in self.local):
+            return isinstance(part, Allowed | Clausal)
+        match part, source:
+            case Allowed(), _:
                 self.pins.append(part)
-            elif isinstance(part, Sum) and len(part.cells) == problem.grid.cells:
+            case Sum(cells), _ if len(cells) == len(self.problem.grid.existing):
                 self.counts.append(part)
-            elif isinstance(part, Connected) and source.kind == "connected":
-                self.connections.append((part.network, source))
-                self.is_feasible &= part.network.states == 1
-            else:
-                self.is_feasible = False
+            case Connected(Network(states=1)), ConnectedKind(tiles=tiles):
+                self.connections.append((part, self.problem.palette.lanes(tiles)))
+            case Route(Network(states=1) as network, start, goal), Path(tiles=tiles, moves=None):
+                if tiles is None or not part.is_any_walk or len(start.cells) + len(goal.cells) > 2:
+                    return False
+                self.routes.append((part, self.problem.palette.lanes(tiles)))
+                ends = np.union1d(start.cells, goal.cells)
+                self.pins.append(Allowed.everywhere(ends, network.present[0]))
+            case _:
+                return False
+        return True
 
     def template(self, growth: int, run: Run, options: WfcOptions) -> Template | None:
         """None if drafts fail, or need a streamliner that is laid over the whole level."""
@@ -88,38 +104,40 @@ class Plan:
         layout, prepared = self._pieces[growth]
         if (start := start_domains(prepared, run)) is None:
             return None
-        found = calibrated(prepared, run, start, options)
-        return None if found.guessed else Template(layout, prepared, start, found.weights, options)
+        if (found := calibrated(prepared, run, start, options)).guessed:
+            return None
+        weights, terrains = found.weights, None
+        if isinstance(weights, Steered):
+            weights, terrains = replace(weights, terrains=None), weights.terrains
+        return Template(growth, layout, prepared, start, weights, terrains, options)
+
+    def shares(self, piece: Problem) -> list[Sum]:
+        """Each count, in proportion to the cells of a piece."""
+        cells = piece.grid.existing
+        return [
+            Sum(cells, one.tiles, one.low * len(cells) // whole, -(-one.high * len(cells) // whole))
+            for one in self.counts
+            for whole in [len(one.cells)]
+        ]
 
     def _probe(self, run: Run) -> int | None:
         """The margin that a small draft calls for. It also shows where to close the border."""
-        width, height = (min(side, _PROBE_SIDE) for side in self.problem.grid.size[:2])
+        grid = self.problem.grid
+        width, height = (min(side, _PROBE_SIDE) for side in grid.size[:2])
         prepared = self._piece(width, height, (False, False))
-        if prepared.problem.derived(terrains_of) is not None:
-            return None  # zones are laid over the whole level
         start = start_domains(prepared, run)
         if start is None or (trial := trial_draft(prepared, run, start, 0)) is None:
             return None
         self.pins += [  # the streamliner `closed`
-            Allowed.everywhere(np.flatnonzero(move.to < 0), ~move.here)
-            for whole, source in self.connections
-            if is_strands(network_of(source, prepared.problem), trial.level)
-            for move in whole.moves
+            Allowed.everywhere(grid.existing[move.to[grid.existing] < 0], ~move.here)
+            for whole, lanes in self.connections
+            if is_strands(walking(prepared.problem.grid, self.problem.palette, lanes), trial.level)
+            for move in whole.network.moves
         ]
         return _WIDE_MARGIN if trial.restarts > _STIFF * len(start) else _MARGIN
 
     def _piece(self, width: int, height: int, wrap: tuple[bool, bool]) -> Prepared:
         """It has its share of each count, so that feedback aims for that."""
         piece = resized(self.problem, width, height, wrap)
-        cells, whole = piece.grid.existing, self.problem.grid.cells
-        shares = [
-            Sum(cells, one.tiles, one.low * len(cells) // whole, -(-one.high * len(cells) // whole))
-            for one in self.counts
-        ]
-        return replace(piece, constraints=(*self.local, Reduced(shares))).derived(Prepared)
-
-
-def network_of(connection: Constraint, piece: Problem) -> Network:
-    [part] = connection.reduce(piece.palette, piece.grid)
-    assert isinstance(part, Connected)
-    return part.network
+        constraints = *self.local, Reduced(self.shares(piece))
+        return replace(piece, constraints=constraints).derived(Prepared)

@@ -38,6 +38,7 @@ class Lns:
         self.search, search.wave = search, search.wave._replace(start=start)
         self._model = model = search.prepared.problem.derived(_Model)
         self._propagators = search.propagators or with_scratch(search.prepared.propagators)
+        self._tables = model.tables
         self._state = new_state(model.tables, model.goals, search.level().ravel())
         if isinstance(search.weights, Steered) and not search.weights.shares and not gentle:
             for number, count in model.in_sample.items():  # drafts that follow it can still be bare
@@ -76,13 +77,25 @@ class Lns:
             goal.best, goal.weight, goal.stalls = FAR, 1, 0
             goal.high = most if isinstance(primitive, Changes) else goal.high
 
+    def restate(self, old: Primitive, new: Primitive) -> None:
+        """Before the first step: give a count other bounds, or a network's moves other heads."""
+        goal, tables = self._state.goals[self._model.primitives.index(old)], self._tables
+        if isinstance(new, Sum):
+            goal.low, goal.high = new.low, new.high
+            return
+        assert isinstance(new, Connected) and new.network.states == 1
+        self._tables = tables = tables._replace(steps=tables.steps.copy())
+        for arc, move in enumerate(new.network.moves, int(tables.arc_starts[goal.first_state])):
+            heads = tables.steps[tables.arcs[arc].step]
+            heads[:-1] = np.minimum(move.to.view(np.uint32), heads[-1])
+
     def advance(self, work: float = np.inf) -> bool:
         """Go on for at most that much work; True once every count and route holds.
 
         Soft goals are then seen through whatever the limit, or a valid level would be dropped.
         """
         search, run, sweep = self.search, self.search.run, self._sweep
-        goals = self._model.tables, self._state, self._proposer
+        goals = self._tables, self._state, self._proposer
         run.note("mending")
         limit, outcome = search.work + work, PAUSED
         while outcome != DONE and search.work < limit:
