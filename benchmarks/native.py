@@ -1,6 +1,7 @@
 """The native search against other WFC programs."""
 
 from itertools import takewhile
+from pathlib import Path
 from statistics import geometric_mean, mean, median
 from tempfile import TemporaryDirectory
 
@@ -159,20 +160,20 @@ def large(_):
 
 
 def start_up(_):
-    table("Command", "First time, s", "Later, s")
+    """Each command starts with an empty cache."""
+    meadow = ["samples/meadow/meadow.tsx", "--complete", "samples/meadow/sketch.tmx"]
+    inputs = [[sample("Flowers"), "--ground"], [*meadow, "--connected", "road"]]
+    inputs += [[path] for path in sorted(Path("samples").rglob("*.toml"))]
+    table("Command", "First time, s", "Later, s", "Kernels")
     with TemporaryDirectory() as folder:
         output = ["-o", f"{folder}/level.png", "--seed", "1"]
-        for number, (name, arguments) in enumerate(
-            {
-                "--help": ["--help"],
-                "generate Flowers.png": ["generate", sample("Flowers"), "--ground", *output],
-                "generate quest.toml": ["generate", "samples/quest/quest.toml", *output],
-            }.items()
-        ):
+        commands = {"--help": ["--help"]}
+        commands |= {f"generate {Path(one[0]).name}": ["generate", *one, *output] for one in inputs}
+        for number, (name, arguments) in enumerate(commands.items()):
             cache = f"{folder}/{number}"
-            costs = [run_python("-m", "girih", *arguments, NUMBA_CACHE_DIR=cache) for _ in range(6)]
-            seconds = [cost.seconds for cost in costs]
-            row(f"`girih {name}`", seconds[0], float(np.median(seconds[1:])))
+            costs = [run_python("-m", "girih", *arguments, NUMBA_CACHE_DIR=cache) for _ in range(4)]
+            first, *later = (cost.seconds for cost in costs)
+            row(f"`girih {name}`", first, median(later), len(list(Path(cache).rglob("*.kernel"))))
 
 
 def frequencies(_):

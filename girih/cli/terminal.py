@@ -107,7 +107,7 @@ def progress() -> Iterator[Callable[[str, float | None], None]]:
         nonlocal compiling, show
         if stage == "compiling" and not compiling:
             compiling = True
-            tell("girih: compiling the solver; this happens once, and can take half a minute")
+            tell("girih: compiling the solver; this happens once, and takes about ten seconds")
         elif show is None and sys.stderr.isatty() and time.monotonic() - started > QUIET_SECONDS:
             show = stack.enter_context(_bar())
         if show is not None:

@@ -62,7 +62,7 @@ watch("busy", () => {
   const { stage, done } = state.busy ?? {};
   $("#busy").classList.toggle("shown", Boolean(stage));
   if (!stage) return;
-  $("#stage-name").textContent = stage === "compiling" ? "Compiling the solver. This happens once, and can take half a minute" : `${sentence(stage)}…`;
+  $("#stage-name").textContent = stage === "compiling" ? "Compiling the solver. This happens once, and takes about ten seconds" : `${sentence(stage)}…`;
   if (done === null) $("#busy progress").removeAttribute("value");
   else $("#busy progress").value = done;
 });
