@@ -17,9 +17,10 @@ from benchmarks import (
     spaces,
     studio,
     sturgeon,
+    sweep,
 )
 from benchmarks.common import main
 
 modules = native, maps, constraints, locks, ablation, planted, exact, soft, spaces, scale
-modules += sessions, features, godot, play, sturgeon, studio
+modules += sessions, features, godot, play, sturgeon, studio, sweep
 main([part for module in modules for part in module.PARTS])
