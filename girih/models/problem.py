@@ -140,13 +140,19 @@ class Problem:
 
     def with_only(self, constraints: Iterable[Constraint]) -> "Problem":
         """The same rules and grid under just these constraints: no potentials, no score of 0."""
-        uncounted = (replace(kind, least=0, most=None) for kind in self.objects.kinds)
+        constraints = tuple(constraints)
+        # The placer reads an object's count from its kind.
+        counted = {one.of.name for one in constraints if isinstance(one, ObjectCount)}
+        kinds = tuple(
+            kind if kind.name in counted else replace(kind, least=0, most=None)
+            for kind in self.objects.kinds
+        )
         problem = replace(
             self,
-            constraints=tuple(constraints),
+            constraints=tuple(one for one in constraints if not isinstance(one, ObjectCount)),
             potentials=Potentials(),
             whole_pieces=(),
-            objects=replace(self.objects, kinds=tuple(uncounted)),
+            objects=replace(self.objects, kinds=kinds),
         )
         vars(problem)["slots"] = self.slots
         return problem

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from girih.analysis.explain.mus import Core
+from girih.analysis.explain.mus import MOST_NEEDED, Core
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -32,3 +32,18 @@ def test_a_member_stays_when_the_test_cannot_tell():
     core = Core(np.arange(8))
     assert not core.shrink(lambda kept: 2 in kept and (5 in kept or None))
     assert core.members.tolist() == [2, 5]
+
+
+@pytest.mark.parametrize("needed", [range(3, 5000), range(0, 5000, 50)])
+def test_a_group_of_which_many_are_needed_is_not_tested_one_by_one(needed):
+    asked = []
+
+    def clashes(kept):
+        asked.append(len(kept))
+        return bool(np.isin([*needed, 5001], kept).all())
+
+    core = Core(np.repeat([0, 1], [5000, 10]))
+    assert core.shrink(clashes)
+    assert {*needed} < {*core.members}
+    assert core.members[core.members >= 5000].tolist() == [5001]
+    assert len(asked) < 14 * MOST_NEEDED

@@ -33,7 +33,7 @@ class Conflict(Explanation):
     ) -> None:
         super().__init__(entries)
         self.minimal = minimal
-        """Whether it is proved that, without any one of them or its cells, the rest can hold."""
+        """Whether it is proved that, without any one of them, the rest can hold."""
         self._core = core  # the problem with nothing but them
         self._allowed = allowed  # the tiles that their pins and bans leave to each cell
 

@@ -53,7 +53,7 @@ def own_problem(subject: Subject) -> Iterator[Finding]:
         for finding in subject.report.findings
     ):
         yield _refuted(subject, problem.with_only([]))
-    if problem.requirements:
+    if problem.requirements or problem.object_requirements:
         if found is None:
             raise Skipped("the constraints need a level of the rules alone, and none was found")
         search = partial(has_whole_level, backend_named("auto"), problem, run)

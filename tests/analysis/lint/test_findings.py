@@ -192,6 +192,16 @@ def test_constraints_that_clash_are_named():
     assert [entry["cells"] for entry in finding.details["conflict"]] == [[[0, 0]], [[1, 0]]]
 
 
+@pytest.mark.parametrize("banned", ["chest", "S"])
+def test_a_ban_that_clashes_with_the_count_of_an_object_is_named(banned):
+    chests = {"objects": {"chest": {"on": "S", "count": [4, 7]}}, "grid": {"size": [24, 24]}}
+    report = lint(COAST | chests, constraints=[{"kind": "ban", "tiles": banned}])
+    (finding,) = found(report, "conflict")
+    assert [entry["kind"] for entry in finding.details["conflict"]] == ["ban", "objects"]
+    assert "minimal" not in finding.message
+    assert "in particular" not in finding.message
+
+
 def test_greedy_runs_fail_as_often_as_they_must():
     assert lint(COAST).greedy[1:] == (100, 0)
     assert lint(CHECKERS, size=(3, 3), wrap=True).greedy[1:] == (100, 100)
