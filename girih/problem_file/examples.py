@@ -1,7 +1,7 @@
 """The examples that a `[sample]` table names."""
 
 import glob
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -99,7 +99,7 @@ def _matches(source: Any, folder: Path, legend: Any) -> list[Any]:
     """The files of a glob, less the legend, or a folder's art; anything else stands for itself."""
     path = located(source, folder)
     if isinstance(path, Path) and path.is_dir():
-        files = (file for file in sorted(path.iterdir()) if not file.name.startswith("."))
+        files = (file for file in _in_order(path.iterdir()) if not file.name.startswith("."))
         if not (pictures := [file for file in files if is_image(file) or is_vox(file)]):
             raise InputError(f"{path}: this folder has no pictures")
         return pictures
@@ -107,9 +107,14 @@ def _matches(source: Any, folder: Path, legend: Any) -> list[Any]:
         return [path]
     root = folder if isinstance(source, str) else Path()
     names = glob.glob(str(source), root_dir=root, recursive=True)  # noqa: PTH207 (may be absolute)
-    if not (paths := [root / name for name in sorted(names) if root / name != legend]):
+    if not (paths := _in_order(root / name for name in names if root / name != legend)):
         raise InputError(f"{path}: no file matches")
     return paths
+
+
+def _in_order(paths: Iterable[Path]) -> list[Path]:
+    """The same on every system, so that a seed is too. Windows's paths sort without case."""
+    return sorted(paths, key=lambda path: path.as_posix())
 
 
 def _require_use(table: SampleTable, sources: Sequence[Any]) -> None:

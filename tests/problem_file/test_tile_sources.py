@@ -1,13 +1,14 @@
 """Tiles as people have them: sheets, folders, plain tilesets, and additions to a sample."""
 
 from itertools import product
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import girih
+from girih.problem_file.examples import _in_order
 
 SAMPLES = Path(girih.__file__).parents[1] / "samples"
 MATCH = {"match_edges": True}
@@ -71,6 +72,13 @@ def test_a_folder_or_glob_of_pictures_is_a_set_of_tiles(folder, source):
     problem = girih.load(source, size=(2, 1), **MATCH)
     assert problem.tile_names == tuple(f"t{number:02}" for number in range(16))
     assert girih.count(problem) == 64
+
+
+def test_pictures_have_the_same_order_and_names_on_every_system(tmp_path):
+    paths = [PureWindowsPath(name) for name in ("a/b.png", "aB.png", "Z.png", "a.png")]
+    assert [path.as_posix() for path in _in_order(paths)] == ["Z.png", "a.png", "a/b.png", "aB.png"]
+    Image.new("RGB", (2, 2)).save(tmp_path / "cafe\N{COMBINING ACUTE ACCENT}.png")
+    assert girih.load(tmp_path, **MATCH).tile_names == ("café",)
 
 
 def test_pictures_of_one_name_stay_apart_and_another_size_is_named(folder):

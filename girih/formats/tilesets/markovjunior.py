@@ -72,7 +72,7 @@ def read_tileset(root: Element, path: Path, subset: str | None) -> Rules:
 
 
 def _folder(folder: Path, first: str, subset: str | None) -> Path:
-    inner = {place.name: place for place in sorted(folder.glob("*")) if place.is_dir()}
+    inner = {place.name: place for place in sorted(folder.glob("*"), key=str) if place.is_dir()}
     if subset is None:
         return folder if (folder / f"{first}.vox").exists() else next(iter(inner.values()), folder)
     if subset not in inner:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -77,7 +78,7 @@ def read_pictures(paths: Sequence[Path]) -> Palette:
     folder = os.path.commonpath([path.absolute().parent for path in paths])
     names = (path.absolute().relative_to(folder).with_suffix("").as_posix() for path in paths)
     return Palette(
-        changed(Tile(canonical_name(name)), read_art(path))
+        changed(Tile(canonical_name(normalize("NFC", name))), read_art(path))  # macOS has NFD
         for name, path in zip(names, paths, strict=True)
     )
 
