@@ -131,7 +131,7 @@ def _build(tables: ProblemTables, flags: Mapping[str, Any], folder: Path) -> Pro
         drawing = Drawing.read(source, task, rules.palette, flags.get("free"), asked)
         rules = replace(rules, palette=drawing.palette)
         size, like = drawing.level.size, _grid_for(drawing.level, like, source)
-        if asked is not None and tuple(asked) != size:
+        if asked is not None and tuple(asked) not in (size, (*size, 1)):  # one layer reads as flat
             raise InputError(
                 f"the level is {size_text(size)}, so the size cannot be {size_text(asked)}"
             )

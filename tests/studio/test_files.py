@@ -394,3 +394,9 @@ def test_a_file_of_jumps_is_found_from_another_folder(tmp_path):
     (saved := tmp_path / "sub" / "saved.toml").parent.mkdir()
     girih.ProblemFile(tmp_path / "coast.toml").save(saved)
     assert girih.load(saved).constraints[-1].moves.jumps
+
+
+def test_one_layer_of_a_cube_grid_opens_as_a_drawing(tmp_path):
+    (path := tmp_path / "cube.toml").write_text("[tiles]\na = {}\nb = {}\n[grid]\nsize = [2, 2, 2]")
+    (drawing := tmp_path / "layer.txt").write_text("a?b\nbb?\n")
+    assert girih.ProblemFile(path, complete=drawing).load().grid.size == (3, 2, 1)
