@@ -359,6 +359,21 @@ def test_a_batch_does_not_put_its_project_in_the_place_of_another(tmp_path):
     assert other.read_bytes() == before
 
 
+def test_a_save_keeps_what_the_project_has_gained_since_it_was_loaded(tmp_path):
+    tables = {"sample": {"path": (path := project_with(tmp_path, [])), "n": 1}}
+    problem = girih.load(tables | {"objects": {"key": {"count": 1}}}, size=3)
+    girih.solve(problem, seed=1).save(path)
+    path.write_text(json.dumps(read(path) | {"backupLimit": 7}))
+    (second := girih.solve(problem, seed=2)).save(path)
+    names = [level["identifier"] for level in read(path)["levels"][1:]]
+    assert names == ["Generated_1", "Generated_2"] and read(path)["backupLimit"] == 7
+    assert len(read(path)["defs"]["entities"]) == 1 and not girih.verify(problem, path)
+
+    path.write_text(json.dumps(read(path) | {"iid": "another"}))
+    with pytest.raises(girih.InputError, match="load it again"):
+        second.save(path)
+
+
 def test_a_batch_without_a_level_leaves_the_project_alone(tmp_path):
     before = (path := project_with(tmp_path, [])).read_bytes()
     problem = girih.load(path, n=1, constraints=[{"kind": "count", "tiles": "1", "min": 99}])

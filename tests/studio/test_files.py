@@ -376,14 +376,18 @@ def test_a_project_that_is_only_read_is_never_replaced(start):
     assert Path("game.ldtk").read_bytes() == before
 
 
-def test_a_project_with_files_for_its_levels_gains_one(start):
+def test_a_project_with_files_for_its_levels_gains_one_at_each_save(start):
     girih.solve(girih.load("coast.toml"), seed=1).save(first := Path("first.ldtk"))
     first.write_text(json.dumps(json.loads(first.read_text()) | {"externalLevels": True}))
     girih.solve(girih.load(first, n=1), seed=2).save("game.ldtk")
     for level in Path("game").iterdir():  # as LDtk lays it out
         level.write_text(json.dumps(json.loads(level.read_text()), indent=1))
-    assert "error" not in start("game.ldtk", n=1).do("save", path="game.ldtk", replace=True)
-    assert len(list(Path("game").iterdir())) == 3
+    studio = start("game.ldtk", n=1)
+    for levels in (3, 4):
+        studio.do("new_seed")
+        assert "error" not in studio.do("save", path="game.ldtk", replace=True)
+        assert len(json.loads(Path("game.ldtk").read_text())["levels"]) == levels
+        assert len(list(Path("game").iterdir())) == levels
 
 
 def test_a_file_of_jumps_is_found_from_another_folder(tmp_path):

@@ -14,6 +14,7 @@ import msgspec
 
 from girih.errors import InputError
 from girih.formats.ldtk.fields import fields_of
+from girih.formats.ldtk.levels import Home
 from girih.formats.ldtk.new_project import add_missing_layers, new_project
 from girih.formats.ldtk.placing import Placer
 from girih.formats.ldtk.projects import OWN_IID, Json, Project, entities_of, expecting_form, iid_of
@@ -64,7 +65,7 @@ def write_levels(levels: Sequence[Saved], path: Path) -> dict[Path, bytes]:
         found = [Origin(home, (value,)) for value in intgrid_values(first.palette)]
     home, stacks = found[0].home, [origin.stack for origin in found]
     with expecting_form(home.project.path):
-        project = replace(home.project, table=msgspec.to_builtins(home.project.table))
+        project = _to_add_to(home, path)
         world, files = project.world_of(home.model), dict[Path, bytes]()
         placer = Placer(project, home, [saved.level for saved in levels], path, files)
         added = []
@@ -85,6 +86,19 @@ def write_levels(levels: Sequence[Saved], path: Path) -> dict[Path, bytes]:
         notify("the project has more entities than LDtk lets you place", surplus)
     with expecting_form(path):
         return project.files(path) | files
+
+
+def _to_add_to(home: Home, path: Path) -> Project:
+    """A copy of the project. Its own file is read again, since it may have gained levels."""
+    is_new = not home.project.levels
+    if is_new or not is_same_file(path, home.project.path):
+        return replace(home.project, table=msgspec.to_builtins(home.project.table))
+    project = Project.read(path)
+    layers = {layer.uid for layer in project.definitions.layers}
+    is_same = project.table.get("iid") == home.project.table.get("iid")
+    if not is_same or not layers >= {layer.uid for layer in home.project.definitions.layers}:
+        raise InputError("the project has been replaced or has lost a layer; load it again")
+    return project
 
 
 def _add(project: Project, world: Json, level: Json, saved: Saved) -> None:
