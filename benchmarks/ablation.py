@@ -69,6 +69,7 @@ STREAMLINERS = [
         ["connected"],
         patch.object(calibration, "without_ends", lambda _, start, __: start),
     ),
+    ("Few forks", ["acyclic"], patch.object(streamliners, "_SURE_FORKS", 0)),
     ("Mazes", ["path"], patch.object(streamliners, "_WORTH_A_MAZE", NEVER)),
     (
         "Drafts without a counted tile",

@@ -96,10 +96,11 @@ class Nogoods(Clausal):
     tiles: Bools  # [column, tile]
 
     def faults(self, level: Ints) -> Iterator[Fault]:
-        matched = np.ones(len(self.cells), bool)
-        for cells, tiles in zip(self.cells.T, self.tiles, strict=True):
-            matched &= tiles.take(level.take(cells))
-        for cells in self.cells[matched]:
+        rows, last = self.cells, len(self.tiles) - 1
+        for columns in ({0, last // 2, last}, range(last + 1)):  # a few rule out most rows
+            holds = [self.tiles[column].take(level.take(rows[:, column])) for column in columns]
+            rows = rows.compress(np.all(holds, axis=0), axis=0)
+        for cells in rows:
             yield Fault(cells, "there is one")
 
     def nogoods(self) -> Iterator["Nogoods"]:

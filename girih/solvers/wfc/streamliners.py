@@ -22,6 +22,8 @@ from girih.solvers.wfc.prepared import Prepared
 from girih.util.arrays import Bools, Floats, Ints
 
 _FEW_JUNCTIONS = 0.08  # of all nodes
+_SURE_FORKS = 1.25  # patterns that may be junctions, for each that is
+_FORKS_PER_END = 0.5
 _SMALLEST_DISTRICT = 100  # cells
 # The shortest way between the walls, against a route's bounds. In a real level it is longer.
 _SHORTEST, _LONGEST = 1.02, 0.85
@@ -36,10 +38,15 @@ _MORE_DISTRICTS = 1.2  # after a maze that is too short, or fewer after a long o
 _MAZE_TRIES = 10
 
 
+def _degrees(network: Network, level: Ints) -> Ints:
+    """How many nodes are ends, lie on lines, and are junctions."""
+    degrees = np.bincount(np.concatenate(network.arcs(level.ravel())))
+    return np.bincount(degrees.clip(max=3), minlength=4)[1:]
+
+
 def is_strands(network: Network, level: Ints) -> bool:
     """Whether a level is lines and loops with hardly a junction, as in a knot."""
-    degrees = np.bincount(np.concatenate(network.arcs(level.ravel())))
-    ends, lines, junctions = np.bincount(degrees.clip(max=3), minlength=4)[1:]
+    ends, lines, junctions = _degrees(network, level)
     return bool(ends < lines and junctions < _FEW_JUNCTIONS * (ends + lines + junctions))
 
 
@@ -56,18 +63,44 @@ def closed(slots: Slots, start: Words, network: Network) -> Words:
 
 
 def without_ends(slots: Slots, start: Words, network: Network) -> Words:
-    """Domains with no pattern that has a dead end in its middle, for the same reason."""
+    """Domains with no dead end, for the same reason, if the rules have no junction either.
+
+    One line has just two ends, so that hardly changes its look.
+    """
+    ways = _ways(slots, network)
+    if ways.max() > 2:
+        return start
+    return _unless_empty(start & pack(np.asarray(np.isin(ways, (-1, 2)).all(axis=0))), start)
+
+
+def with_few_forks(
+    slots: Slots, start: Words, network: Network, level: Ints, patterns: Ints
+) -> Words:
+    """Domains that leave a junction to so few slots that a forest can have them all.
+
+    A forest has fewer junctions than ends, and some rules have ends only at the border.
+    """
+    ends, _, junctions = _degrees(network, level)
+    forks = np.asarray((_ways(slots, network) > 2).any(axis=0))
+    if junctions <= ends or np.count_nonzero(forks[patterns]) > _SURE_FORKS * junctions:
+        return start
+    spared = np.random.default_rng(0).random(len(start)) < _FORKS_PER_END * ends / junctions
+    return _unless_empty(np.where(spared[:, None], start, start & pack(~forks)), start)
+
+
+def _ways(slots: Slots, network: Network) -> Ints:
+    """`[state, pattern]`: the most arcs that the node in its middle can have; -1 with no node."""
     blocks, window = slots.rules.blocks, slots.rules.window
     middle = np.ravel_multi_index([extent // 2 for extent in window], window)
     middles = slots.frame[slots.anchors + slots.offsets[middle]]
-    sides = sum((move.to[middles] >= 0) & (middles >= 0) for move in network.moves)
-    cells = slots.cells(np.asarray(np.argmax(sides)))  # of a window that is away from the border
-    ways = np.zeros((network.states, len(blocks)), np.intp)
-    for move in network.moves:
+    inner = sum((move.to[middles] >= 0) & (middles >= 0) for move in network.moves)
+    cells = slots.cells(np.asarray(np.argmax(inner)))  # of a window that is away from the border
+    sides = np.unique([move.to[cells[middle]] for move in network.moves], return_inverse=True)[1]
+    opens = np.zeros((len(sides), network.states, len(blocks)), bool)
+    for side, move in zip(sides, network.moves, strict=True):
         beyond = blocks[:, cells == move.to[cells[middle]]]  # none, if the window does not show it
-        ways[move.source] += move.here[blocks[:, middle]] & move.there[beyond].all(axis=1)
-    is_end = np.asarray((network.present[:, blocks[:, middle]] & (ways < 2)).any(axis=0))
-    return _unless_empty(start & pack(~is_end), start)
+        opens[side, move.source] |= move.here[blocks[:, middle]] & move.there[beyond].all(axis=1)
+    return np.where(network.present[:, blocks[:, middle]], opens.sum(axis=0), -1)
 
 
 def without(slots: Slots, start: Words, total: Sum) -> Words:

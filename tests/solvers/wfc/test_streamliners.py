@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import girih
-from girih import Connected, Path, Pin
+from girih import Acyclic, Connected, Path, Pin
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import unpack
 from girih.solvers.wfc.bounds import least_length
@@ -51,3 +51,22 @@ def test_a_maze_makes_a_route_nearly_long_enough_and_never_too_long(grid, most):
     for seed in range(5):
         domains = with_mazes(prepared, Run(0), start_domains(prepared, Run(0)), routes, seed)
         assert 200 < least_length(problem.slots, domains, routes[0]) <= (most or 600)
+
+
+def test_dead_ends_stay_where_the_rules_have_junctions():
+    fork = {"exits": ["north", "east", "south"], "rotate": True, "tags": "pipe"}
+    problem = girih.load({"tiles": PIPES["tiles"] | {"fork": fork}}, size=5, connected="pipe")
+    start = start_domains(problem.derived(Prepared), Run(0))
+    assert without_ends(problem.slots, start, problem.global_primitives[0].network) is start
+
+
+def test_a_forest_without_dead_ends_keeps_some_forks_and_most_of_its_pipes(corpus):
+    exits = {"corner": ["north", "east"], "line": ["east", "west"], "t": ["east", "south", "west"]}
+    exits["cross"] = [["east", "west"], ["north", "south"]]
+    tiles = {name: {"exits": sides, "tags": "pipe"} for name, sides in exits.items()}
+    tables = {"tileset": {"path": corpus / "gumin/tilesets/Knots.xml"}, "tiles": tiles}
+    problem = girih.load(tables, size=48, constraints=[Acyclic("pipe")])
+    for seed in range(4):
+        level = girih.solve(problem, "wfc", seed).level
+        assert level.holds("pipe").mean() > 0.8
+        assert level.holds("t").sum() > 10

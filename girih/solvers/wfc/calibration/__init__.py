@@ -31,6 +31,7 @@ from girih.solvers.wfc.streamliners import (
     closed,
     is_strands,
     needs_maze,
+    with_few_forks,
     with_mazes,
     without,
     without_ends,
@@ -94,12 +95,16 @@ def _calibrations(_: Problem) -> dict[object, Calibration | dict[int, Any]]:
 def _calibrate(trials: Trials, match_frequencies: bool | None) -> Calibration:
     prepared, slots, widest = trials.prepared, trials.slots, trials.start
     networks = [part.network for part in prepared.unpropagated if isinstance(part, Connected)]
+    forests = [part.network for part in prepared.unpropagated if isinstance(part, Acyclic)]
     totals = counts_to_plant(prepared)
-    plain = trials.draft(prepared.weights) if networks or totals else None
+    plain = trials.draft(prepared.weights) if networks or totals or forests else None
     for network in networks:
         if plain is not None and trials.step(is_strands, network, plain.level):
             trials.narrow(closed, network)
             trials.narrow(without_ends, network)
+    for network in forests:
+        if plain is not None:
+            trials.narrow(with_few_forks, network, plain.level, plain.patterns)
     start = trials.start
     found = [] if plain is None else [planting_for(trials, total, plain) for total in totals]
     plantings = [planting for planting in found if planting is not None]

@@ -99,9 +99,9 @@ class Trials:
         arguments = self.prepared, self.run, self.start, self._steps + 1, self.order, weights, work
         return self.step(trial_draft, *arguments, tactics)
 
-    def narrow(self, streamliner: Callable[..., Words], constraint: object) -> None:
+    def narrow(self, streamliner: Callable[..., Words], *arguments: object) -> None:
         """Draft from a streamliner's domains from now on, unless they clearly hold no level."""
-        domains = self.step(streamliner, self.slots, self.start, constraint)
+        domains = self.step(streamliner, self.slots, self.start, *arguments)
         start = self.step(arc_consistent, self.prepared, self.run, domains)
         goals = self.prepared.unpropagated
         if start is not None and not self.step(is_hopeless, self.slots, start, goals):

@@ -156,8 +156,10 @@ def enforce(propagators: Propagators, wave: Wave, entry: int, words: int) -> Non
                 _check_nogood(propagators, wave, nogood, cell, words)
         registers.work += signed(watches.starts[cell + 1] - watches.starts[cell]) // 8
         for run in range(len(propagators.runs)):
-            tiles = signed(propagators.runs[run, 0])
-            if not registers.depth or _became_true(propagators, wave, entry, cell, tiles, words):
+            if registers.depth and propagators.runs[run, 0] != tiles:
+                tiles = signed(propagators.runs[run, 0])
+                news = _became_true(propagators, wave, entry, cell, tiles, words)
+            if news:
                 _limit_run(propagators, wave, cell, run, words)
         for separation in range(len(separations)):
             if _became_true(propagators, wave, entry, cell, separations[separation, 0], words):
