@@ -76,7 +76,10 @@ def flip_cell(tables: GoalTables, state: State, proposer: Proposer, goal: Goal) 
 
 @routine
 def grow_patch(tables: GoalTables, state: State, proposer: Proposer, goal: Goal) -> None:
-    """Demand a count's tiles in the last cells of a ray, before it meets some that it has."""
+    """Demand a count's tiles in the last cells of a ray, before it meets some that it has.
+
+    The edge that it meets may be rigid, as a room's is, so sometimes all of that is pushed out.
+    """
     parameters, neighbours, random = proposer.parameters, proposer.neighbours, proposer.random
     cells, counts, ray = len(state.tiles) - 1, tables.members[goal.tiles], state.scratch.queue
     for _ in range(_PROBES):
@@ -90,16 +93,19 @@ def grow_patch(tables: GoalTables, state: State, proposer: Proposer, goal: Goal)
     else:
         return
     more = draw_below(random, 1 + parameters.most_growth - parameters.least_growth)
-    for added in ray[max(steps - parameters.least_growth - more, 0) : steps]:
+    depth = min(parameters.least_growth + more, steps)
+    for added in ray[steps - depth : steps]:
         demand(proposer, added, goal.tiles)
     for side in range(neighbours.shape[1] if draw_share(random) < parameters.edge_odds else 0):
-        along, gap = cell, 0
+        along, ahead, gap = cell, signed(ray[steps - depth]), 0
         for _ in range(0 if side // 2 == port // 2 else parameters.longest_edge):
-            along = signed(neighbours[along, side])
+            along, ahead = signed(neighbours[along, side]), signed(neighbours[ahead, side])
             gap = 0 if counts[state.tiles[along]] else gap + 1
-            if along == cells or gap > parameters.edge_gap:
+            if cells in (along, ahead) or gap > parameters.edge_gap:
                 break
             demand(proposer, along, ANY_TILE)
+            if not gap:
+                demand(proposer, ahead, goal.tiles)
 
 
 @routine

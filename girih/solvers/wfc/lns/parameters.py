@@ -35,7 +35,7 @@ class Parameters:
     work_per_cell_of_forest: int = 1500  # the share of a draft may be out of a forest's reach
     least_growth: int = 2  # cells added in a line; one alone would only trim each edge,
     most_growth: int = 5  # as with a row of doors
-    edge_odds: float = 0.5  # that the window also runs along the edge, which may be rigid,
+    edge_odds: float = 0.5  # that the edge is pushed out too,
     longest_edge: int = 48  # for so many cells each way,
     edge_gap: int = 4  # and past so many others
 
