@@ -51,6 +51,7 @@ MOVES = [
     ("Keeping old patterns", ANY, without(keeping_odds=0)),
     ("Drawing a window afresh", ANY, without(keeping_odds=1)),
     ("Deeper propagation", ANY, without(size_limit=0)),
+    ("Plain weights for scarce tiles", ["count"], without(scarce_share=0)),
     ("Erasing a component", ["connected"], without(erase_odds=0)),
     ("Sparing large components", ["connected"], without(erased_nodes=NEVER)),
     ("The soft count", ["connected"], without(kept_share=0)),

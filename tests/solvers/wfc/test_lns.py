@@ -8,8 +8,10 @@ import pytest
 import girih
 from girih import Acyclic, Connected, Count, ForbidBlock, MaxRun, Mirror, Path, Pin, Separation
 from girih.models.constraints.routes import components
+from girih.solvers.backend import Run
 from girih.solvers.jit.decorators import kernel
 from girih.solvers.jit.records import records
+from girih.solvers.wfc import new_portfolio
 from girih.solvers.wfc.lns import Lns
 from girih.solvers.wfc.lns.components import change_in_components
 from girih.solvers.wfc.lns.parameters import Parameters
@@ -290,3 +292,15 @@ def test_mario_levels_are_playable_and_distinct(corpus):
         size=(100, 14),
     )
     assert len({result.tiles.tobytes() for result in results}) == 100
+
+
+def test_windows_do_not_favour_a_scarce_tile_as_the_draft_does():
+    tiles = {"tiles": {"A": {}, "B": {}, "gem": {"weight": 1e-6}}}
+    constraints = [Count("gem", min=9, max=9), Count("A", min="70%")]
+    problem = girih.load(tiles, size=48, constraints=constraints)
+    draft = new_portfolio(problem, Run(0))._new_draft(None)
+    draft.search.advance()
+    tuned = draft.search.weights.rows / problem.weights.rows
+    assert (tuned[0, [0, 2]] > 1.5).all()
+    used = Lns(*draft).search.wave.weights / problem.weights.rows
+    assert used[0].tolist() == [tuned[0, 0], 1, 1]

@@ -54,7 +54,10 @@ class Lns:
         registers.mode, registers.order = REFILL, FEWEST
         registers.depth = registers.trail_size = registers.settled = 0
         if registers.period:  # the windows must not inherit the draft's last correction
-            search.wave.weights[:], registers.period = search.weights.rows, 0
+            assert isinstance(search.weights, Steered)
+            rows, plain = search.weights.rows, search.weights.entries["weight"][:, :-1]
+            search.wave.weights[:] = np.where(model.scarce, np.minimum(rows, plain), rows)
+            registers.period = 0
         least = self.parameters.size_limit * SIZE_UNIT
         registers.least_size_limit = max(registers.size_limit, least)
 
@@ -136,6 +139,12 @@ class _Model:
             goal.soft, goal.most_work = True, work * grid.cells
         like_sample = enumerate([] if is_forest else soft, len(hard))  # a sample has rooms
         self.in_sample = {number: _in_sample(problem, total.tiles) for number, total in like_sample}
+        scarce = np.zeros(len(problem.palette), bool)
+        for part in hard:
+            if isinstance(part, Sum) and part.high <= parameters.scarce_share * len(part.cells):
+                scarce |= part.tiles
+        self.scarce = scarce[problem.rules.blocks].any(axis=1)
+        """Patterns that a window is not to favour as a draft does, or each would add some."""
         middle = tuple(extent // 2 for extent in window)
         centres = np.append(slots.owner, 0)
         middles = slots.anchors + slots.offsets[np.ravel_multi_index(middle, window)]

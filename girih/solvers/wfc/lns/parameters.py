@@ -26,6 +26,7 @@ class Parameters:
     conflicts: int = 4  # backtracks after which a window is given up,
     conflicts_per_slot: float = 0.05  # and more for its size
     size_limit: int = 16  # a window is closed in, so larger domains propagate than in a draft
+    scarce_share: float = 0.01  # of a count's cells; a tile with no more is left to demands
 
     # The soft count that keeps the tiles of a network common
     kept_share: float = 0.75  # of their number in the draft, or in a sample that it follows
