@@ -139,4 +139,4 @@ PEERS = {"numpy": numpy_checkerboard, "thrml": thrml, "dwave": dwave}
 
 if __name__ == "__main__":
     states, side, scored = map(int, sys.argv[2:])
-    print(cpu_seconds(PEERS[sys.argv[1]](*field(states, side, scored), side), repeats=2))
+    print(cpu_seconds(PEERS[sys.argv[1]](*field(states, side, scored), side), repeats=5))

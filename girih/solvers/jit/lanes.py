@@ -4,8 +4,8 @@ A place in an array is given as the array and a start, counted in its flattened 
 """
 
 import math
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numba
@@ -24,17 +24,16 @@ def _cpu_has(feature: str) -> bool:
 
 
 _PERMUTES = {8: "llvm.x86.avx2.permps", 16: "llvm.x86.avx512.permvar.sf.512"}
-_REGISTER = 16 if _cpu_has("avx512f") else 8 if _cpu_has("avx2") else 4  # in numbers
+SIDE = 16 if _cpu_has("avx512f") else 8 if _cpu_has("avx2") else 4  # numbers in a register
 
-CAN_PERMUTE = _REGISTER in _PERMUTES
 WIDTH = 64  # the cells of a chunk, on every CPU
-LANES = 4 * _REGISTER  # with more, most of a kernel's values would be on the stack
-ROW = 16  # the entries in a row of a table, and the side of a transposed square
-FEW = {4: 5, 8: 8, 16: ROW - 1}[_REGISTER]  # tiles; with more, whole rows beat `look_up`
+LANES = 4 * SIDE  # with more, most of a kernel's values would be on the stack
+FEW = SIDE - 1 if SIDE in _PERMUTES else 0  # the largest pick for `look_up`
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
-_lanes, _wholes = VectorType(_FLOATS), VectorType(_INTS)
+_SQUARE = ir.ArrayType(ir.VectorType(_FLOAT, SIDE), SIDE)
+_lanes, _wholes, _square = VectorType(_FLOATS), VectorType(_INTS), VectorType(_SQUARE)
 
 # 2**x from -1/2 to 1/2, lowest power first: as exact as single precision.
 _POWER_SERIES = tuple(math.prod([math.log(2)] * n) / math.factorial(n) for n in range(7))
@@ -149,79 +148,87 @@ def shares(builder: Any, key: Any, start: Any) -> Any:
 @instruction(_wholes)
 def load_picks(builder: Any, indices: Any, start: Any) -> Any:
     """Indices up to `FEW`, for `look_up`."""
-    count = LANES if CAN_PERMUTE else 1  # `look_up` then takes them one by one
-    places = (builder.add(start, start.type(lane)) for lane in range(0, LANES, count))
-    parts = (load_vector(builder, indices, place, count) for place in places)
-    return _joined(builder, [builder.zext(part, ir.VectorType(_INT, count)) for part in parts])
+    return builder.zext(load_vector(builder, indices, start, LANES), _INTS)
 
 
 @instruction(_lanes)
 def look_up(builder: Any, table: Any, row: Any, picks: Any) -> Any:
-    """`table[row + picks]`. With AVX2, a pick of `FEW` is beyond its reach."""
-    if not CAN_PERMUTE:
-        places = (builder.extract_element(picks, _INT(lane)) for lane in range(LANES))
-        places = (builder.add(row, builder.zext(place, row.type)) for place in places)
-        return _joined(builder, [load_vector(builder, table, place, 1) for place in places])
-    entries = load_vector(builder, table, row, _REGISTER)
-    signature = ir.FunctionType(entries.type, [entries.type, ir.VectorType(_INT, _REGISTER)])
-    permute = get_or_insert_function(builder.module, signature, _PERMUTES[_REGISTER])
-    spans = (range(lane, lane + _REGISTER) for lane in range(0, LANES, _REGISTER))
+    """`table[row + picks]`"""
+    if not FEW:
+        return _FLOATS(ir.Undefined)
+    entries = load_vector(builder, table, row, SIDE)
+    signature = ir.FunctionType(entries.type, [entries.type, ir.VectorType(_INT, SIDE)])
+    permute = get_or_insert_function(builder.module, signature, _PERMUTES[SIDE])
+    spans = (range(lane, lane + SIDE) for lane in range(0, LANES, SIDE))
     parts = (_shuffled(builder, picks, picks, span) for span in spans)
     return _joined(builder, [builder.call(permute, [entries, part]) for part in parts])
 
 
-@instruction(_lanes)
-def if_beyond(builder: Any, picks: Any, first: Any, second: Any) -> Any:
-    """The first where `look_up` cannot reach, and elsewhere the second."""
-    return builder.select(_beyond(builder, picks), first, second)
+@instruction(_square)
+def pick_square(builder: Any, table: Any, first: Any, offsets: Any, start: Any) -> Any:
+    """`SIDE` rows of `SIDE` numbers, which lie at the next so many offsets from `first`."""
+    table = builder.gep(table, [first])
+    places = (builder.gep(offsets, [builder.add(start, start.type(row))]) for row in range(SIDE))
+    places = (builder.zext(builder.load(place), first.type) for place in places)
+    return _square_of(builder, (load_vector(builder, table, place, SIDE) for place in places))
 
 
-@instruction(types.boolean)
-def any_beyond(builder: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
-    every = builder.or_(builder.or_(first, second), builder.or_(third, fourth))
-    bits = builder.bitcast(_beyond(builder, every), ir.IntType(LANES))
-    return builder.icmp_unsigned("!=", bits, bits.type(0))
-
-
-@instruction(_lanes)
-def look_up_rows(builder: Any, table: Any, first: Any, indices: Any, start: Any) -> Any:
-    """The rows of a table from `first` on that the next `LANES // ROW` indices pick, end to end."""
-    rows = []
-    for lane in range(LANES // ROW):
-        index = builder.load(builder.gep(indices, [builder.add(start, start.type(lane))]))
-        offset = builder.mul(builder.zext(index, first.type), first.type(ROW))
-        rows.append(load_vector(builder, table, builder.add(first, offset), ROW))
-    return _joined(builder, rows)
+@instruction(_square)
+def load_square(builder: Any, floats: Any, start: Any, step: Any) -> Any:
+    """Its rows lie `step` apart."""
+    places = (builder.add(start, builder.mul(step, step.type(row))) for row in range(SIDE))
+    return _square_of(builder, (load_vector(builder, floats, place, SIDE) for place in places))
 
 
 @instruction(types.none)
-def transpose(builder: Any, source: Any, start: Any, target: Any, to: Any) -> None:
-    """Turn a square of `ROW` adjoining rows into rows that lie `WIDTH` apart."""
-    side = _REGISTER
-    for top, left in product(range(0, ROW, side), repeat=2):
-        places = (builder.add(start, start.type(ROW * (top + row) + left)) for row in range(side))
-        rows = _transposed(builder, [load_vector(builder, source, at, side) for at in places])
-        for number, row in enumerate(rows, left):
-            store_vector(builder, row, target, builder.add(to, to.type(WIDTH * number + top)))
+def store_square(builder: Any, square: Any, floats: Any, start: Any) -> None:
+    """Its rows come to lie `WIDTH` apart."""
+    for number, row in enumerate(_rows(builder, square)):
+        store_vector(builder, row, floats, builder.add(start, start.type(WIDTH * number)))
 
 
-def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
+@instruction(_square)
+def square_plus(builder: Any, first: Any, second: Any) -> Any:
+    return _square_of(builder, map(builder.fadd, _rows(builder, first), _rows(builder, second)))
+
+
+@instruction(_square)
+def square_times(builder: Any, first: Any, second: Any) -> Any:
+    return _square_of(builder, map(builder.fmul, _rows(builder, first), _rows(builder, second)))
+
+
+@instruction(_square)
+def running_totals(builder: Any, square: Any, totals: Any, start: Any) -> Any:
+    """Add row after row to `totals[start : start + SIDE]`. Returns what each step leaves."""
+    before = load_vector(builder, totals, start, SIDE)
+    _, *rows = accumulate(_rows(builder, square), builder.fadd, initial=before)
+    store_vector(builder, rows[-1], totals, start)
+    return _square_of(builder, rows)
+
+
+@instruction(_square)
+def transposed(builder: Any, square: Any) -> Any:
     """Swap the off-diagonal parts of squares of 2, 4, ... rows: each is a cheap shuffle."""
-    side = len(rows)
-    for half in (1 << bit for bit in range(side.bit_length() - 1)):
-        upper = [lane - half + side if lane & half else lane for lane in range(side)]
-        lower = [lane + side if lane & half else lane + half for lane in range(side)]
+    rows = _rows(builder, square)
+    for half in (1 << bit for bit in range(SIDE.bit_length() - 1)):
+        upper = [lane - half + SIDE if lane & half else lane for lane in range(SIDE)]
+        lower = [lane + SIDE if lane & half else lane + half for lane in range(SIDE)]
         rows = [
             _shuffled(builder, rows[n & ~half], rows[n | half], lower if n & half else upper)
-            for n in range(side)
+            for n in range(SIDE)
         ]
-    return rows
+    return _square_of(builder, rows)
 
 
-def _beyond(builder: Any, picks: Any) -> Any:
-    if _REGISTER != FEW:
-        return ir.VectorType(ir.IntType(1), LANES)(None)
-    return builder.icmp_signed(">", picks, _INTS(FEW - 1))
+def _rows(builder: Any, square: Any) -> list[Any]:
+    return [builder.extract_value(square, row) for row in range(SIDE)]
+
+
+def _square_of(builder: Any, rows: Iterable[Any]) -> Any:
+    square = _SQUARE(ir.Undefined)
+    for number, row in enumerate(rows):
+        square = builder.insert_value(square, row, number)
+    return square
 
 
 def _shuffled(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:

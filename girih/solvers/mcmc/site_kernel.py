@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from girih.solvers.jit import lanes
 from girih.solvers.jit.bits import Words, signed, unsigned
-from girih.solvers.jit.decorators import inline, kernel
-from girih.solvers.jit.lanes import FEW, LANES, ROW, WIDTH
+from girih.solvers.jit.decorators import inline, kernel, routine
+from girih.solvers.jit.lanes import FEW, LANES, SIDE, WIDTH
 from girih.util.arrays import Ints
 
 Singles = NDArray[np.float32]
@@ -19,13 +19,18 @@ _TIE = 2.0**-16  # in bits: a greedy cell stays as it is unless it gains more
 
 
 class Tables(NamedTuple):
-    """Factors, or their logarithms. A missing neighbour counts as one more tile."""
+    """Factors, or their logarithms. A missing neighbour counts as one more tile.
 
-    pairs: Singles  # [port, block, neighbour, tile of ROW]; with `FEW`, [port, 1, tile, neighbour]
+    Where it stays small, `pairs` has one port for two opposite ones, and a row for each two tiles.
+    """
+
+    pairs: Singles  # [block, port, neighbour, tile of SIDE]; with `FEW`, [1, port, tile, neighbour]
     labels: Ints  # [port, neighbour]: what `pairs` goes by in its place; empty if it is dense
     boosts: Singles  # [port, tile]: what `pairs` then lacks for two equal tiles
-    cells: Singles  # [kind of chunk, tile, lane]
+    cells: Singles  # [kind of chunk, tile, lane]; zeros fill up the last block
     kinds: Ints  # [chunk]
+    shared: Singles  # [tile]: the same, if all cells are alike; else empty
+    tiles: int
     are_logs: bool
 
 
@@ -33,8 +38,9 @@ class Scratch(NamedTuple):
     """One thread's memory."""
 
     near: Ints  # [chunk of a batch, port, lane], and a spare chunk: the neighbours' tiles
-    labels: Ints  # [port, lane]: those of one chunk's neighbours
-    rows: Singles  # [lane, tile of a block]
+    offsets: Ints  # [port, lane]: of the rows of pair factors that one chunk's neighbours pick
+    cells: Singles  # [1, tile, lane]: its own factors, with the boosts
+    totals: Singles  # [lane]
     odds: Singles  # [tile, lane]
 
 
@@ -61,11 +67,10 @@ def draw_cells(
                     to = signed(runs[unsigned(run), 0]) - batch * ports * WIDTH
                     lanes.copy(state, signed(runs[unsigned(run), 1]), near, to)
                 for chunk in range(batch, end):
-                    at = (chunk - batch) * ports * WIDTH
                     if tables.are_logs:
-                        _draw(state, tables, scratch, chunk, at, key, beta, True)
+                        _draw(state, tables, scratch, chunk, chunk - batch, key, beta, True)
                     else:
-                        _draw(state, tables, scratch, chunk, at, key, beta, False)
+                        _draw(state, tables, scratch, chunk, chunk - batch, key, beta, False)
 
 
 @inline
@@ -79,14 +84,16 @@ def _draw(
     beta: float,
     are_logs: bool,
 ) -> None:
-    """Draw one chunk, whose neighbours start `at` a place in `near`."""
-    odds, ports, tiles = scratch.odds, scratch.near.shape[1], tables.cells.shape[1]
-    if len(tables.labels):
-        _weigh_by_labels(tables, scratch, at // (ports * WIDTH), are_logs)
-    elif tiles > FEW:
-        _weigh_by_rows(tables.pairs, scratch.near, at, scratch, are_logs)
+    """Draw one chunk, which is `at` a place in its batch."""
+    odds, tiles, kind = scratch.odds, tables.tiles, signed(tables.kinds[unsigned(chunk)])
+    if tiles > FEW:
+        _weigh_many(tables, scratch, kind, at, are_logs)
     for lane in range(0, WIDTH, LANES):
-        place, total = chunk * WIDTH + lane, _weigh(tables, scratch, chunk, at, lane, are_logs)
+        place = chunk * WIDTH + lane
+        if tiles > FEW:
+            total = lanes.load(scratch.totals, lane)
+        else:
+            total = _weigh_few(tables, scratch, kind, at, lane, are_logs)
         if are_logs:
             total = _sum_powers(odds, lane, tiles, beta, state, place)
         bar = lanes.times(total, lanes.shares(key, place))
@@ -104,91 +111,107 @@ def _combine(first: Any, second: Any, are_logs: bool) -> Any:
 
 
 @inline
-def _weigh(tables: Tables, scratch: Scratch, chunk: int, at: int, lane: int, are_logs: bool) -> Any:
-    """Fill some lanes of `odds` with each tile's logarithm, or with running totals of factors."""
-    pairs, cells, near, odds = tables.pairs, tables.cells, scratch.near, scratch.odds
-    ports, tiles = near.shape[1], cells.shape[1]
-    own, at, total = tables.kinds[unsigned(chunk)] * tiles * WIDTH + lane, at + lane, _all(0)
-    if lanes.CAN_PERMUTE and ports == 4 and tiles <= FEW:  # the neighbours stay in registers
-        sides = (
-            lanes.load_picks(near, at),
-            lanes.load_picks(near, at + WIDTH),
-            lanes.load_picks(near, at + 2 * WIDTH),
-            lanes.load_picks(near, at + 3 * WIDTH),
-        )
-        if lanes.any_beyond(sides[0], sides[1], sides[2], sides[3]):
-            return _weigh_square(tables, odds, own, lane, sides, True, are_logs)
-        return _weigh_square(tables, odds, own, lane, sides, False, are_logs)
-    for tile in range(tiles):
-        weight = (
-            lanes.load(odds, tile * WIDTH + lane) if tiles > FEW else _all(0 if are_logs else 1)
-        )
-        for port in range(0 if tiles > FEW else ports):
-            picks = lanes.load_picks(near, at + port * WIDTH)
-            weight = _with_port(weight, pairs, (port * tiles + tile) * ROW, picks, True, are_logs)
-        weight = _combine(weight, lanes.load(cells, own + tile * WIDTH), are_logs)
-        total = weight if are_logs else lanes.plus(total, weight)
-        lanes.store(total, odds, tile * WIDTH + lane)
-    return total
+def _combine_squares(first: Any, second: Any, are_logs: bool) -> Any:
+    return lanes.square_plus(first, second) if are_logs else lanes.square_times(first, second)
 
 
 @inline
-def _weigh_square(
-    tables: Tables, odds: Singles, own: int, lane: int, sides: Any, beyond: bool, are_logs: bool
+def _weigh_few(
+    tables: Tables, scratch: Scratch, kind: int, at: int, lane: int, are_logs: bool
 ) -> Any:
-    pairs, tiles, total = tables.pairs, tables.cells.shape[1], _all(0)
+    """Fill some lanes of `odds` with each tile's logarithm, or with running totals of factors.
+
+    It combines opposite ports first, as the tables of other CPUs do, and so rounds like them.
+    """
+    pairs, near, tiles, ports = tables.pairs, scratch.near, tables.tiles, scratch.near.shape[1]
+    own, at, step = kind * tiles * WIDTH + lane, at * ports * WIDTH + lane, 2 * tiles * SIDE
+    total = _all(0)
+    if ports == 4:  # the neighbours stay in registers
+        across, down = _opposites(near, at), _opposites(near, at + 2 * WIDTH)
+        for tile in range(tiles):
+            weight = _joint(pairs, tile * SIDE, step, across, are_logs)
+            weight = _combine(
+                weight, _joint(pairs, tile * SIDE + step, step, down, are_logs), are_logs
+            )
+            weight = _combine(weight, lanes.load(tables.cells, own + tile * WIDTH), are_logs)
+            total = weight if are_logs else lanes.plus(total, weight)
+            lanes.store(total, scratch.odds, tile * WIDTH + lane)
+        return total
     for tile in range(tiles):
-        weight, row, step = _all(-0.0 if are_logs else 1), tile * ROW, tiles * ROW
-        weight = _with_port(weight, pairs, row, sides[0], beyond, are_logs)
-        weight = _with_port(weight, pairs, row + step, sides[1], beyond, are_logs)
-        weight = _with_port(weight, pairs, row + 2 * step, sides[2], beyond, are_logs)
-        weight = _with_port(weight, pairs, row + 3 * step, sides[3], beyond, are_logs)
+        weight = _all(0 if are_logs else 1)
+        for axis in range(ports // 2):
+            picks = _opposites(near, at + 2 * axis * WIDTH)
+            weight = _combine(
+                weight, _joint(pairs, tile * SIDE + axis * step, step, picks, are_logs), are_logs
+            )
         weight = _combine(weight, lanes.load(tables.cells, own + tile * WIDTH), are_logs)
         total = weight if are_logs else lanes.plus(total, weight)
-        lanes.store(total, odds, tile * WIDTH + lane)
+        lanes.store(total, scratch.odds, tile * WIDTH + lane)
     return total
 
 
 @inline
-def _with_port(
-    weight: Any, pairs: Singles, row: int, picks: Any, beyond: bool, are_logs: bool
-) -> Any:
-    """All CPUs take the ports in one order, whatever their `FEW`, and so round alike."""
-    factor = lanes.look_up(pairs, row, picks)
-    if beyond:  # only a missing neighbour can be
-        factor = lanes.if_beyond(picks, _all(0 if are_logs else 1), factor)
-    return _combine(weight, factor, are_logs)
+def _opposites(near: Ints, at: int) -> Any:
+    return lanes.load_picks(near, at), lanes.load_picks(near, at + WIDTH)
 
 
 @inline
-def _weigh_by_labels(tables: Tables, scratch: Scratch, chunk: int, are_logs: bool) -> None:
-    near, odds = scratch.near[chunk], scratch.odds
-    for port in range(len(near)):
-        for lane in range(WIDTH):
-            scratch.labels[port, lane] = tables.labels[port, near[port, lane]]
-    _weigh_by_rows(tables.pairs, scratch.labels, 0, scratch, are_logs)
-    for port in range(len(near)):
-        for lane in range(WIDTH):
-            tile = near[port, lane]
-            if tile < tables.boosts.shape[1]:
-                weight, boost = odds[tile, lane], tables.boosts[port, tile]
-                odds[tile, lane] = weight + boost if are_logs else weight * boost
+def _joint(pairs: Singles, row: int, step: int, picks: Any, are_logs: bool) -> Any:
+    first = lanes.look_up(pairs, row, picks[0])
+    return _combine(first, lanes.look_up(pairs, row + step // 2, picks[1]), are_logs)
 
 
 @inline
-def _weigh_by_rows(pairs: Singles, near: Ints, at: int, scratch: Scratch, are_logs: bool) -> None:
-    """With many tiles, each cell reads whole rows of pair factors, which are then transposed."""
-    (ports, blocks, neighbours, _), rows, odds = pairs.shape, scratch.rows, scratch.odds
+def _weigh_many(tables: Tables, scratch: Scratch, kind: int, at: int, are_logs: bool) -> None:
+    """The same for a whole chunk. Each cell reads rows of pair factors, which are transposed."""
+    pairs, offsets, totals, cells = tables.pairs, scratch.offsets, scratch.totals, tables.cells
+    blocks, ports, neighbours, _ = pairs.shape
+    is_even = len(tables.shared) > 0 and len(tables.labels) == 0
+    if len(tables.labels):
+        _read_labels(tables, scratch, kind, at)
+        cells, kind = scratch.cells, 0
+    else:
+        near, joined = scratch.near, 1 if ports < scratch.near.shape[1] else 0
+        for port in range(min(ports, near.shape[1])):
+            first, scale = unsigned(port << joined), joined * (tables.tiles + 1)
+            for lane in range(WIDTH):
+                row = near[unsigned(at), first, lane] * scale
+                row += near[unsigned(at), first + unsigned(joined), lane]
+                offsets[unsigned(port), lane] = row * SIDE
+    for lane in range(0, WIDTH, LANES):
+        lanes.store(_all(0), totals, lane)
     for block in range(blocks):
-        for lane in range(0, WIDTH, LANES // ROW):
-            weight = _all(0 if are_logs else 1)
-            for port in range(ports):
-                first = (port * blocks + block) * neighbours * ROW
-                factor = lanes.look_up_rows(pairs, first, near, at + port * WIDTH + lane)
-                weight = _combine(weight, factor, are_logs)
-            lanes.store(weight, rows, lane * ROW)
-        for lane in range(0, WIDTH, ROW):
-            lanes.transpose(rows, lane * ROW, odds, block * ROW * WIDTH + lane)
+        first, step = block * ports * neighbours * SIDE, neighbours * SIDE
+        for lane in range(0, WIDTH, SIDE):
+            square = lanes.pick_square(pairs, first, offsets, lane)
+            for port in range(1, ports):
+                more = lanes.pick_square(pairs, first + port * step, offsets, port * WIDTH + lane)
+                square = _combine_squares(square, more, are_logs)
+            if is_even:  # which spares a seventh of the loads
+                own = lanes.load_square(tables.shared, block * SIDE, 0)
+                square = _combine_squares(square, own, are_logs)
+            square = lanes.transposed(square)
+            if not is_even:
+                own = lanes.load_square(cells, (kind * blocks + block) * SIDE * WIDTH + lane, WIDTH)
+                square = _combine_squares(square, own, are_logs)
+            if not are_logs:
+                square = lanes.running_totals(square, totals, lane)
+            lanes.store_square(square, scratch.odds, block * SIDE * WIDTH + lane)
+
+
+@routine
+def _read_labels(tables: Tables, scratch: Scratch, kind: int, at: int) -> None:
+    """Fill `offsets` by the neighbours' labels, and `cells`."""
+    near, cells = scratch.near, scratch.cells
+    for tile in range(tables.tiles):
+        lanes.copy(tables.cells, (kind * cells.shape[1] + tile) * WIDTH, cells, tile * WIDTH)
+    for port in range(near.shape[1]):
+        for lane in range(WIDTH):
+            tile = near[at, port, lane]
+            scratch.offsets[port, lane] = tables.labels[port, tile] * SIDE
+            if tile < tables.boosts.shape[1]:
+                own, boost = cells[0, tile, lane], tables.boosts[port, tile]
+                cells[0, tile, lane] = own + boost if tables.are_logs else own * boost
 
 
 @inline

@@ -14,12 +14,13 @@ from girih.models.rules.relation import number_labels
 from girih.solvers.backend import Run
 from girih.solvers.jit.arrays import aligned_full
 from girih.solvers.jit.decorators import compiled
-from girih.solvers.jit.lanes import FEW, ROW, WIDTH
+from girih.solvers.jit.lanes import FEW, SIDE, WIDTH
 from girih.solvers.mcmc.layout import Layout, lay_out
 from girih.solvers.mcmc.site_kernel import BATCH, Scratch, Singles, Tables, draw_cells
 from girih.util.arrays import Floats, Ints
 
 _SMALLEST_PRODUCT = 2.0**-120  # that single precision holds in full
+_JOINT_TILES = 32  # up to so many, a table for two opposite neighbours stays in the cache
 _TURN_WORK = 2**28  # cells times tiles between looks at the clock: some 40 ms
 _THREAD_WORK = 2**20  # cells times tiles in a sweep that repay a thread
 
@@ -42,9 +43,10 @@ class SiteSampler:
         self._scratches = [
             Scratch(
                 aligned_full([BATCH + 1, field.ports, WIDTH], 0, dtype),
-                aligned_full([field.ports, WIDTH], 0, dtype),
-                aligned_full([WIDTH, ROW], 0),
-                aligned_full([-(-field.tiles // ROW) * ROW, WIDTH], 0),
+                aligned_full([max(field.ports, 1), WIDTH], 0, np.uint32),
+                aligned_full([1, _padded(field.tiles), WIDTH], 0),
+                aligned_full([WIDTH], 0),
+                aligned_full([_padded(field.tiles), WIDTH], 0),
             )
             for _ in range(min(threads, len(layout.cells)))
         ]
@@ -110,37 +112,48 @@ def _fits_single_precision(field: Field) -> bool:
 
 
 def _factor_tables(field: Field, layout: Layout) -> Tables:
-    return Tables(
-        *_pair_tables(field.pairs.couplings, False), *_cell_tables(field.cells, layout), False
-    )
+    cells = _cell_tables(field.cells, layout)
+    return Tables(*_pair_tables(field.pairs.couplings, False), *cells, field.tiles, False)
 
 
 def _log_tables(field: Field, layout: Layout) -> Tables:
     cells = _cell_tables(field.cell_logs, layout)
-    return Tables(*_pair_tables(field.pairs.logs, True), *cells, True)
+    return Tables(*_pair_tables(field.pairs.logs, True), *cells, field.tiles, True)
 
 
-def _cell_tables(cells: BySlot[np.float64], layout: Layout) -> tuple[Singles, Ints]:
+def _padded(tiles: int) -> int:
+    """More than a few are taken in whole blocks."""
+    return tiles if tiles <= FEW else -(-tiles // SIDE) * SIDE
+
+
+def _cell_tables(cells: BySlot[np.float64], layout: Layout) -> tuple[Singles, Ints, Singles]:
     """Chunks whose cells are alike share their factors."""
     kinds = cells.kinds.take(layout.cells[: 1 if len(cells.rows) == 1 else None])
-    shared = number_labels([chunk.tobytes() for chunk in kinds])
-    kinds = kinds[np.unique(shared, return_index=True)[1]]
-    require_rows(kinds.size, cells.rows.shape[1])
-    table = aligned_full([len(kinds), cells.rows.shape[1], WIDTH], 0)
-    table[...] = cells.rows.astype(np.float32).take(kinds, axis=0).swapaxes(1, 2)
-    return table, np.resize(shared, len(layout.cells))
+    numbers = number_labels([chunk.tobytes() for chunk in kinds])
+    kinds = kinds[np.unique(numbers, return_index=True)[1]]
+    require_rows(kinds.size, tiles := cells.rows.shape[1])
+    table = aligned_full([len(kinds), _padded(tiles), WIDTH], 0)
+    table[:, :tiles] = cells.rows.astype(np.float32).take(kinds, axis=0).swapaxes(1, 2)
+    return (
+        table,
+        np.resize(numbers, len(layout.cells)),
+        table[: int(len(cells.rows) == 1), :, 0].flatten(),
+    )
 
 
 def _pair_tables(pairs: Couplings, are_logs: bool) -> tuple[Singles, Ints, Singles]:
     (ports, tiles), count = pairs.labels.shape, pairs.table.shape[1]
     rows = pairs.table[np.arange(ports)[:, None], pairs.labels]  # [port, tile, label]
-    blocks, neighbours = -(-tiles // ROW), ROW if tiles <= FEW else count + 1
-    padded = np.full((ports, blocks * ROW, neighbours), not are_logs, np.float32)
-    padded[:, :tiles, :count] = rows
+    shape = max(ports, 1), _padded(tiles), SIDE if tiles <= FEW else count + 1
+    padded = np.full(shape, not are_logs, np.float32)
+    padded[:ports, :tiles, :count] = rows
     if tiles <= FEW:
-        padded = padded[:, None, :tiles]
+        padded = padded[None]
     else:
-        padded = padded.reshape(ports, blocks, ROW, neighbours).swapaxes(2, 3)
+        if ports and tiles <= _JOINT_TILES:
+            combine = np.add if are_logs else np.multiply
+            padded = combine(padded[::2, :, :, None], padded[1::2, :, None])
+        padded = padded.reshape(len(padded), shape[1] // SIDE, SIDE, -1).transpose(1, 0, 3, 2)
     table = aligned_full(padded.shape, 0)
     table[...] = padded
     if pairs.is_dense:

@@ -250,7 +250,7 @@ def test_threads_and_watchers_do_not_change_the_level(backend):
 
 
 def fingerprint():
-    problems = [potts(states, 3.3, (37, 23)) for states in (3, 8, 11, 20)]
+    problems = [potts(states, 3.3, (37, 23)) for states in (3, 8, 11, 20, 35)]
     return [
         girih.solve(problem, backend, 1, sweeps=30).tiles.tolist()
         for problem in problems
