@@ -10,10 +10,12 @@ from girih.cli.reports import describe, report_of
 from girih.cli.terminal import EXIT_OF_STATUS, Exit, notices, print_json, tell
 from girih.errors import InputError
 from girih.util.files import by_ending, is_same_file, naming, write_files
+from girih.util.watching import unchanged
 from girih.util.words import numbered
 
 if TYPE_CHECKING:
     from girih.api import Result
+    from girih.models.problem import Problem
 
 _FOR_ONE_LEVEL = "--animate, --explain, --repair or --route"
 _OF_PLAY = ("path", "reachable", "progression")
@@ -69,10 +71,10 @@ def generate(
     Without -o, a level with art goes to a new PNG file and any other is printed.
     """
     from girih.api import solve
-    from girih.formats.levels.registry import encode, has_ending, require_outputs
+    from girih.formats.levels.registry import encode, require_outputs
     from girih.problem_file.gumin_jobs import read_entries
     from girih.render.animation import Animation
-    from girih.render.pictures import png_bytes, require_drawable
+    from girih.render.pictures import png_bytes
 
     outputs, for_one_level = outputs or [], animate or explain or repair or route
     settings = backend_options(options, backend=backend, seed=seed, time_limit=time_limit)
@@ -92,24 +94,16 @@ def generate(
     require_outputs(outputs)
     edited = repair or source.flags.get("complete")
     updates = [path for path in outputs if edited and is_same_file(path, edited)]
-    problem = source.load(updates, repair=repair)
-    for path in outputs:
-        if has_ending(path, ".png"):
-            with naming(path):
-                require_drawable(problem.palette, problem.grid.cells, scale)
-    for picture in filter(None, (explain, route)):
-        by_ending({".png": None}, picture, "draw to")
-    if route and not any(constraint.kind in _OF_PLAY for constraint in problem.constraints):
-        raise InputError(
-            f"{source.path}: --route draws a path, reachable or progression, and there is none"
-        )
-    animation = None
-    if animate is not None:
-        with naming(animate):
-            animation = by_ending({".gif": Animation}, animate, "animate to")(problem, scale)
-    with source.working() as report:
-        on_frame = animation.add if animation else None
-        result = solve(problem, on_progress=report, on_frame=on_frame, **settings)
+    with unchanged(updates):  # their editor may be open
+        problem = source.load(updates, repair=repair)
+        _require_drawings(source, problem, outputs, scale, explain, route)
+        animation = None
+        if animate is not None:
+            with naming(animate):
+                animation = by_ending({".gif": Animation}, animate, "animate to")(problem, scale)
+        with source.working() as report:
+            on_frame = animation.add if animation else None
+            result = solve(problem, on_progress=report, on_frame=on_frame, **settings)
 
     contents: dict[Path, bytes] = {}
     extra: dict[str, Any] = {}
@@ -133,6 +127,30 @@ def generate(
     else:
         tell(describe(result, contents))
     return EXIT_OF_STATUS[result.status]
+
+
+def _require_drawings(
+    source: Source,
+    problem: "Problem",
+    outputs: list[Path],
+    scale: int,
+    explain: Path | None,
+    route: Path | None,
+) -> None:
+    """Check that each picture can be drawn, so that a long search is not wasted."""
+    from girih.formats.levels.registry import has_ending
+    from girih.render.pictures import require_drawable
+
+    for path in outputs:
+        if has_ending(path, ".png"):
+            with naming(path):
+                require_drawable(problem.palette, problem.grid.cells, scale)
+    for picture in filter(None, (explain, route)):
+        by_ending({".png": None}, picture, "draw to")
+    if route and not any(constraint.kind in _OF_PLAY for constraint in problem.constraints):
+        raise InputError(
+            f"{source.path}: --route draws a path, reachable or progression, and there is none"
+        )
 
 
 def _without_output(

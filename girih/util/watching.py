@@ -1,7 +1,8 @@
 """Files that other programs may change: noticing that, and never writing over it."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from girih.errors import InputError
@@ -61,7 +62,7 @@ class Watched:
         for path in replaced:
             name = portable_name(path)
             if self._own.get(name, old[path]) != old[path]:
-                raise InputError(f"{path} has changed on disk, so it stays; choose another name")
+                raise _changed(path)
             is_agreed = replace and self._in_the_way.get(name, old[path]) == old[path]
             if name not in self._own and not is_agreed:
                 self._in_the_way[name] = old[path]
@@ -71,6 +72,20 @@ class Watched:
         self.own(contents)
         self._stamps |= {path: _stamp(path) for path in written}
         self._seen |= {path: _digest(content) for path, content in written.items()}
+
+
+@contextmanager
+def unchanged(paths: Iterable[Path]) -> Iterator[None]:
+    """Raise after the block if another program has changed one of the files during it."""
+    before = {path: _digest_of(path) for path in paths}
+    yield
+    for path, digest in before.items():
+        if _digest_of(path) != digest:
+            raise _changed(path)
+
+
+def _changed(path: Path) -> InputError:
+    return InputError(f"{path} has changed on disk, so it stays; choose another name")
 
 
 def _stamp(path: Path) -> Stamp:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import girih.api
+
 ROUTE = '[[constraint]]\nkind = "path"\ntiles = "S"\nfrom = [0, 0]\nto = [2, 1]\n'
 
 
@@ -90,6 +92,21 @@ def test_no_output_takes_the_name_of_a_maps_picture(refuse, flags):
 )
 def test_no_output_replaces_an_input(refuse, line):
     refuse(line, "would replace an input")
+
+
+def test_what_an_editor_saves_during_an_edit_in_place_stays(run, monkeypatch):
+    level, solve = Path("level.txt"), girih.api.solve
+    level.write_text("W?L\n")
+
+    def solve_while_it_is_saved(*arguments, **keywords):
+        level.write_text("L?W\n")
+        return solve(*arguments, **keywords)
+
+    monkeypatch.setattr(girih.api, "solve", solve_while_it_is_saved)
+    result = run("generate coast.toml --complete level.txt -o level.txt")
+    assert result.exit_code != 0
+    assert "level.txt has changed on disk" in result.stderr
+    assert level.read_text() == "L?W\n"
 
 
 def test_a_level_or_a_project_can_be_edited_in_place(run):
