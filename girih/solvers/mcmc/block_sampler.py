@@ -14,6 +14,7 @@ from girih.solvers.jit.bits import pack
 from girih.solvers.jit.decorators import compiled
 from girih.solvers.jit.random import generator
 from girih.solvers.mcmc.block_kernel import Constraints, Energies, State, Wiring, move_blocks
+from girih.solvers.mcmc.checks import Checks
 from girih.solvers.wfc.kernels.propagators import TileSets, build_cells, build_watches
 from girih.solvers.wfc.kernels.tables import build_tables
 from girih.util.arrays import Floats, Ints
@@ -39,6 +40,7 @@ class BlockSampler:
         self.field = field
         self._tables = problem.derived(_build_tables)
         self._state = _new_state(problem, self._tables, level.ravel(), seed)
+        self._checks = Checks(problem, self._tables.checked, self._state.tiles)
         self._usual_size = usual_size
         self._moves = max(2 * len(problem.slots) // usual_size, 4)
         self._batch = 1  # moves between whole-level checks
@@ -67,9 +69,7 @@ class BlockSampler:
         faults = 0
         for _ in range(batches):
             before = [part.copy() for part in level]
-            if self._move(self._batch, beta, run) and any(
-                True for part in self._tables.checked for _ in part.faults(state.tiles)
-            ):
+            if self._move(self._batch, beta, run) and not self._checks.hold(state.tiles, run):
                 faults += 1
                 for part, old in zip(level, before, strict=True):
                     part[...] = old

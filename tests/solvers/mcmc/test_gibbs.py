@@ -170,6 +170,8 @@ def test_hard_problems_are_drawn_evenly(seed):
         girih.Mirror("x"),
         girih.Separation("s1", distance=2),
         girih.Connected("s1"),
+        girih.Path([0, 0], [2, 1], "s1"),
+        girih.Acyclic("s1"),
     ],
     ids=lambda constraint: constraint.kind,
 )
