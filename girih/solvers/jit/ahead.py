@@ -18,7 +18,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from girih.solvers.jit.cache import folder, lock_path
 from girih.solvers.worker import Offer, Worker
 
-_MOST_SECONDS = 60  # to wait for it
+_MOST_SECONDS = 180  # to wait for it, in case its owner has been suspended
 _WATCH_SECONDS = 0.05
 
 

@@ -40,11 +40,11 @@ class _Inline(_Library):
 
 
 class _Routine(_Inline):
-    def finalize(self) -> None:
+    def add_ir_module(self, module: Any) -> None:
         # Their loops are short or full of branches: unrolling them takes time and gains nothing.
-        for function in _defined(self._final_module):
-            function.add_function_attribute("optsize")
-        super().finalize()
+        for function in _defined(module):
+            function.attributes.add("optsize")
+        super().add_ir_module(module)
 
 
 class _Kernel(_Library):
