@@ -15,7 +15,7 @@ from girih.models.level import Level
 from girih.models.tiles.palette import Palette
 from girih.models.tiles.tile import Tile, canonical_name
 from girih.util import limits
-from girih.util.arrays import Ints, Pixels, number_rows
+from girih.util.arrays import Ints, Pixels, number_rows, ranked
 from girih.util.files import as_input, naming
 
 EMPTY = "empty"  # the tile of a cell with nothing on any layer
@@ -62,8 +62,8 @@ def sheet_pixels(path: Path) -> Pixels | None:
 def distinct_stacks(layers: Ints) -> tuple[list[list[int]], Ints]:
     """The distinct columns of `[layer, y, x]`, in order, and which of them each cell has."""
     flat = layers.reshape(len(layers), -1)
-    values, codes = np.unique(flat, return_inverse=True)
-    firsts, numbers = number_rows(iter(codes.reshape(flat.shape)), len(values))
+    values, codes = ranked(flat)
+    firsts, numbers = number_rows(iter(codes), len(values))
     limits.TILES.check(len(firsts), "the map")
     return flat[:, firsts].T.tolist(), numbers.reshape(layers.shape[1:]).astype(np.int32)
 

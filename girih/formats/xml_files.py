@@ -8,7 +8,8 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from girih.errors import InputError
-from girih.util.files import naming, read_bytes, require_shallow
+from girih.util import limits
+from girih.util.files import naming, read_bytes
 
 
 def read_xml(path: Path) -> Element:
@@ -18,7 +19,11 @@ def read_xml(path: Path) -> Element:
             root: Element = ElementTree.fromstring(content)
         except (ParseError, DefusedXmlException, LookupError, ValueError) as error:
             raise InputError(f"cannot read the XML: {error}") from None
-        require_shallow(root, iter)
+        nodes = [root]
+        for _ in range(limits.NESTING.most):
+            nodes = [child for node in nodes for child in node]
+        if nodes:
+            raise limits.NESTING.refusal("the file")
     return root
 
 

@@ -16,6 +16,16 @@ _LARGEST_TABLE = 2**18  # entries of a direct look-up table that still sits in t
 _PIECE = 2**16
 
 
+def ranked(values: Ints) -> tuple[Ints, Ints]:
+    """The distinct values in order, and each value's rank. Small ones need no sorting."""
+    if not values.size or values.min() < 0 or (most := int(values.max())) > values.size:
+        distinct, ranks = np.unique(values, return_inverse=True)
+        return distinct, ranks.reshape(values.shape)
+    is_present = np.zeros(most + 1, bool)
+    is_present[values] = True
+    return np.flatnonzero(is_present), (is_present.cumsum() - 1)[values]
+
+
 def number_rows(
     columns: Iterable[Ints], base: int, check: Callable[[int], None] | None = None
 ) -> tuple[Ints, Ints]:
@@ -28,13 +38,13 @@ def number_rows(
     span = 1
     for column in columns:
         if span * base > _LARGEST_CODE:
-            distinct, codes = np.unique(codes, return_inverse=True)
+            distinct, codes = ranked(codes)
             span = len(distinct)
             if check:
                 check(span)
         codes = codes * base + column.ravel()
         span *= base
-    distinct, numbers = np.unique(codes, return_inverse=True)
+    distinct, numbers = ranked(codes)
     if check:
         check(len(distinct))
     representatives = np.empty(len(distinct), np.intp)
@@ -69,7 +79,7 @@ class RowFinder:
             codes = codes * base + column
             span *= base
             if span * base > _LARGEST_TABLE or position == rows.shape[1] - 1:
-                known, codes = np.unique(codes, return_inverse=True)
+                known, codes = ranked(codes)
                 table = None
                 if span <= _LARGEST_TABLE:
                     table = np.full(span, len(known), np.int32)

@@ -1,6 +1,7 @@
 """Reading with errors that name the file, and writing that is all or nothing."""
 
 import errno
+import gc
 import json
 import os
 import secrets
@@ -18,7 +19,6 @@ from girih.errors import InputError, quoted
 from girih.util import limits, signals
 
 Handler = TypeVar("Handler")
-Node = TypeVar("Node")
 AnyPath = str | os.PathLike[str]
 
 _inputs: ContextVar[set[Path]] = ContextVar("inputs")
@@ -76,11 +76,20 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path) -> Any:
-    return read_tables(path, json.loads, "JSON")
+    return read_tables(path, _parse_json, "JSON")
+
+
+def _parse_json(text: str) -> Any:
+    import msgspec
+
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:  # the slower parser takes NaN, and gives the line of a mistake
+        return json.loads(text)
 
 
 def read_tables(path: Path, parse: Callable[[str], Any], language: str) -> Any:
-    """The lists and dicts of a text file."""
+    """The lists and dicts of a text file, if they are shallow enough to walk by recursion."""
     with naming(path):
         text = read_text(path)
         try:
@@ -89,22 +98,12 @@ def read_tables(path: Path, parse: Callable[[str], Any], language: str) -> Any:
             raise InputError(f"cannot read the {language}: {error}") from None
         except RecursionError:
             raise limits.NESTING.refusal("the file") from None
-        require_shallow(root, _containers_in)
+        nodes = [root]
+        for _ in range(limits.NESTING.most):
+            nodes = gc.get_referents(*nodes)  # all their items, without a loop in Python
+        if any(isinstance(node, dict | list) for node in nodes):
+            raise limits.NESTING.refusal("the file")
     return root
-
-
-def require_shallow(root: Node, children: Callable[[Node], Iterable[Node]]) -> None:
-    """Refuse a tree that is too deep to be walked by recursion."""
-    nodes = [root]
-    for _ in range(limits.NESTING.most):
-        nodes = [child for node in nodes for child in children(node)]
-    if nodes:
-        raise limits.NESTING.refusal("the file")
-
-
-def _containers_in(node: Any) -> list[Any]:
-    parts = node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
-    return [part for part in parts if isinstance(part, (dict, list))]
 
 
 def by_ending(table: Mapping[str, Handler], path: Path, verb: str) -> Handler:

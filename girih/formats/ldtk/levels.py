@@ -36,7 +36,7 @@ class Home:
     objects: tuple[Object, ...] = ()  # of a drawing
     left_out: Mapping[str, int] = field(default_factory=dict)  # of the examples, as in `Level`
 
-    @property
+    @cached_property
     def side(self) -> int:
         """Of a cell, in pixels."""
         return self.project.layer(self.layers[0]).grid_size

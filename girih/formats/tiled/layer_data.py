@@ -9,6 +9,7 @@ from itertools import product
 from typing import TypeVar
 from xml.etree.ElementTree import Element, SubElement
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -71,7 +72,7 @@ def decode(data: Element, block: Element, frame: Element) -> Ints:
             raw = _unpacked(packed, data.get("compression", ""), 4 * (width * height + 1))
             gids = np.frombuffer(raw, "<u4").astype(np.int64)
         elif encoding == "csv":
-            gids = np.array(text.replace(",", " ").split(), np.int64)
+            gids = _numbers(text)
         else:
             gids = np.array([tile.get("gid", 0) for tile in block.iterfind("tile")], np.int64)
     except (ValueError, OverflowError, zlib.error) as error:
@@ -111,8 +112,16 @@ def write_layer(layer: Element, gids: Ints, corner: tuple[int, int] | None) -> N
 
 
 def csv_text(gids: Sequence[int], width: int) -> str:
-    rows = (",".join(map(str, gids[at : at + width])) for at in range(0, len(gids), width))
-    return "\n" + ",\n".join(rows) + "\n"
+    rows = (msgspec.json.encode(gids[at : at + width])[1:-1] for at in range(0, len(gids), width))
+    return "\n" + b",\n".join(rows).decode() + "\n"
+
+
+def _numbers(text: str) -> Ints:
+    try:
+        found = msgspec.json.decode(f"[{text}]", type=list[int])
+    except msgspec.DecodeError:  # not as Tiled writes it: with a comma too many or too few, say
+        return np.array(text.replace(",", " ").split(), np.int64)
+    return np.fromiter(found, np.int64, len(found))
 
 
 def _encoded(gids: Ints, data: Element) -> str:

@@ -169,6 +169,8 @@ def _places(map_: Map, palette: Palette) -> Places:
     found = origins(palette, Origin)
     if found and len(found[0].stack) > 1:
         return _matching_layers(map_, found[0].home)
+    if len(map_.layers) == 1:
+        return [0]
     # Rules for one layer: their own, that with the most of their tiles, or the lowest blank one.
     scores: dict[int, tuple[bool, int, bool]] = {}
     own = _matching_layers(map_, found[0].home)[0] if found else None
@@ -180,8 +182,6 @@ def _places(map_: Map, palette: Palette) -> Places:
         ours = np.array([name != EMPTY and name in palette.names for name in names])
         if ours.any() or stacks == [(None,)]:
             scores[place] = place == own and bool(ours.any()), int(ours[tiles].sum()), place == own
-    if not scores and len(map_.layers) == 1:
-        return [0]
     return [max(scores, key=scores.__getitem__, default=None)]
 
 
