@@ -22,7 +22,8 @@ from girih.util.words import listed, named
 MOST_HOLES = 8
 _SIMULATED_SIDE = {2: 48, 3: 14}  # by dimensions
 _SIMULATIONS = 4
-_STEP_WORK = 40  # what trying one more neighbour costs
+_STEP_WORK = 40  # what trying one more neighbour costs,
+_HOLE_WORK = 1000  # and checking and sorting a hole
 _MOST_TURNED = 2048  # tiles; the tables that show a symmetry are tiles × tiles
 _MOST_PAIRS = 2**24  # of labels and tiles on one side
 
@@ -139,8 +140,10 @@ def _all_holes(gap: _Gap) -> Iterator[Hole]:
                 continue
             if left and len(rest) > 1:
                 yield from extended(longer, rest[1:], left)
-            elif not left and len(rest) == 1 and gap.is_least(longer):
-                yield longer
+            elif not left and len(rest) == 1:
+                budget.left -= _HOLE_WORK
+                if gap.is_least(longer):
+                    yield longer
 
     for size in range(2, len(ports) + 1):
         for chosen in combinations(ports, size):

@@ -116,7 +116,7 @@ def csv_text(gids: Sequence[int], width: int) -> str:
     return "\n" + b",\n".join(rows).decode() + "\n"
 
 
-def _numbers(text: str) -> Ints:
+def _numbers(text: str) -> NDArray[np.int64]:
     try:
         found = msgspec.json.decode(f"[{text}]", type=list[int])
     except msgspec.DecodeError:  # not as Tiled writes it: with a comma too many or too few, say

@@ -139,8 +139,7 @@ class Refills:
         if start is None or not pins:
             return start
         start = start.copy()
-        for slot, patterns in pins.items():
-            start[slot] &= pack(patterns)
+        start[list(pins)] &= pack(np.array(list(pins.values())))
         search = Search(self._prepared, self.run, start, PRUNE, order="scanline")
         return search.wave.domains[:-1] if self._advance(search, np.inf) == DONE else None
 

@@ -263,7 +263,8 @@ def _enlarged(values: Singles, shape: Sequence[int], places: Sequence[Ints]) -> 
 
 def _spread(slots: Slots, marks: Floats) -> Floats:
     """Marks of 1 and -1, fading with the distance from them."""
-    pull = marks
+    pull, free = np.append(marks, 0), np.flatnonzero(marks == 0)
+    beside = np.ascontiguousarray(slots.neighbours[free].T, np.intp)
     for _ in range(_PINNED_REACH):
-        pull = np.where(marks, marks, np.append(pull, 0)[slots.neighbours].mean(axis=1))
-    return _PINNED_PULL * pull
+        pull[free] = pull.take(beside).sum(axis=0) / len(beside)
+    return np.asarray(_PINNED_PULL * pull[:-1])
