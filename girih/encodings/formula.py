@@ -148,10 +148,12 @@ class Formula:
         self.require(np.append(literals, FALSE)[None])
 
     def require_sum(self, literals: Ints, low: int, high: int, less: Ints | None = None) -> None:
-        """So many of the literals hold, less those of `less` that do. None is a negation."""
+        """So many of the literals hold, less those of `less` that do."""
         terms = literals if less is None else np.append(literals, less)
         signs = np.where(np.arange(len(terms)) < len(literals), 1, -1)
-        certain = int(signs[terms == TRUE].sum())
+        ones = signs[terms < 0].sum()  # a negation is 1 less its variable
+        terms, signs = np.abs(terms), signs * np.sign(terms)
+        certain = int(ones + signs[terms == TRUE].sum())
         variables, places = np.unique(terms[terms > TRUE], return_inverse=True)
         weights = np.bincount(places, signs[terms > TRUE]).astype(np.int64)
         least, most = int(weights[weights < 0].sum()), int(weights[weights > 0].sum())

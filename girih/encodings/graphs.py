@@ -145,8 +145,7 @@ def add_zones(formula: Formula, holds: Holds, zones: Zones) -> None:
             closure(formula, graph, starts, sound).reshape(-1, network.states).T[: network.resting]
             for sound in (True, False)
         )
-        reached = -formula.all_of(*-sure)
-        counted = formula.all_of(reached, reached, *earlier)  # twice, since sums take no negations
+        counted = formula.all_of(-formula.all_of(*-sure), *earlier)
         formula.require_sum(counted, least, len(counted))
         earlier = list(-possible)
 

@@ -67,3 +67,11 @@ def test_decided_slots_add_nothing(constraint):
         formula = backend_named("asp").build_whole(drawn(level, constraint), Run(1, np.inf)).formula
         sizes.append(formula.size)
     assert sizes[0] == sizes[1] > 0
+
+
+@pytest.mark.parametrize("backend", ["cpsat", "asp"])
+def test_a_zone_counts_cells_that_an_open_cell_may_let_into_the_zone_before(backend):
+    locks = girih.Progression([0, 0], [-1, 0], [("a", "A")], ".", min_zone=[2, 5])
+    pins = [girih.Pin(rows=[".aA..", "#?..."]), girih.Ban(["a", "A"], at=[1, 1])]
+    problem = girih.load({"tiles": {name: {} for name in ".#aA"}}, size=(5, 2))
+    assert girih.count(problem.with_constraints([*pins, locks]), backend) == 1
