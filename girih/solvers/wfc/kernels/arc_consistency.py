@@ -27,6 +27,8 @@ def by_table(tables: Tables, wave: Wave, slot: int, ports: int, words: int) -> i
         for part in range(0, row, LANES):
             union = empty_vector()
             for byte in range(8 * words):
+                if byte % 2 == 0 and byte > 8 * (words - 1) and 8 * byte >= len(wave.options):
+                    break  # the last word seldom is full
                 union = unite(union, tables.by_byte, _row_of(wave, slot, byte, words) * row + part)
             store(union, wave.supports, part)
     elif len(tables.by_byte):
