@@ -59,11 +59,21 @@ class Slots:
     def tiles(self, patterns: Ints) -> Ints:
         """The level, in the grid's shape, that a pattern for each slot makes."""
         blocks = self.rules.blocks
+        if self._first_tiles is not None:
+            return self._first_tiles.take(patterns).reshape(self.grid.shape)
         positions = patterns.take(self.owner)
         if blocks.shape[1] > 1:
             positions = positions * np.intp(blocks.shape[1]) + self.owner_offset
         tiles = blocks.take(positions).reshape(self.grid.shape)
         return tiles if self.grid.mask is None else np.where(self.grid.mask, tiles, -1)
+
+    @cached_property
+    def _first_tiles(self) -> Ints | None:
+        """Each pattern's, if cell n is the first of slot n, as under a tileset or on a torus."""
+        if self.grid.mask is not None or self.owner_offset.any():
+            return None
+        in_step = np.array_equal(self.owner, np.arange(len(self)))
+        return self.rules.blocks[:, 0].copy() if in_step else None
 
     def first_of_each_look(self, slots: Ints, patterns: Ints) -> Ints:
         """Which of some choices to keep: patterns that differ only over a hole make one level."""

@@ -22,6 +22,7 @@ from girih.models.topology.grid import Grid, places_text
 from girih.util.arrays import Bools, Ints, RowFinder, group
 
 MOST_LISTED = 100  # violations of one rule that get an entry each
+_MOST_RUNS = 512  # with more, pairs of them would not fit a direct look-up table
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ def violations(problem: Problem, tiles: Ints) -> list[Violation]:
     grid = problem.grid
     grid.require_shape(tiles.shape, "the level")
     level = contents = tiles.ravel()
-    lowest = level.min()
-    if lowest < -1 or level.max() >= len(problem.contents):
+    lowest = level[level.argmin()]  # quicker than `min`
+    if lowest < -1 or level[level.argmax()] >= len(problem.contents):
         raise InputError(f"the level holds an index outside the {len(problem.palette)} tiles")
     level = problem.contents.tiles(contents)
     if (lowest < 0 or grid.mask is not None) and (
@@ -184,6 +185,7 @@ class _WindowCheck(NamedTuple):
     slots: Ints
     anchors: Ints
     offsets: list[int]
+    run: int  # so many cells from each offset on are read as one number
     finder: RowFinder
     legal: Bools  # [kind of slot, number that the finder gives], flat
     legal_rows: Ints | None  # where each slot's kind starts in `legal`, if there are several
@@ -193,19 +195,20 @@ def _unknown_windows(problem: Problem, level: Ints) -> Iterator[Fault]:
     slots = problem.slots
     checks = problem.derived_from_slots(_window_checks)
     framed = level.take(slots.frame) if checks else level
-    span = len(framed) - slots.offsets[-1]
+    if slots.grid.mask is not None:
+        framed = np.maximum(framed, 0)
+    span = len(framed) - slots.offsets.item(-1)
     for check in checks:
+        runs = _runs_of(framed, check.run, len(problem.palette))
         if 2 * len(check.slots) > span:  # most places are slots: cheaper to look at them all
-            columns = [framed[offset : offset + span] for offset in check.offsets]
-            if slots.grid.mask is not None:
-                columns = [np.maximum(column, 0) for column in columns]
+            columns = [runs[offset : offset + span] for offset in check.offsets]
             numbers = check.finder.find(columns).take(check.anchors)
         else:
-            numbers = check.finder.find([framed[check.anchors + at] for at in check.offsets])
+            numbers = check.finder.find([runs[check.anchors + at] for at in check.offsets])
         legal = check.legal.take(
             numbers if check.legal_rows is None else check.legal_rows + numbers
         )
-        if legal.all():
+        if np.count_nonzero(legal) == len(legal):
             continue
         for slot, number in zip(check.slots[~legal], numbers[~legal], strict=True):
             cells = slots.cells(slot)
@@ -218,6 +221,16 @@ def _unknown_windows(problem: Problem, level: Ints) -> Iterator[Fault]:
             yield Fault(cells[cells >= 0], f"the pattern {shown} is {where},")
 
 
+def _runs_of(tiles: Ints, length: int, base: int) -> Ints:
+    """Along the last axis, the number whose digits are so many tiles from each place on."""
+    end = tiles.shape[-1] - length + 1
+    runs = tiles[..., :end]
+    for offset in range(1, length):
+        runs = np.multiply(runs, base, dtype=np.int32)
+        runs += tiles[..., offset : offset + end]
+    return runs
+
+
 def _window_checks(slots: Slots) -> list[_WindowCheck]:
     rules = slots.rules
     if rules.heights is None and not rules.overlapping and len(rules.blocks) == len(rules.palette):
@@ -227,11 +240,17 @@ def _window_checks(slots: Slots) -> list[_WindowCheck]:
     checks = []
     for exists, chosen in zip(slots.outlines, np.split(members, starts[1:-1]), strict=True):
         drawn = rules.drawn[:, exists].all(axis=1)
-        finder = RowFinder(rules.blocks[:, exists], len(rules.palette))
+        # Each row of a window is in several windows, so it pays to read it once.
+        tiles, width = len(rules.palette), rules.window[-1]
+        run = width if exists.all() and drawn.all() and tiles**width <= _MOST_RUNS else 1
+        finder = RowFinder(_runs_of(rules.blocks[:, exists], run, tiles)[:, ::run], tiles**run)
         legal = np.zeros((len(placed.rows), finder.missing + 1), bool)
         kinds, patterns = np.nonzero(placed.rows & drawn)
         legal[kinds, finder.numbers[patterns]] = True
         rows = placed.kinds[chosen] * legal.shape[1] if len(legal) > 1 else None
-        anchors, offsets = slots.anchors[chosen].astype(np.intp), slots.offsets[exists].tolist()
-        checks.append(_WindowCheck(chosen, anchors, offsets, finder, legal.ravel(), rows))
+        anchors, offsets = (
+            slots.anchors[chosen].astype(np.intp),
+            slots.offsets[exists].tolist()[::run],
+        )
+        checks.append(_WindowCheck(chosen, anchors, offsets, run, finder, legal.ravel(), rows))
     return checks

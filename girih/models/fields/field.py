@@ -124,14 +124,17 @@ def field_of(problem: Problem) -> Field:
 
 def log_score(problem: Problem, level: Ints) -> float:
     """The natural logarithm of the product of a level's weights, scores and pair potentials."""
-    weights = _tile_factors(problem)
-    if not problem.is_soft and (weights == 1).all():
-        return 0.0
     if not problem.is_soft:  # and so needs no table of neighbours
-        counts = np.bincount(level.ravel() + 1, minlength=len(weights) + 1)[1:]
-        return math.fsum(counts * np.log(np.where(weights > 0, weights, 1)))
+        if (logs := problem.derived(_log_weights)) is None:
+            return 0.0
+        return math.fsum(np.bincount(level.ravel() + 1, minlength=len(logs) + 1)[1:] * logs)
     grid = problem.grid
     return _total(level, grid.existing, grid.neighbours, *problem.derived(_score_tables))
+
+
+def _log_weights(problem: Problem) -> Floats | None:
+    weights = _tile_factors(problem)
+    return None if (weights == 1).all() else np.log(np.where(weights > 0, weights, 1))
 
 
 def _tile_factors(problem: Problem) -> Floats:

@@ -1,38 +1,27 @@
 """Runs the kernels: owns their memory, and looks at the clock between their turns."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from girih.errors import Unsupported
 from girih.models.domains import BySlot
 from girih.models.slots import Slots
 from girih.solvers.backend import Run
-from girih.solvers.jit.arrays import Indices, aligned_full
 from girih.solvers.jit.bits import Words, unpack
 from girih.solvers.jit.decorators import compiled
-from girih.solvers.jit.random import generator
-from girih.solvers.jit.records import layout, records
 from girih.solvers.options import Consistency, Order
 from girih.solvers.wfc.bounds import is_hopeless
 from girih.solvers.wfc.kernels import search
-from girih.solvers.wfc.kernels.feedback import Entry, Target, Term
-from girih.solvers.wfc.kernels.order import ORDERS, RANKS, UNDIVIDED
+from girih.solvers.wfc.kernels.order import ORDERS, UNDIVIDED
 from girih.solvers.wfc.kernels.propagators import with_scratch
-from girih.solvers.wfc.kernels.tables import Tables, row_length
 from girih.solvers.wfc.kernels.wave import (
-    ENDS,
-    PLACES,
     QUEUED,
     SIZE_UNIT,
-    SLOTS,
-    Link,
-    Registers,
-    Wave,
 )
+from girih.solvers.wfc.memory import deep_consistency, new_wave
 from girih.solvers.wfc.prepared import Prepared
-from girih.solvers.wfc.targets import Records, Steered
+from girih.solvers.wfc.targets import Steered
 from girih.util.arrays import Bools, Floats, Ints
 
 TURN = 500_000  # work between looks at the clock: some 10 ms
@@ -40,12 +29,10 @@ COUNTED = ("decisions", "backtracks", "repairs")
 
 _SHALLOW_SIZE = 6  # larger domains seldom narrow their neighbours enough to pay for it
 _MANY_PATTERNS = 512
-_BLOCK = (64, 64, 16)  # the largest width, height and depth of the blocks of a large grid
 _REDRAFTS = 4  # of a draft that is thrown away; the last is taken as it is
 _FEW_DECISIONS, _SPREAD = 8, 256  # a bare draft has at most so many, each for so many slots
 _CHANCE = 16  # slots by which any draft may overshoot
 _FRAMES = 60
-_MOST_COUNTERS = 2**30
 
 
 class Tactics(NamedTuple):
@@ -82,7 +69,7 @@ class Search:
         self.weights = weights = weights or prepared.weights
         steered = weights if keeping is None and isinstance(weights, Steered) else None
         self._redrafts = _REDRAFTS if mode == search.RESTART and keeping is None else 0
-        self.wave = _new_wave(prepared, start, weights, steered, seed, propagator, order)
+        self.wave = new_wave(prepared, start, weights, steered, seed, propagator, order)
         constrained = prepared.constrained and mode != search.PRUNE
         self.propagators = with_scratch(prepared.propagators) if constrained else None
         largest = len(self.wave.options)
@@ -149,10 +136,8 @@ class Search:
 
     def propagate_from(self, slots: Ints) -> None:
         """Before the first step: have some slots tell their neighbours what they hold."""
-        self.wave.queue[: len(slots)], self.wave.listed[slots] = (
-            slots,
-            self.wave.listed[slots] | QUEUED,
-        )
+        self.wave.queue[: len(slots)] = slots
+        self.wave.listed[slots] |= QUEUED
         self.registers.tail = len(slots)
 
     def reject(self) -> None:
@@ -165,9 +150,10 @@ class Search:
 
     def report(self) -> None:
         """Move the counts of what has been done to the run's stats."""
+        registers: Any = self.registers
         for name in COUNTED:
-            self.run.tally(name, int(getattr(self.registers, name)))
-            setattr(self.registers, name, 0)
+            self.run.tally(name, int(registers[name]))
+            registers[name] = 0
 
     def level(self) -> Ints:
         return self.slots.tiles(self.wave.patterns)
@@ -182,9 +168,10 @@ class Search:
         )
 
     def _begins_again(self) -> bool:
-        """Throw away a draft that has overshot a target, or is bare."""
-        chance = min(_CHANCE, len(self.wave.patterns) / 8)
-        if not self._redrafts or not (self.registers.overshoot > chance or self._is_bare()):
+        """Throw away a draft that has overshot a target or, with no feedback, is bare."""
+        registers, chance = self.registers, min(_CHANCE, len(self.wave.patterns) / 8)
+        is_poor = registers.overshoot > chance if registers.period else self._is_bare()
+        if not (is_poor and self._redrafts):
             return False
         # With half the biases, for they may be what tipped it into one texture.
         self.wave.targets["first_bias"] **= 0.5
@@ -195,16 +182,10 @@ class Search:
     def _is_bare(self) -> bool:
         """Whether a choice or two have spread over the level: a roof that can have no edge, say."""
         wave, decisions = self.wave, self.registers.decisions - self._decisions_before
-        # Feedback sees by itself when a pattern takes over.
-        if self.registers.period or not 0 < decisions <= min(
-            len(wave.start) // _SPREAD, _FEW_DECISIONS
-        ):
+        if not 0 < decisions <= min(len(wave.start) // _SPREAD, _FEW_DECISIONS):
             return False
-        used, allowed = (
-            np.bitwise_count(np.bitwise_or.reduce(sets)).sum()
-            for sets in (wave.domains, wave.start)
-        )
-        return bool(2 * used < allowed)
+        used, allowed = map(np.bitwise_or.reduce, (wave.domains, wave.start))
+        return bool(2 * np.bitwise_count(used).sum() < np.bitwise_count(allowed).sum())
 
     def _offer(self, is_whole: bool) -> None:
         """The search over windows goes on in the same patterns, so the run sees its gains too."""
@@ -276,101 +257,3 @@ def arc_consistent(
     propagator = propagator or deep_consistency(prepared.tables)
     pruning = Search(prepared, run, domains, search.PRUNE, order="scanline", propagator=propagator)
     return pruning.wave.domains[:-1] if pruning.advance() == search.DONE else None
-
-
-def deep_consistency(tables: Tables) -> Consistency:
-    """The better one for full propagation: with no table, AC-4 does least for a small change."""
-    return "ac4" if not len(tables.by_byte) and _counters_fit(tables) else "bitset"
-
-
-def _counters_fit(tables: Tables) -> bool:
-    counters = tables.neighbours.size * int(np.diff(tables.far_starts).max())
-    return counters <= _MOST_COUNTERS and tables.near.shape[1] < 2**16
-
-
-def _by_rows(slots: Slots) -> Indices:
-    return _sequence(np.zeros(len(slots), np.uint16))
-
-
-def _by_blocks(slots: Slots) -> Indices:
-    """Square blocks, since a front that only ever moves one way draws things out along it."""
-    grid = slots.grid
-    if grid.graph is not None:
-        return _by_rows(slots)
-    cells = slots.frame[slots.anchors]
-    cells[cells < 0] = slots.cells(np.flatnonzero(cells < 0)).max(axis=1)
-    parts = [-(-length // side) for length, side in zip(grid.size, _BLOCK, strict=False)][::-1]
-    places = [np.arange(n) * count // n for n, count in zip(grid.shape, parts, strict=True)]
-    if slots.rules.heights is not None and len(parts) == 2:  # a side view grows from its ground
-        places[0] = places[0][::-1]
-    blocks = np.ravel_multi_index(np.ix_(*places), parts)
-    return _sequence(blocks.astype(np.min_scalar_type(blocks.max())).take(cells))
-
-
-def _sequence(blocks: Ints) -> Indices:
-    """`Wave.sequence`, from the number of each slot's block."""
-    sequence = np.full((3, len(blocks) + 1), len(blocks), np.uint32)
-    sequence[SLOTS, :-1] = np.argsort(blocks, kind="stable")
-    sequence[PLACES, sequence[SLOTS]] = np.arange(len(blocks) + 1)
-    sizes = np.bincount(blocks)
-    sequence[ENDS, :-1] = sizes.cumsum().repeat(sizes)
-    return sequence
-
-
-def _copied(rows: Records) -> Records:
-    """As bytes, since numpy copies records field by field."""
-    return rows.view(np.uint8).copy().view(rows.dtype)
-
-
-def _new_wave(
-    prepared: Prepared,
-    start: Words,
-    weights: BySlot[np.float64],
-    steered: Steered | None,
-    seed: int,
-    propagator: Consistency,
-    order: Order,
-) -> Wave:
-    tables = prepared.tables
-    (slots, words), ports = start.shape, tables.neighbours.shape[1]
-    patterns = weights.rows.shape[1]
-    counters, counted = (0, 0, 0), (0, 0)
-    if propagator == "ac4":
-        if not _counters_fit(tables):
-            raise Unsupported('this problem is too large for "ac4"; use propagator = "bitset"')
-        counters, counted = (slots, ports, np.diff(tables.far_starts).max()), (slots + 1, words)
-    sequence = _by_rows if order == "scanline" or slots <= UNDIVIDED else _by_blocks
-    # What the kernels write before they read it is left unset: untouched pages cost nothing.
-    return Wave(
-        registers=records(Registers, 1)[0],
-        random=generator(seed),
-        start=np.ascontiguousarray(start),
-        domains=np.zeros((slots + 1, words), np.uint64),
-        sizes=np.zeros(slots + 1, np.uint32),
-        sequence=prepared.problem.derived_from_slots(sequence),
-        weight_rows=weights.kinds.astype(np.int32, copy=False).view(np.uint32),
-        weights=weights.rows.copy() if steered else np.ascontiguousarray(weights.rows),
-        zones=np.empty(0, np.uint32),
-        zone_factors=np.empty((0, 0)),
-        targets=_copied(steered.targets) if steered else np.empty(0, layout(Target)),
-        terms=steered.terms if steered else np.empty(0, layout(Term)),
-        entries=_copied(steered.entries) if steered else np.empty((0, 0), layout(Entry)),
-        fresh=np.empty(slots, np.uint32),
-        tallied=np.empty(slots, np.uint32),
-        pair_factors=prepared.pair_factors,
-        queue=np.empty(1 << slots.bit_length(), np.uint32),
-        trail=np.empty(2 * slots + 2, np.uint32),
-        trail_domains=np.empty((2 * slots + 2, words), np.uint64),
-        listed=np.zeros(slots + 1, np.uint8),
-        decisions=np.empty((slots, 3), np.uint32),
-        links=np.empty(slots + RANKS, layout(Link)),
-        supports=aligned_full([row_length(ports, words)], 0, np.uint64),
-        counters=np.empty(counters, np.uint16),
-        counted=np.zeros(counted, np.uint64),
-        failures=np.zeros(slots + 1, np.uint32),
-        ball=np.empty(slots + 1, np.uint32),
-        stamps=np.zeros(slots + 1, np.uint32),
-        options=np.empty(patterns, np.uint32),
-        totals=np.empty(patterns),
-        patterns=np.empty(slots, np.int32),
-    )

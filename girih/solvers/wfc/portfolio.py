@@ -1,7 +1,7 @@
 """The order in which the native searches take turns, so that users need not choose."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import count, repeat
 from typing import NamedTuple
 
@@ -17,10 +17,11 @@ from girih.solvers.wfc.bounds import is_hopeless
 from girih.solvers.wfc.calibration import calibrated
 from girih.solvers.wfc.calibration.planting import with_plants
 from girih.solvers.wfc.calibration.trials import draft_work
-from girih.solvers.wfc.engine import Search, deep_consistency
+from girih.solvers.wfc.engine import Search
 from girih.solvers.wfc.kernels.order import UNDIVIDED
 from girih.solvers.wfc.kernels.search import BACKTRACK, DONE, EXHAUSTED, PAUSED, RESTART, STEP
 from girih.solvers.wfc.lns import Lns
+from girih.solvers.wfc.memory import deep_consistency
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.refill import Refills
 from girih.solvers.wfc.streamliners import with_mazes
@@ -148,8 +149,11 @@ class Portfolio:
             self.run.check_time()
 
     def _finished(self, search: Search, work: int) -> bool:
-        with self._counting(search):
+        before = search.work
+        try:
             return search.advance(work) == DONE
+        finally:
+            self._count(search, before)
 
     def _meets_goals(self, draft: _Draft, work: int) -> bool:
         lns = self._stuck = self._stuck or Lns(*draft)
@@ -209,17 +213,15 @@ class Portfolio:
         self.spent += refills.work
 
     def _backtrack(self, work: int) -> None:
-        with self._counting(search := self.complete_search()):
-            self.level = next(self.levels(search, work), None)
-
-    @contextmanager
-    def _counting(self, search: Search) -> Iterator[None]:
-        before = search.work
+        search = self.complete_search()
         try:
-            yield
+            self.level = next(self.levels(search, work), None)
         finally:
-            search.report()
-            self.spent += search.work - before
+            self._count(search, 0)
+
+    def _count(self, search: Search, work_before: int) -> None:
+        search.report()
+        self.spent += search.work - work_before
 
     def _draft_otherwise(self) -> None:
         """Afresh, since the draft may just have begun badly, and then in scanline order."""

@@ -11,9 +11,10 @@ from girih.models.problem import Problem
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import Words, pack, unpack
 from girih.solvers.lns import PlainLns
-from girih.solvers.wfc.engine import Search, deep_consistency, start_domains
+from girih.solvers.wfc.engine import Search, start_domains
 from girih.solvers.wfc.kernels.search import BACKTRACK, DONE, EXHAUSTED, PAUSED, PRUNE, RESTART
 from girih.solvers.wfc.lns import Lns
+from girih.solvers.wfc.memory import deep_consistency
 from girih.solvers.wfc.prepared import Prepared
 from girih.util.arrays import Bools, Ints
 

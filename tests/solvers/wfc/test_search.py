@@ -6,7 +6,7 @@ import pytest
 import girih
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import log2, unpack
-from girih.solvers.wfc import engine
+from girih.solvers.wfc import engine, memory
 from girih.solvers.wfc.engine import Search, arc_consistent, start_domains
 from girih.solvers.wfc.kernels import search, tables
 from girih.solvers.wfc.prepared import Prepared
@@ -76,11 +76,12 @@ def test_the_tables_of_many_patterns_reach_it_too(monkeypatch, side, tiles, larg
         ("gumin/tilesets/Summer.xml", {}),
     ],
 )
-def test_a_seed_gives_the_same_level_whatever_was_solved_before(corpus, path, flags):
+@pytest.mark.parametrize("options", [{}, {"order": "entropy", "match_frequencies": True}])
+def test_a_seed_gives_the_same_level_whatever_was_solved_before(corpus, path, flags, options):
     problem = girih.load(corpus / path, size=32, **flags)
     for seed in range(12):
-        again = girih.solve(problem, seed=seed)
-        fresh = girih.solve(girih.load(corpus / path, size=32, **flags), seed=seed)
+        again = girih.solve(problem, seed=seed, **options)
+        fresh = girih.solve(girih.load(corpus / path, size=32, **flags), seed=seed, **options)
         assert (again.tiles == fresh.tiles).all()
         assert again.stats["decisions"] == fresh.stats["decisions"]
 
@@ -200,7 +201,7 @@ def grain(result):
 )
 def test_the_blocks_hold_each_slot_once(flags):
     problem = girih.load(SAMPLES / "dungeon/example.png", **flags)
-    slots, places, ends = engine._by_blocks(problem.slots)
+    slots, places, ends = memory._by_blocks(problem.slots)
     assert (places[slots] == np.arange(len(problem.slots) + 1)).all()
     assert 400 < np.diff(np.unique(ends)).max() < 66**2
     assert girih.solve(problem, "wfc", 1).stats["steps"] == ["repair (fewest, bitset)"]

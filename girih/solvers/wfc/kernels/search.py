@@ -70,13 +70,13 @@ def begin(wave: Wave, constrained: bool | np.bool_) -> None:
             enqueue(wave, slot, wave.sizes[slot] < len(wave.options))
         if constrained:
             touch(wave, slot, words)
+    if registers.period:  # first, since ranks by entropy read the weights
+        begin_feedback(wave)
     if registers.mode != PRUNE:
         clear_ranks(wave)
         open_block(wave, words)
         if registers.order != SCANLINE:  # growth from a corner would show
             rerank(wave, wave.sequence[SLOTS, draw_below(wave.random, registers.horizon)], words)
-    if registers.period:
-        begin_feedback(wave)
 
 
 @inline
