@@ -26,10 +26,14 @@ def by_table(tables: Tables, wave: Wave, slot: int, ports: int, words: int) -> i
     if words <= DENSE_WORDS:
         for part in range(0, row, LANES):
             union = empty_vector()
-            for byte in range(8 * words):
-                if byte % 2 == 0 and byte > 8 * (words - 1) and 8 * byte >= len(wave.options):
-                    break  # the last word seldom is full
-                union = unite(union, tables.by_byte, _row_of(wave, slot, byte, words) * row + part)
+            for word in range(words):
+                bits = wave.domains[slot, word]
+                for byte in range(8):
+                    if word == words - 1 and byte == 4 and len(wave.options) <= 64 * word + 32:
+                        break
+                    value = signed((bits >> unsigned(8 * byte)) & unsigned(255))
+                    start = ((8 * word + byte) * BYTE_ROWS + value) * row
+                    union = unite(union, tables.by_byte, start + part)
             store(union, wave.supports, part)
     elif len(tables.by_byte):
         _by_occupied_bytes(tables, wave, slot, row, words)
