@@ -12,7 +12,7 @@ from girih.models.problem import Problem
 from girih.models.rules.rules import Rules
 from girih.util.arrays import Bools, Ints, RowFinder, number_rows
 
-_STRIP_CELLS = 2**15
+_STRIP_CELLS = 2**16
 
 
 def strips_keep_rules(problem: Problem, level: Ints) -> bool:

@@ -66,7 +66,8 @@ def draft(canvas: Canvas, plan: Plan, template: Template, run: Run) -> bool:
         with closing(canvas.sweep(layout, waiting, in_turn, run)) as outcomes:
             for _ in outcomes:
                 run.report("solving", len(lessons) / len(layout.blocks))
-        if len(failed) > 1 + _MOST_FAILURES * len(layout.blocks):
+        # No rim can have been in the way of the first block.
+        if not lessons or len(failed) > 1 + _MOST_FAILURES * len(layout.blocks):
             return False
         for block in sorted(failed - lessons.keys()):
             if not (lesson := fill_larger(block, 1)):

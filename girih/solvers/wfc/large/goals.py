@@ -59,11 +59,12 @@ class Strays:
         self._owners[labels[runs]] = layout.nearest(rows, columns)
         return set(map(tuple, self._owners.tolist()))
 
-    def within(self, network: Network, block: Block, level: Ints, rim: Ints) -> Connected:
-        """Links stand for the way outside: among the rim's cells of each component that is the
+    def within(self, network: Network, block: Block, level: Ints) -> Connected:
+        """Links stand for the way outside: among the border's cells of each component that is the
         block's own, and among all others. That may be wrong, and the next pass then sees it.
         """
-        cells = rim[np.append(network.present[0], False).take(level.take(rim))]
+        border = np.flatnonzero(np.broadcast_to(self._layout.border(block), network.grid.shape))
+        cells = border[np.append(network.present[0], False).take(level.take(border))]
         *layers, rows, columns = np.unravel_index(cells, network.grid.shape)
         places = map(np.take, self._layout.places(block), (rows, columns))
         nodes = np.asarray(np.ravel_multi_index((*layers, *places), self._shape))

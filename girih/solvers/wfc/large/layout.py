@@ -43,9 +43,9 @@ class _Line(NamedTuple):
             return np.arange(corner, end) % self.length
         return slice(corner, end)
 
-    def rim(self, corner: int, width: int) -> Bools:
+    def rim(self, corner: int, width: int, more: int = 0) -> Bools:
         """The ends of a block beyond which the grid goes on."""
-        rim = np.zeros(self.side, bool)
+        rim = np.zeros(self.side + more, bool)
         rim[:width] = self.wraps or corner > 0
         rim[-width:] |= self.wraps or corner + self.side < self.length
         return rim & (not self.is_ring)
@@ -125,6 +125,11 @@ class Layout:
         """Which of its slots lie along the sides beyond which the grid goes on."""
         rows, columns = map(_Line.rim, self._lines, block, [self._rim] * 2)
         return np.broadcast_to((rows[:, None] | columns)[..., None], self.shape).ravel()
+
+    def border(self, block: Block) -> Bools:
+        """`[y, x]`: the outermost of its cells on those sides."""
+        rows, columns = map(_Line.rim, self._lines, block, [1, 1], self._overhangs)
+        return rows[:, None] | columns
 
     def settled(self, drawn: Bools) -> Bools:
         """Of a block's `[y, x, z]` slots, those that are drawn for a margin round them."""

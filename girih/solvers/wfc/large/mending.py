@@ -27,7 +27,8 @@ from girih.solvers.wfc.lns import Lns
 from girih.solvers.wfc.prepared import Prepared
 from girih.util.arrays import Bools
 
-_MOST_STALLS = 4  # passes that do not halve what is amiss; after each, blocks are twice as patient
+_MOST_STALLS = 12  # passes that do not halve what is amiss;
+_MOST_DOUBLINGS = 4  # after each of the first, blocks are twice as patient
 _MOST_FAILURES = 0.125  # of the blocks; with more, a search of the whole level is quicker
 _TURN = 16  # work for each slot of a block, in which its search is to gain something
 
@@ -59,7 +60,7 @@ def mend(canvas: Canvas, plan: Plan, template: Template, run: Run) -> bool:
         layout = template.layout
         busy = set().union(*(goal.share_out(layout, random) for kind in goals for goal in kind))
         blocks = [block for block in layout.blocks if block in busy]
-        work = partial(_improve, canvas, plan, template, goals, stalls)
+        work = partial(_improve, canvas, plan, template, goals, min(stalls, _MOST_DOUBLINGS))
         patience = _MOST_FAILURES * len(layout.blocks)
         with closing(canvas.sweep(layout, blocks, work, run)) as outcomes:
             for done, has_gained in enumerate(outcomes, 1):
@@ -86,7 +87,7 @@ def _improve(
     plan: Plan,
     template: Template,
     goals: _Goals,
-    stalls: int,
+    doublings: int,
     block: Block,
     run: Run,
 ) -> bool:
@@ -108,11 +109,9 @@ def _improve(
     lns, level = Lns(search, view.start), canvas.tiles[template.layout.cells(block)].ravel()
     for count, share in zip(goals.counts, piece.shares, strict=True):
         lns.restate(share, count.within(share, block, level))
-    rim = np.zeros(len(level), bool)
-    rim[problem.slots.cells(np.flatnonzero(view.rim))] = True
     for strays, network, old in zip(goals.strays, piece.networks, piece.connections, strict=True):
-        lns.restate(old, strays.within(network, block, level, np.flatnonzero(rim)))
-    nearest, turn = np.inf, _TURN * len(view.start) << stalls
+        lns.restate(old, strays.within(network, block, level))
+    nearest, turn = np.inf, _TURN * len(view.start) << doublings
     while not (is_met := lns.advance(turn)) and lns.nearest < nearest:
         nearest = lns.nearest
     search.report()

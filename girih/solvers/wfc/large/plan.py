@@ -18,10 +18,10 @@ from girih.solvers.jit.bits import Words
 from girih.solvers.options import WfcOptions
 from girih.solvers.wfc.calibration import calibrated
 from girih.solvers.wfc.calibration.trials import Weights, trial_draft
-from girih.solvers.wfc.engine import start_domains
+from girih.solvers.wfc.engine import arc_consistent, start_domains
 from girih.solvers.wfc.large.layout import Layout
 from girih.solvers.wfc.prepared import Prepared
-from girih.solvers.wfc.streamliners import is_strands
+from girih.solvers.wfc.streamliners import is_strands, without_ends
 from girih.solvers.wfc.targets import Steered
 from girih.solvers.wfc.terrains import Terrains
 from girih.util.arrays import Bools
@@ -62,6 +62,7 @@ class Plan:
         """Those two with the lanes that can be walked on."""
         self._rim = max([_LEAST_RIM, *(reach or 0 for _, reach in spans)])
         self._margin: int | None = None
+        self._strands: list[Bools] = []
         self._pieces: dict[int, tuple[Layout, Prepared]] = {}
         self.is_feasible = self._rim <= _MOST_RIM and not problem.is_soft
         """Whether all that is asked can be met block by block."""
@@ -106,6 +107,10 @@ class Plan:
             return None
         if (found := calibrated(prepared, run, start, options)).guessed:
             return None
+        for lanes in self._strands:
+            piece = prepared.problem
+            endless = without_ends(piece.slots, start, walking(piece.grid, piece.palette, lanes))
+            start = start if (pruned := arc_consistent(prepared, run, endless)) is None else pruned
         weights, terrains = found.weights, None
         if isinstance(weights, Steered):
             weights, terrains = replace(weights, terrains=None), weights.terrains
@@ -128,12 +133,13 @@ class Plan:
         start = start_domains(prepared, run)
         if start is None or (trial := trial_draft(prepared, run, start, 0)) is None:
             return None
-        self.pins += [  # the streamliner `closed`
-            Allowed.everywhere(grid.existing[move.to[grid.existing] < 0], ~move.here)
-            for whole, lanes in self.connections
-            if is_strands(walking(prepared.problem.grid, self.problem.palette, lanes), trial.level)
-            for move in whole.network.moves
-        ]
+        for whole, lanes in self.connections:
+            if is_strands(walking(prepared.problem.grid, self.problem.palette, lanes), trial.level):
+                self._strands.append(lanes)
+                self.pins += [  # the streamliner `closed`
+                    Allowed.everywhere(grid.existing[move.to[grid.existing] < 0], ~move.here)
+                    for move in whole.network.moves
+                ]
         return _WIDE_MARGIN if trial.restarts > _STIFF * len(start) else _MARGIN
 
     def _piece(self, width: int, height: int, wrap: tuple[bool, bool]) -> Prepared:
