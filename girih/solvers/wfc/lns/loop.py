@@ -139,7 +139,7 @@ def _clear_window(rules: Tables, wave: Wave, margin: int, proposer: Proposer, go
     if draw_share(wave.random) >= parameters.wide_odds:
         stalls = min(stalls, parameters.usual_stalls)
     widest = 1 + parameters.radius_per_try * (sweep.tries % parameters.radius_cycle + stalls)
-    radius = min(int(sweep.widening + widest * draw_share(wave.random)), parameters.most_radius)
+    radius = min(int(goal.widening + widest * draw_share(wave.random)), parameters.most_radius)
     radius += parameters.play_radius if goal.one_way and not sweep.gentle else 0
     radius = 0 if sweep.tight else radius
     cleared = clear_ball(rules, wave, centres, proposer.least_radius + radius, margin)
@@ -216,9 +216,14 @@ def _adapt(proposer: Proposer, goal: Goal, filled: bool, accepted: bool, nearer:
     sweep.windows_tried, sweep.tries = sweep.windows_tried + 1, sweep.tries + 1
     sweep.windows_kept += 1 if accepted else 0
     if not filled:
-        sweep.widening = min(sweep.widening + parameters.widening, parameters.most_widening)
+        most = (
+            parameters.most_widening_for_count
+            if goal.kind == COUNT and not goal.soft
+            else parameters.most_widening
+        )
+        goal.widening = min(goal.widening + parameters.widening, most)
     elif sweep.demands:
-        sweep.widening = max(sweep.widening - parameters.narrowing, 0)
+        goal.widening = max(goal.widening - parameters.narrowing, 0)
     if is_route(goal) and not accepted:
         sweep.cut_width //= parameters.cut_narrowing
     elif is_route(goal) and not nearer:

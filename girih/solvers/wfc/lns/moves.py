@@ -36,7 +36,6 @@ class Sweep:
     partner: int
     tight: bool  # whether their window is to be as small as the rules allow
     loop_growth: float  # by what share a loop may now be longer than a short one, and be cut
-    widening: float  # added to the radius of each window
     cut_width: int  # how many more cells a cut across a route may close
     gentle: bool  # whether to change as little as can be
     windows_tried: int

@@ -20,7 +20,8 @@ class Parameters:
     wide_odds: float = 1 / 32  # only so often
     widening: float = 1 / 8  # added to the radius when a window cannot be filled,
     narrowing: float = 1 / 16  # taken off when it can,
-    most_widening: float = 4  # and the most that this comes to
+    most_widening: float = 4  # and the most that this comes to;
+    most_widening_for_count: float = 10  # a tile may bring a whole room with it
     most_radius: int = 24
     keeping_odds: float = 0.75  # that a window's slots take their old patterns where they can
     conflicts: int = 4  # backtracks after which a window is given up,

@@ -57,6 +57,7 @@ class Goal:
     soft: bool  # whether it waits for all others, and is given up if it stalls
     work: int  # spent on it as the target,
     most_work: int  # and the most that a soft one is worth
+    widening: float  # added to the radius of its windows
     weight: int = 1  # grows while it stays unmet
     best: int = FAR  # its lowest penalty so far,
     stalls: int  # and its sweeps since then
