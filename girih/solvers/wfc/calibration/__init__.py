@@ -22,7 +22,7 @@ from girih.solvers.options import WfcOptions
 from girih.solvers.weights import ShareRange, nearest_within, share_ranges
 from girih.solvers.wfc.calibration.planting import Planting, counts_to_plant, planting_for
 from girih.solvers.wfc.calibration.scaffold import flat_torus, scaffolded
-from girih.solvers.wfc.calibration.tactics import Climb, for_propagators
+from girih.solvers.wfc.calibration.tactics import Climb, against_holes
 from girih.solvers.wfc.calibration.trials import Trials, Weights, draft_work
 from girih.solvers.wfc.engine import Search, Tactics, arc_consistent, start_domains
 from girih.solvers.wfc.kernels.order import UNDIVIDED
@@ -118,9 +118,7 @@ def _calibrate(trials: Trials, match_frequencies: bool | None) -> Calibration:
     ranges = share_ranges(slots, sums)
     wanted = trials.step(_frequencies_to_follow, trials, ranges, match_frequencies)
     weights, tactics, level = _tuned(trials, ranges, wanted)
-    if tactics is None and prepared.constrained:
-        tactics = for_propagators(trials, weights)
-    trials.start = start
+    drafted = trials.start = start
     if any(map(_forbids_loops, prepared.unpropagated)):
         start = widest  # a closed strand is a cycle, so the search must be free to open the last
     for total in sums:
@@ -129,6 +127,8 @@ def _calibrate(trials: Trials, match_frequencies: bool | None) -> Calibration:
             domains = trials.step(without, slots, trials.start, total)
             if (draft := trials.step(arc_consistent, prepared, trials.run, domains)) is not None:
                 trials.start = draft
+    if prepared.constrained or trials.start is not drafted:
+        tactics = against_holes(trials, weights, tactics)
     if (torus := trials.step(flat_torus, prepared.problem, trials.run)) is not None:
         trials.narrow(scaffolded, torus)
     guessed = trials.start is not widest or bool(mazes or plantings)

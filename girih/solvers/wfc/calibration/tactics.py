@@ -11,9 +11,11 @@ _DECISION_WORK = 3
 _LITTLE, _MUCH, _STIFF = 0.02, 0.25, 2  # slots that local restarts clear, for each slot
 
 
-def for_propagators(trials: Trials, weights: Weights) -> Tactics:
-    """They can make loose rules stiff, so that nothing fits the holes of a ragged front."""
-    usual, work = usual_tactics(weights.rows.shape[1]), draft_work(trials.prepared) // 8
+def against_holes(trials: Trials, weights: Weights, tactics: Tactics | None) -> Tactics:
+    """Propagators and bans can make loose rules stiff: nothing fits the holes of a ragged front."""
+    usual, work = tactics or usual_tactics(weights.rows.shape[1]), draft_work(trials.prepared) // 8
+    if usual.oldest_first:
+        return usual
     ragged = trials.draft(weights, work, usual)
     if ragged is not None and ragged.redrawn < _LITTLE:
         return usual
