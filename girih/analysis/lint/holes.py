@@ -22,8 +22,7 @@ from girih.util.words import listed, named
 MOST_HOLES = 8
 _SIMULATED_SIDE = {2: 48, 3: 14}  # by dimensions
 _SIMULATIONS = 4
-_STEP_WORK = 40  # what trying one more neighbour costs,
-_HOLE_WORK = 1000  # and checking and sorting a hole
+_STEP_WORK = 40  # what trying one more neighbour costs
 _MOST_TURNED = 2048  # tiles; the tables that show a symmetry are tiles × tiles
 _MOST_PAIRS = 2**24  # of labels and tiles on one side
 
@@ -129,25 +128,26 @@ def _all_holes(gap: _Gap) -> Iterator[Hole]:
                     for relation, row in zip(subject.relations, rows, strict=False)
                 ]
 
-    def extended(hole: Hole, rest: tuple[int, ...], fillers: int) -> Iterator[Hole]:
+    def extended(
+        hole: Hole, rest: tuple[int, ...], fillers: int, without: list[int]
+    ) -> Iterator[Hole]:
+        """`without` has the fillers that there would be without each neighbour."""
         port, fitting = rest[0], gap.fitting[rest[0]]
         labels = set(fitting).intersection(*(suited[side][port] for side in hole))
         budget.left -= _STEP_WORK * (1 + len(labels))
         budget.run.check_time()
         for label in sorted(labels) if budget.left > 0 else ():
-            longer, left = (*hole, (port, label)), fillers & fitting[label]
-            if (port, label) not in suited or left == fillers:
+            left = fillers & fitting[label]
+            if (port, label) not in suited or bool(left) != (len(rest) > 1):
                 continue
-            if left and len(rest) > 1:
-                yield from extended(longer, rest[1:], left)
-            elif not left and len(rest) == 1:
-                budget.left -= _HOLE_WORK
-                if gap.is_least(longer):
-                    yield longer
+            others = [*(tiles & fitting[label] for tiles in without), fillers]
+            if left not in others:  # or one neighbour rules out nothing more
+                longer = (*hole, (port, label))
+                yield from extended(longer, rest[1:], left, others) if left else [longer]
 
     for size in range(2, len(ports) + 1):
         for chosen in combinations(ports, size):
-            yield from extended((), chosen, gap.everything)
+            yield from extended((), chosen, gap.everything, [])
     budget.undecided += budget.left <= 0
 
 

@@ -13,7 +13,7 @@ from girih.formats.links import link_from, linked
 from girih.formats.stacks import expecting_form
 from girih.formats.tiled.json_form import element_of, table_of
 from girih.formats.xml_files import read_xml
-from girih.util.files import naming, read_json, read_text
+from girih.util.files import naming, read_json
 
 MAP_ENDINGS, TILESET_ENDINGS = (".tmx", ".tmj"), (".tsx", ".tsj")
 
@@ -26,9 +26,7 @@ def kind_of(path: Path) -> str | None:
     """Whether a file is Tiled's "map" or "tileset". It may have saved either as plain .json."""
     ending = path.suffix.lower()
     if ending == ".json":
-        with naming(path):
-            may_be = "tilewidth" in read_text(path)
-        return _kind_of_table(read_json(path)) if may_be else None
+        return _kind_of_table(read_json(path))
     return "map" if ending in MAP_ENDINGS else "tileset" if ending in TILESET_ENDINGS else None
 
 
