@@ -95,6 +95,18 @@ def test_a_second_process_compiles_the_later_kernel_and_ends(fresh):
     assert set(psutil.Process().children()) <= children
 
 
+def test_a_kernel_that_the_rehearsal_calls_too_is_then_called_directly(fresh):
+    kernels = fresh()
+    both(kernels, lambda _: kernels.later(kernels.first(0)))
+    kernels.first.compile = None
+    assert kernels.first(1) == 2
+
+
+def test_the_time_that_compiling_takes_is_given_back_once(fresh):
+    compiled(fresh().later, run := Run(0))(4)
+    assert 0 <= run.clock.elapsed < run.stats["compile_seconds"]
+
+
 @pytest.mark.parametrize("reason", ["one core", "embedded", "unwritable", "cached", "under way"])
 def test_no_process_is_started_in_vain(reason, fresh, monkeypatch):
     if reason == "one core":

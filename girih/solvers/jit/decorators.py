@@ -91,18 +91,26 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
             event.install_listener("numba:run_pass", _BetweenPasses(deliver)),
         ):
             if signature not in self.overloads:
-                if (code := self.cache.load(signature)) is None:
+                if (code := self.cache.load(signature)) is not None:
+                    self._install(code)
+                else:
                     with _compiling():
-                        _start_expected()
-                        if lock_path(self.__name__).exists():
-                            from girih.solvers.jit import ahead
-
-                            ahead.wait(self, deliver)
-                        code = self.make(signature)
-                for call in code.library.calls:
-                    call.connect()
-                self.add_overload(code)
+                        self._compile_missing(signature, deliver)
             return self.overloads[signature].entry_point
+
+    def _compile_missing(self, signature: Any, check: Callable[[], None]) -> None:
+        _start_expected()
+        if lock_path(self.__name__).exists():
+            from girih.solvers.jit import ahead
+
+            ahead.wait(self, check)
+        if signature not in self.overloads:  # a rehearsal may have needed it
+            self._install(self.make(signature))
+
+    def _install(self, code: Any) -> None:
+        for call in code.library.calls:
+            call.connect()
+        self.add_overload(code)
 
     def make(self, signature: Any) -> Any:
         """Compile it into the cache, unless another process has."""
@@ -143,12 +151,13 @@ class _BetweenPasses(event.Listener):  # type: ignore[misc]
 @contextmanager
 def _compiling() -> Iterator[None]:
     run, since = _caller.run, time.monotonic()
+    _caller.run = None  # the kernels that this one calls are part of its time
     try:
         if run is not None:
             run.report("compiling")
         yield
     finally:
-        _caller.run = run  # a rehearsal has had its own
+        _caller.run = run
         if run is not None:
             run.clock.origin += (seconds := time.monotonic() - since)
             run.tally("compile_seconds", seconds)
