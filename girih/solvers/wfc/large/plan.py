@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from girih.errors import InputError
 from girih.models.constraints.kinds import Connected as ConnectedKind
 from girih.models.constraints.kinds import Constraint, Path, Reduced
 from girih.models.constraints.network import Network, walking
@@ -32,6 +33,7 @@ _LEAST_RIM, _MOST_RIM = 2, 16
 _MARGIN, _WIDE_MARGIN = 10, 64  # as far as local restarts go, under most rules and under stiff ones
 _STIFF = 0.02  # local restarts for each slot
 _PROBE_SIDE = 64
+_SEARCHES = 4  # that are alive at once
 GROWTHS = 3  # sizes of block; the larger ones fill the holes where smaller ones have given up
 
 
@@ -101,6 +103,10 @@ class Plan:
             layout = Layout(
                 self.problem, pitch, self._rim, _WIDE_MARGIN if growth else self._margin
             )
+            try:
+                resized(self.problem, *layout.size).require_memory("solving", at_once=_SEARCHES)
+            except InputError:  # the search of the whole level will say so, with its size
+                return None
             self._pieces[growth] = layout, self._piece(*layout.size, layout.wrap)
         layout, prepared = self._pieces[growth]
         if (start := start_domains(prepared, run)) is None:
