@@ -60,7 +60,7 @@ class Slots:
         """The level, in the grid's shape, that a pattern for each slot makes."""
         blocks = self.rules.blocks
         if self._first_tiles is not None:
-            return self._first_tiles.take(patterns).reshape(self.grid.shape)
+            return self._first_tiles.take(patterns[: len(self.owner)]).reshape(self.grid.shape)
         positions = patterns.take(self.owner)
         if blocks.shape[1] > 1:
             positions = positions * np.intp(blocks.shape[1]) + self.owner_offset
