@@ -1,6 +1,7 @@
 """The components of a two-way network, found quickly and with little memory."""
 
 from collections import Counter
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,19 +12,38 @@ from girih.util.arrays import Bools, Ints, pieces
 _SAMPLE = 61  # cells that show how far a move usually leads
 
 
+class Runs:
+    """Nodes that are joined and follow each other are a run. A node is `state * cells + cell`."""
+
+    def __init__(self, begins: Bools) -> None:
+        self.begins = begins
+
+    @cached_property
+    def firsts(self) -> Ints:
+        return np.flatnonzero(self.begins)
+
+    def before(self, node: int) -> int:
+        """How many begin before a node."""
+        return int(np.count_nonzero(self.begins[:node]))
+
+    def at(self, nodes: Ints) -> Ints:
+        return np.asarray(np.searchsorted(self.firsts, nodes, "right") - 1)
+
+
 class Parts(NamedTuple):
-    """Nodes that are joined and follow each other are a run. The graph of runs is much smaller."""
+    """They are found in the graph of runs, which is much smaller than that of nodes."""
 
     number: int
     labels: Ints  # [run]: its component
-    firsts: Ints  # [run]: its first node, as `state * cells + cell`
+    runs: Runs
     states: int
-    cells: int
 
     def at(self, nodes: Ints) -> Ints:
-        """The components of some nodes that exist."""
+        """The components of some of the network's nodes, which must exist."""
         cells, states = np.divmod(nodes, self.states)
-        return self.labels.take(_runs_at(self.firsts, states * self.cells + cells))
+        return self.labels.take(
+            self.runs.at(states * (len(self.runs.begins) // self.states) + cells)
+        )
 
 
 class _Stride(NamedTuple):
@@ -41,24 +61,36 @@ class PartFinder:
         self._present = network.present
         self._strides: list[_Stride] = []
         self._others: list[tuple[Move, Ints]] = []
-        cells = np.arange(network.grid.cells, dtype=np.int32)
-        sample = cells[:: len(cells) // _SAMPLE | 1]
         for forward, backward in zip(network.moves[::2], network.moves[1::2], strict=True):
-            # Each arc is met once, from its lesser cell.
-            for move, onward in ((forward, forward.to >= cells), (backward, backward.to > cells)):
-                usual = Counter((move.to[sample] - sample)[onward[sample]].tolist())
-                for length, count in () if move.needs else usual.items():
-                    if count > _SAMPLE // 8:
-                        self._strides.append(_Stride(move, length, move.to == cells + length))
-                        onward &= ~self._strides[-1].cells
-                if onward.any():
-                    self._others.append((move, np.flatnonzero(onward)))
+            self._add(forward, 0)  # each arc is met once, from its lesser cell
+            self._add(backward, 1)
+
+    def _add(self, move: Move, least: int) -> None:
+        """The arcs that lead at least so many cells on."""
+        cells, step = len(move.to), len(move.to) // _SAMPLE | 1
+        usual = Counter((move.to[::step] - np.arange(0, cells, step)).tolist())
+        strides = [
+            _Stride(move, length, np.empty(cells, bool))
+            for length, count in usual.items()
+            if length >= least and count > _SAMPLE // 8 and not move.needs
+        ]
+        others = []
+        for part in pieces(cells):
+            lengths = move.to[part] - np.arange(*part.indices(cells), dtype=np.int32)
+            onward = lengths >= least
+            for stride in strides:
+                onward &= ~np.equal(lengths, stride.length, out=stride.cells[part])
+            others.append(np.flatnonzero(onward) + part.start)
+        self._strides += strides
+        if any(map(len, others)):
+            self._others.append((move, np.concatenate(others)))
 
     def __call__(self, level: Ints) -> Parts:
-        firsts, tails, heads = self._graph_of_runs(level)
-        return Parts(*joined(len(firsts), tails, heads), firsts, len(self._present), len(level))
+        runs, tails, heads = self._graph_of_runs(level)
+        number, labels = joined(runs.before(len(runs.begins)), tails, heads)
+        return Parts(number, labels, runs, len(self._present))
 
-    def _graph_of_runs(self, level: Ints) -> tuple[Ints, Ints, Ints]:
+    def _graph_of_runs(self, level: Ints) -> tuple[Runs, Ints, Ints]:
         begins, arcs = self._nodes_and_arcs(level)
         crossings = []
         for (move, length, _), holds in zip(self._strides, arcs, strict=True):
@@ -68,9 +100,8 @@ class PartFinder:
                 crossings.append(
                     (move.source * len(level), move.target * len(level) + length, holds)
                 )
-        begins = begins.ravel()
-        firsts = np.flatnonzero(begins)
-        tails: list[Ints] = [firsts[:0]]
+        runs = Runs(begins := begins.ravel())
+        tails: list[Ints] = [np.zeros(0, np.intp)]
         heads = tails.copy()
         for tail, head, holds in crossings:
             # An arc joins the same runs as the one before it, unless a run begins at one end.
@@ -81,14 +112,12 @@ class PartFinder:
             cells = np.flatnonzero(fresh)
             kept = np.flatnonzero(holds.take(cells))
             for ends, first, side in zip((tails, heads), (tail, head), sides, strict=True):
-                ends.append(side.take(cells).cumsum().take(kept) + _runs_at(firsts, first - 1))
+                ends.append(side.take(cells).cumsum().take(kept) + (runs.before(first) - 1))
         for move, others in self._others:
             cells = np.compress(move.allowed(level, others), others)
-            tails.append(_runs_at(firsts, move.source * len(level) + cells))
-            heads.append(
-                _runs_at(firsts, move.target * len(level) + move.to[cells].astype(np.intp))
-            )
-        return firsts, np.concatenate(tails), np.concatenate(heads)
+            tails.append(runs.at(move.source * len(level) + cells))
+            heads.append(runs.at(move.target * len(level) + move.to[cells].astype(np.intp)))
+        return runs, np.concatenate(tails), np.concatenate(heads)
 
     def _nodes_and_arcs(self, level: Ints) -> tuple[Bools, list[Bools]]:
         """`[state, cell]`: the nodes; and for each stride, the cells where it can be made."""
@@ -102,10 +131,6 @@ class PartFinder:
             arcs.append(found[move.there.tobytes()][length:] & cells[: len(level) - length])
             arcs[-1] &= found[move.here.tobytes()][: len(level) - length]
         return np.array([found[tiles.tobytes()] for tiles in self._present]), arcs
-
-
-def _runs_at(firsts: Ints, nodes: Ints | int) -> Ints:
-    return np.asarray(np.searchsorted(firsts, nodes, "right") - 1)
 
 
 def joined(nodes: int, tails: Ints, heads: Ints) -> tuple[int, Ints]:

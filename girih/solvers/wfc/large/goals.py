@@ -55,7 +55,7 @@ class Strays:
         self._owners = np.full((self._parts.number + 1, 2), -1)
         runs = np.flatnonzero(labels != np.bincount(labels, minlength=1).argmax())
         runs = random.permutation(runs)
-        *_, rows, columns = np.unravel_index(self._parts.firsts[runs], self._shape)
+        *_, rows, columns = np.unravel_index(self._parts.runs.firsts[runs], self._shape)
         self._owners[labels[runs]] = layout.nearest(rows, columns)
         return set(map(tuple, self._owners.tolist()))
 

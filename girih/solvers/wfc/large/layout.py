@@ -1,6 +1,6 @@
 """Overlapping blocks of one size that cover a grid, and the threads that work through them."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import product
 from typing import Any, NamedTuple, TypeVar
@@ -151,35 +151,50 @@ class Layout:
 
     def earlier(self, block: Block) -> list[Block]:
         """The blocks that it waits for, in their order."""
-        if block not in self._turns:
-            return []
-        rows, columns = map(_Line.near, self._lines, block)
-        near = sorted(
-            filter(self._turns.__contains__, product(rows, columns)), key=self._turns.__getitem__
-        )
+        near = sorted(self._near(block), key=self._turns.__getitem__)
         return near[: near.index(block)]
+
+    def scattered(self, blocks: Iterable[Block]) -> list[Block]:
+        """In an order in which few wait for others: first those of every second row and column."""
+
+        def turn(block: Block) -> tuple[int, int, Block]:
+            row, column = (
+                line.corners.index(at) for line, at in zip(self._lines, block, strict=True)
+            )
+            return row % 2, column % 2, block
+
+        return sorted(filter(self._turns.__contains__, blocks), key=turn)
 
     def outcomes(
         self, blocks: Sequence[Block], work: Callable[[Block], Outcome], threads: int
     ) -> Generator[Outcome, None, None]:
-        """Work on some blocks, and yield what comes of each in order. Close it to stop them."""
+        """Work on some blocks, each after its neighbours among those before it.
+
+        It yields what comes of each, in order. Close it to stop them.
+        """
         # This thread does the first, so that Ctrl-C can reach it if it has to compile.
         alone = len(blocks) if threads == 1 else 1
         yield from map(work, blocks[:alone])
         futures: dict[Block, Future[Outcome]] = {}
 
-        def in_turn(block: Block) -> Outcome:
-            for other in filter(None, map(futures.get, self.earlier(block))):
+        def in_turn(block: Block, before: list[Future[Outcome]]) -> Outcome:
+            for other in before:
                 other.result()
             return work(block)
 
         pool = ThreadPoolExecutor(threads, "girih")
         try:
             for block in blocks[alone:]:
-                futures[block] = pool.submit(in_turn, block)
+                before = [futures[other] for other in self._near(block) if other in futures]
+                futures[block] = pool.submit(in_turn, block, before)
             yield from (future.result() for future in futures.values())
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def _near(self, block: Block) -> Iterable[Block]:
+        """It and those that it overlaps."""
+        rows, columns = map(_Line.near, self._lines, block)
+        return (other for other in product(rows, columns) if other in self._turns)
 
     def _index(self, block: Block, more: list[int]) -> tuple[Any, Any]:
         rows, columns = map(_Line.places, self._lines, block, more)

@@ -59,7 +59,7 @@ def mend(canvas: Canvas, plan: Plan, template: Template, run: Run) -> bool:
         run.note("mending")
         layout = template.layout
         busy = set().union(*(goal.share_out(layout, random) for kind in goals for goal in kind))
-        blocks = [block for block in layout.blocks if block in busy]
+        blocks = layout.scattered(busy)
         work = partial(_improve, canvas, plan, template, goals, min(stalls, _MOST_DOUBLINGS))
         patience = _MOST_FAILURES * len(layout.blocks)
         with closing(canvas.sweep(layout, blocks, work, run)) as outcomes:
