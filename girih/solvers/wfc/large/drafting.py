@@ -96,13 +96,16 @@ def _fill(
     if (search := _finished(template._replace(weights=weights), view, run, usual)) is None:
         return None
     canvas.store(template.layout, block, view, search)
-    return _Lesson(search.wave.targets["bias"].copy(), max(search.work, len(view.start)))
+    # Little work may just mean that a larger block had left it little to do.
+    return _Lesson(
+        search.wave.targets["bias"].copy(), max(search.work, usual // 2 if learnt else 0)
+    )
 
 
 def _finished(template: Template, view: View, run: Run, work: int) -> Search | None:
     search = new_search(template, view, run, run.seed)
     most = draft_work(template.prepared) // _TURNS
-    for turn in range(_TURNS << template.growth):
+    for turn in range(_TURNS ** max(template.growth, 1)):
         if turn == 1:  # wide restarts feel the rim only if its demands are propagated
             if (start := arc_consistent(template.prepared, run, view.start)) is None:
                 break
