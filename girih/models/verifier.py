@@ -242,7 +242,8 @@ def _window_checks(slots: Slots) -> list[_WindowCheck]:
         drawn = rules.drawn[:, exists].all(axis=1)
         # Each row of a window is in several windows, so it pays to read it once.
         tiles, width = len(rules.palette), rules.window[-1]
-        run = width if exists.all() and drawn.all() and tiles**width <= _MOST_RUNS else 1
+        has_rows = slots.grid.staggering is None and exists.all() and drawn.all()
+        run = width if has_rows and tiles**width <= _MOST_RUNS else 1
         finder = RowFinder(_runs_of(rules.blocks[:, exists], run, tiles)[:, ::run], tiles**run)
         legal = np.zeros((len(placed.rows), finder.missing + 1), bool)
         kinds, patterns = np.nonzero(placed.rows & drawn)
