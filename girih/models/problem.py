@@ -304,7 +304,7 @@ class Problem:
         """The primitives that `allowed` does not cover."""
         return tuple(part for part, _ in self.requirements if not isinstance(part, Allowed))
 
-    @property
+    @cached_property
     def has_program(self) -> bool:
         """Whether a constraint is in a solver's own language, so that only that solver takes it."""
         return any(isinstance(part, SolverProgram) for part in self.global_primitives)

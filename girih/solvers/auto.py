@@ -34,19 +34,19 @@ class Auto(Wfc):
 
     def choose(self, problem: Problem, options: Mapping[str, Any]) -> Backend:
         """A soft problem goes to a soft backend, and an option to the backend that has it."""
-        options = {key: value for key, value in options.items() if key != "threads"}  # many have it
-        if is_map(problem) and not options:
+        named = options.keys() - {"threads"}  # many have that
+        if is_map(problem) and not named:
             return self
         if problem.has_program:
             return backend_named("asp")
         if options.get("optimize"):
             return backend_named("cpsat")
-        if options:
-            soft = not options.keys().isdisjoint(SamplerOptions.__struct_fields__)
+        if named:
+            soft = not named.isdisjoint(SamplerOptions.__struct_fields__)
         else:
             # Scores are weights to the native search, which is far quicker at counts and routes.
             soft = bool(problem.potentials.pairs) if problem.global_primitives else problem.is_soft
-            soft &= not problem.rules.overlapping
+            soft = soft and not problem.rules.overlapping
         return backend_named("gibbs") if soft else self
 
     def search(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
@@ -55,12 +55,13 @@ class Auto(Wfc):
         if (portfolio := new_portfolio(problem, run, **options)) is None:
             return None
         race = _Race(portfolio)
-        with suppress(_Settled):
-            race.keep_up(_WORK_TO_START)
-            from girih.solvers.worker import WorkerDied
+        if race.settles_within(_WORK_TO_START):
+            return portfolio.level
+        from girih.solvers.worker import WorkerDied
 
-            run.note("asp on the whole level")
-            exact = replace(run.child(stats=run.stats), on_work=race.keep_up)
+        run.note("asp on the whole level")
+        exact = replace(run.child(stats=run.stats), on_work=race.keep_up)
+        with suppress(_Settled):
             with suppress(Unsupported, WorkerDied):  # it does not fit in memory
                 return backend_named("asp").solve(problem, exact)
             race.keep_up(math.inf)
@@ -89,11 +90,16 @@ class _Race:
         self._on_whole = self._on_windows = 0.0  # clingo's work
 
     def keep_up(self, work: float) -> None:
+        if self.settles_within(work):
+            raise _Settled
+
+    def settles_within(self, work: float) -> bool:
         portfolio = self._portfolio
         self._on_whole += work
         while portfolio.spent + self._on_windows < self._on_whole:
             if portfolio.run_round() or self._solves_windows():
-                raise _Settled
+                return True
+        return False
 
     def _solves_windows(self) -> bool:
         """Solve exactly round the last few faults of a draft, with all else as it is."""

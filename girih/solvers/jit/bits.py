@@ -48,11 +48,14 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, numba_type, numba_type.layout)
 
 
-_vector = VectorType(_VECTOR)
+_vector, _half = VectorType(_VECTOR), VectorType(ir.VectorType(_VECTOR.element, LANES // 2))
 
 
 def instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Make a function that kernels can call out of one that emits its LLVM code."""
+    """Make a function that kernels can call out of one that emits its LLVM code.
+
+    With None for `result`, one that has three arguments gives the type of its first.
+    """
 
     def define(emit: Callable[..., Any]) -> Callable[..., Any]:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -68,7 +71,7 @@ def instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any
             0: lambda _: (result(), generate),
             1: lambda _, a: (result(a), generate),
             2: lambda _, a, b: (result(a, b), generate),
-            3: lambda _, a, b, c: (result(a, b, c), generate),
+            3: lambda _, a, b, c: ((result or a)(a, b, c), generate),
             4: lambda _, a, b, c, d: (result(a, b, c, d), generate),
         }
         return cast(Callable[..., Any], intrinsic(typers[emit.__code__.co_argcount - 1]))
@@ -107,15 +110,20 @@ def empty_vector(_: Any) -> Any:
     return _VECTOR(None)
 
 
-@instruction(_vector)
+@instruction(_half)
+def empty_half(_: Any) -> Any:
+    return _half.layout(None)
+
+
+@instruction(None)
 def unite(builder: Any, vector: Any, words: Any, start: Any) -> Any:
-    """`vector | words[start : start + LANES]`"""
-    return builder.or_(vector, load_vector(builder, words, start, LANES))
+    """`vector | words[start:]`"""
+    return builder.or_(vector, load_vector(builder, words, start, vector.type.count))
 
 
 @instruction(types.none)
 def store(builder: Any, vector: Any, words: Any, start: Any) -> None:
-    """`words[start : start + LANES] = vector`"""
+    """`words[start:] = vector`"""
     store_vector(builder, vector, words, start)
 
 

@@ -1,7 +1,6 @@
 """The order in which the native searches take turns, so that users need not choose."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import count, repeat
 from typing import NamedTuple
 
@@ -72,8 +71,8 @@ class Portfolio:
         self._plain: PlainLns | None = None  # the same, for primitives known only by their faults
         self._draft: _Draft | None = None
         self._scanline: _Draft | None = None
-        plain = not prepared.problem.global_primitives and options.propagator is None
-        self._repeats = plain and len(start) <= UNDIVIDED  # its first draft differs only by seed
+        # Whether the first draft differs only by seed, and is small enough to keep.
+        self._repeats = not prepared.problem.global_primitives and len(start) <= UNDIVIDED
         self._first: Search | None = None  # the first draft, if later solves can use its memory
         self._seeds = map(seed_of_turn, repeat(run.seed), count())
 
@@ -104,7 +103,7 @@ class Portfolio:
         self.rounds, self.work = self.rounds + 1, 2 * self.work
         if self.level is not None and self._first is not None:
             del self._first.run
-            self.calibration.idle.append(self._first)
+            self.calibration.idle[self.propagator] = self._first
             self._first = self._draft = None
         return self.level is not None or self.refuted
 
@@ -253,12 +252,11 @@ class Portfolio:
         order, propagator = order or "fewest", propagator or "bitset"
         step = f"{'repair' if mode == RESTART else 'backtracking'} ({order}, {propagator})"
         self.run.note(step)
-        seed = next(self._seeds)
-        if reusable := mode == RESTART and self._repeats and self._first is None:
-            with suppress(IndexError):  # not tested first, as another thread may take it
-                self._first = self.calibration.idle.pop()
-                self._first.repeat(self.run, seed)
-                return self._first
+        seed, reusable = next(self._seeds), self._repeats and mode == RESTART and not self._first
+        if reusable and (idle := self.calibration.idle.pop(self.propagator, None)):
+            self._first = idle
+            idle.repeat(self.run, seed)
+            return idle
         search = Search(
             self.prepared,
             self.run,

@@ -18,7 +18,7 @@ from girih.models.problem import Problem
 from girih.models.rules.shares import wanted_frequencies
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import Words, unpack
-from girih.solvers.options import WfcOptions
+from girih.solvers.options import Consistency, WfcOptions
 from girih.solvers.weights import ShareRange, nearest_within, share_ranges
 from girih.solvers.wfc.calibration.planting import Planting, counts_to_plant, planting_for
 from girih.solvers.wfc.calibration.scaffold import flat_torus, scaffolded
@@ -58,7 +58,7 @@ class Calibration(NamedTuple):
     plantings: list[Planting]  # for the counts that only a draft can meet
     guessed: bool  # whether any of those four narrows the domains
     tactics: Tactics | None  # if trials have found them
-    idle: list[Search]  # drafts that are done with; setting one up takes a tenth of a small solve
+    idle: dict[Consistency | None, Search]  # finished drafts, whose memory the next can use
 
 
 def calibrated(prepared: Prepared, run: Run, start: Words, options: WfcOptions) -> Calibration:
@@ -132,7 +132,7 @@ def _calibrate(trials: Trials, match_frequencies: bool | None) -> Calibration:
     if (torus := trials.step(flat_torus, prepared.problem, trials.run)) is not None:
         trials.narrow(scaffolded, torus)
     guessed = trials.start is not widest or bool(mazes or plantings)
-    return Calibration(weights, start, trials.start, mazes, plantings, guessed, tactics, [])
+    return Calibration(weights, start, trials.start, mazes, plantings, guessed, tactics, {})
 
 
 def _forbids_loops(part: Primitive) -> bool:

@@ -3,9 +3,12 @@
 All fill `wave.supports`, reach the same fixpoint, and return the work that they did.
 """
 
+from typing import Any
+
 from girih.solvers.jit.bits import (
     LANES,
     byte_at,
+    empty_half,
     empty_vector,
     lowest_bit,
     occupied_bytes,
@@ -23,23 +26,33 @@ from girih.solvers.wfc.kernels.wave import Wave
 def by_table(tables: Tables, wave: Wave, slot: int, ports: int, words: int) -> int:
     """Bitsets: unite one row of a table for each byte of the domain, for all ports at once."""
     row = -(-ports * words // LANES) * LANES
-    if words <= DENSE_WORDS:
+    if 2 * ports * words <= LANES:
+        store(_united(empty_half(), tables, wave, slot, 0, row, words), wave.supports, 0)
+    elif words <= DENSE_WORDS:
         for part in range(0, row, LANES):
-            union = empty_vector()
-            for word in range(words):
-                bits = wave.domains[slot, word]
-                for byte in range(8):
-                    if word == words - 1 and byte == 4 and len(wave.options) <= 64 * word + 32:
-                        break
-                    value = signed((bits >> unsigned(8 * byte)) & unsigned(255))
-                    start = ((8 * word + byte) * BYTE_ROWS + value) * row
-                    union = unite(union, tables.by_byte, start + part)
+            union = _united(empty_vector(), tables, wave, slot, part, row, words)
             store(union, wave.supports, part)
     elif len(tables.by_byte):
         _by_occupied_bytes(tables, wave, slot, row, words)
     else:
         return _by_rows(tables, wave, slot, row, words)
     return 1 + words // 4
+
+
+@inline
+def _united(
+    union: Any, tables: Tables, wave: Wave, slot: int, part: int, row: int, words: int
+) -> Any:
+    """A vector with one part of each byte's row."""
+    for word in range(words):
+        bits = wave.domains[slot, word]
+        for byte in range(8):
+            if word == words - 1 and byte == 4 and len(wave.options) <= 64 * word + 32:
+                break  # no pattern lies beyond
+            value = signed((bits >> unsigned(8 * byte)) & unsigned(255))
+            start = ((8 * word + byte) * BYTE_ROWS + value) * row
+            union = unite(union, tables.by_byte, start + part)
+    return union
 
 
 @inline

@@ -64,6 +64,7 @@ def begin(wave: Wave, constrained: bool | np.bool_) -> None:
     slots, words = wave.start.shape
     for slot in range(slots):
         restore(wave, slot, wave.start, slot, words)
+    for slot in range(slots if registers.keeping or registers.mode == PRUNE or constrained else 0):
         if registers.keeping and wave.patterns[slot] >= 0:
             restore_pattern(wave, slot, words)
         if registers.keeping or registers.mode == PRUNE:
