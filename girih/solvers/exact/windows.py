@@ -37,9 +37,7 @@ def meet_goals(problem: Problem, patterns: Ints, redraw: Redraw, run: Run, patie
     stalls, best = 0, [math.inf]
     while (broken := [goal for goal in search.goals if goal.miss]) and stalls < patience:
         first = [goal for goal in broken if _rank(goal.part) == _rank(broken[0].part)]
-        before = run.stats.get("unordered_searches", 0)
-        search.step(first[search.random.integers(len(first))])
-        stalls += 1 + _HARD_WINDOW * (run.stats.get("unordered_searches", 0) - before)
+        stalls += 1 + _HARD_WINDOW * search.step(first[search.random.integers(len(first))])
         ranks, misses = zip(*((_rank(goal.part), goal.miss) for goal in search.goals), strict=True)
         by_rank = np.bincount(ranks, misses).tolist()
         if by_rank < best:
@@ -64,13 +62,19 @@ class _Search:
         self._failures = 0  # in a row
         self._widths: Counter[Primitive] = Counter()  # each 2 add a step to its windows' radius
 
-    def step(self, culprit: Goal) -> None:
-        """A goal's windows widen while they fail, and narrow again when they help."""
-        part = culprit.part
-        if self._improves(culprit):
-            self._failures, self._widths[part] = 0, self._widths[part] * 2 // 3
-        else:
-            self._failures, self._widths[part] = self._failures + 1, self._widths[part] + 1
+    def step(self, culprit: Goal) -> int:
+        """Try a window. Returns in how many searches the solver had to leave the shuffled order.
+
+        A goal's windows widen while they fail, and narrow when they help or are too hard to solve.
+        Under overlapping patterns a hard one more often lacks room, so it widens too.
+        """
+        part, stats = culprit.part, self._run.stats
+        before = stats.get("unordered_searches", 0)
+        self._failures = 0 if self._improves(culprit) else self._failures + 1
+        hard: int = stats.get("unordered_searches", 0) - before
+        widens = self._failures and (not hard or self._problem.rules.overlapping)
+        self._widths[part] = self._widths[part] + 1 if widens else self._widths[part] * 2 // 3
+        return hard
 
     def _improves(self, culprit: Goal) -> bool:
         """Try one window. It stays if the culprit comes nearer and no goal that is kept suffers."""
