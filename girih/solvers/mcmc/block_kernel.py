@@ -6,68 +6,29 @@ chain keeps the field's distribution exactly (Siepmann and Frenkel's configurati
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from girih.models.fields.couplings import FEW_TILES, Couplings
-from girih.solvers.jit.bits import LANES, Words, count_bits, lowest_bit, signed, unsigned
+from girih.models.fields.couplings import FEW_TILES
+from girih.solvers.jit.bits import (
+    LANES,
+    count_bits,
+    empty_vector,
+    lowest_bit,
+    signed,
+    store,
+    unite,
+    unsigned,
+)
 from girih.solvers.jit.decorators import inline, kernel, routine
 from girih.solvers.jit.random import draw_below, draw_share
+from girih.solvers.mcmc.block_state import Constraints, Energies, State, Wiring
 from girih.solvers.mcmc.site_kernel import GREEDY
-from girih.solvers.wfc.kernels.propagators import Cells, Watches, owned_by
+from girih.solvers.wfc.kernels.propagators import Watches, owned_by
 from girih.solvers.wfc.kernels.tables import BYTE_ROWS, Tables
-from girih.util.arrays import Bools, Floats, Ints
+from girih.util.arrays import Bools, Ints
 
 DOUBLING = 0.3  # the chance, again and again, that a block may be twice as large
-
-
-class Wiring(NamedTuple):
-    """The rules between slots."""
-
-    tables: Tables
-    domains: Words  # [slot, word]
-    blocks: Ints  # [pattern, offset]
-    cells: Cells
-    twins: Ints  # for each slot, one that must change with it; else itself
-
-
-class Energies(NamedTuple):
-    """A field's logarithms."""
-
-    neighbours: Ints  # [cell, port]
-    pairs: Couplings  # with no ports, if all legal pairs are alike
-    kinds: Ints
-    cells: Floats  # [kind, tile]
-
-
-class Constraints(NamedTuple):
-    """Nogoods and sums."""
-
-    watches: Watches
-    sets: Bools  # [set, tile]; see `TileSets`
-    counted: Ints  # [sum, cell]: how often it counts the cell
-    counting: Bools  # [sum, tile]
-    bounds: Ints  # [sum, 2]
-
-
-class State(NamedTuple):
-    """The level, and the memory that a move works in."""
-
-    patterns: Ints
-    tiles: Ints
-    random: Words
-    totals: Ints  # [2, sum]: in the level, and after the move in hand
-    block: Ints  # its slots, in the order of growth
-    ranks: Ints  # each slot's place in the block, or -1; the last is for a missing neighbour
-    opened: Words  # [rank, word]: the domains that the block's surroundings leave
-    domains: Words  # [rank, word]
-    grown: Ints  # [rank]: the new patterns
-    pending: Ints  # a stack of ranks whose domains have shrunk
-    is_pending: Bools
-    union: Words  # [word]
-    options: Ints
-    odds: Floats
 
 
 @kernel
@@ -148,7 +109,7 @@ def _add(block: Ints, ranks: Ints, size: int, slot: int) -> int:
 @inline
 def _open(wiring: Wiring, state: State, size: int) -> bool:
     """Work out the domains that the block's surroundings leave. Is there any choice?"""
-    tables, domains, union, words = wiring.tables, state.domains, state.union, len(state.union)
+    tables, domains, words = wiring.tables, state.domains, state.domains.shape[1]
     for rank in range(size):
         slot = state.block[rank]
         for word in range(words):
@@ -156,12 +117,14 @@ def _open(wiring: Wiring, state: State, size: int) -> bool:
         for port in range(tables.neighbours.shape[1]):
             other = tables.neighbours[slot, port]
             if other < len(state.patterns) and state.ranks[other] < 0:
-                pattern = state.patterns[unsigned(other)]
+                pattern, back = state.patterns[unsigned(other)], (port ^ 1) * words
+                supports, first = tables.by_byte, _row(state, pattern >> 3, 1 << (pattern & 7))
+                if not _has_table(tables, other):
+                    supports, first = state.supports, 0
+                    _clear_supports(state)
+                    _add_supports(tables, state, other, pattern)
                 for word in range(words):
-                    union[word] = 0
-                _unite(tables, union, other, port ^ 1, pattern >> 3, 1 << (pattern & 7))
-                for word in range(words):
-                    domains[rank, word] &= union[word]
+                    domains[rank, word] &= supports[unsigned(first + back + word)]
         state.pending[rank], state.is_pending[rank] = rank, True
     _propagate(tables, state, size)
     choices = 0
@@ -175,31 +138,26 @@ def _open(wiring: Wiring, state: State, size: int) -> bool:
 @routine
 def _propagate(tables: Tables, state: State, count: int) -> bool:
     """Arc consistency inside the block. Whether every slot keeps a pattern."""
-    domains, union = state.domains, state.union
-    words, alive = len(union), True
+    domains, supports, words, alive = state.domains, state.supports, state.domains.shape[1], True
     while count:
         count -= 1
         rank = unsigned(state.pending[unsigned(count)])
         state.is_pending[rank] = False
         slot = unsigned(state.block[rank])
-        for port in range(tables.neighbours.shape[1] if alive else 0):
+        if not alive:
+            continue
+        _find_supports(tables, state, slot, rank)
+        for port in range(tables.neighbours.shape[1]):
             target = state.ranks[tables.neighbours[slot, port]]
             if target < 0:
                 continue
-            for word in range(words):
-                union[word] = 0
-            for word in range(words):
-                bits, byte = domains[rank, word], 8 * word
-                while bits:
-                    value = signed(bits & unsigned(255))
-                    if value:
-                        _unite(tables, union, slot, port, byte, value)
-                    bits, byte = bits >> unsigned(8), byte + 1
             lost = left = unsigned(0)
             for word in range(words):
-                lost |= domains[target, word] & ~union[word]
-                domains[target, word] &= union[word]
-                left |= domains[target, word]
+                before = domains[unsigned(target), word]
+                after = domains[unsigned(target), word] = (
+                    before & supports[unsigned(port * words + word)]
+                )
+                lost, left = lost | before ^ after, left | after
             alive &= left != 0
             if lost and not state.is_pending[target]:
                 state.pending[count], state.is_pending[target] = target, True
@@ -208,21 +166,54 @@ def _propagate(tables: Tables, state: State, count: int) -> bool:
 
 
 @inline
-def _unite(tables: Tables, union: Words, slot: int, port: int, byte: int, value: int) -> None:
-    """Add what the patterns in one byte of a slot's domain allow its neighbour at a port."""
-    if tables.tabled[slot] and len(tables.by_byte):
-        row = (tables.neighbours.shape[1] * len(union) + LANES - 1) & -LANES
-        first = (byte * BYTE_ROWS + value) * row + port * len(union)
-        for word in range(len(union)):
-            union[word] |= tables.by_byte[unsigned(first + word)]
+def _find_supports(tables: Tables, state: State, slot: int, rank: int) -> None:
+    """Fill `supports` from a slot's domain: by its bytes if there is a table, else by patterns."""
+    domains = state.domains
+    if not _has_table(tables, slot):
+        _clear_supports(state)
+        for word in range(domains.shape[1]):
+            bits = domains[rank, word]
+            while bits:
+                _add_supports(tables, state, slot, 64 * word + signed(lowest_bit(bits)))
+                bits &= bits - unsigned(1)
         return
-    while value:
-        near = tables.near[tables.links[slot, port], 8 * byte + signed(lowest_bit(unsigned(value)))]
-        value &= value - 1
+    for part in range(0, len(state.supports), LANES):
+        union = empty_vector()
+        for word in range(domains.shape[1]):
+            bits = domains[rank, word]
+            while bits:
+                shift = lowest_bit(bits) & unsigned(56)
+                value = (bits >> shift) & unsigned(255)
+                row = _row(state, 8 * word + signed(shift >> unsigned(3)), signed(value))
+                union = unite(union, tables.by_byte, row + part)
+                bits ^= value << shift
+        store(union, state.supports, part)
+
+
+@inline
+def _has_table(tables: Tables, slot: int) -> bool:
+    return bool(tables.tabled[unsigned(slot)]) and len(tables.by_byte) > 0
+
+
+@inline
+def _row(state: State, byte: int, value: int) -> int:
+    return (byte * BYTE_ROWS + value) * len(state.supports)
+
+
+@inline
+def _clear_supports(state: State) -> None:
+    for part in range(0, len(state.supports), LANES):
+        store(empty_vector(), state.supports, part)
+
+
+@routine
+def _add_supports(tables: Tables, state: State, slot: int, pattern: int) -> None:
+    for port in range(tables.neighbours.shape[1]):
+        near, first = tables.near[tables.links[slot, port], pattern], port * state.domains.shape[1]
         for pair in range(tables.partner_starts[near], tables.partner_starts[near + 1]):
             far = tables.partners[pair]
             for member in range(tables.member_starts[far], tables.member_starts[far + 1]):
-                union[tables.member_words[member]] |= tables.member_bits[member]
+                state.supports[first + tables.member_words[member]] |= tables.member_bits[member]
 
 
 @inline
@@ -261,9 +252,10 @@ def _grow(
         for word in range(words):
             bits = domains[rank, word]
             while bits:
+                if count:
+                    _clear(wiring, tiles, slot)
                 options[count] = 64 * word + signed(lowest_bit(bits))
                 odds[count] = _energy(wiring, energies, constraints, tiles, slot, options[count])
-                _clear(wiring, tiles, slot)
                 best = max(best, odds[count])
                 count += 1
                 bits &= bits - unsigned(1)
@@ -279,18 +271,21 @@ def _grow(
             while option < count - 1 and odds[option] <= bar:
                 option += 1
             pattern = state.grown[rank] = options[option]
-        chosen_sum += _energy(wiring, energies, constraints, tiles, slot, pattern)
         best_sum += best
+        if count == 1:  # it lies there already, and changes no domain
+            chosen_sum += best
+            continue
+        _clear(wiring, tiles, slot)
+        chosen_sum += _energy(wiring, energies, constraints, tiles, slot, pattern)
         product *= total
         if product > 2.0**500:
             product, spread = product * 2.0**-500, spread + 500
-        if count > 1:
-            for word in range(words):
-                domains[rank, word] = 0
-            domains[rank, pattern >> 6] = unsigned(1) << unsigned(pattern & 63)
-            state.pending[0] = rank
-            if not _propagate(wiring.tables, state, signed(1)):
-                return -np.inf, 0.0, 0.0
+        for word in range(words):
+            domains[rank, word] = 0
+        domains[rank, pattern >> 6] = unsigned(1) << unsigned(pattern & 63)
+        state.pending[0] = rank
+        if not _propagate(wiring.tables, state, signed(1)):
+            return -np.inf, 0.0, 0.0
     return chosen_sum, best_sum, spread + math.log2(product)
 
 

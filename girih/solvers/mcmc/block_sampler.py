@@ -10,13 +10,15 @@ from girih.models.fields.field import Field
 from girih.models.matching import patterns_in
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
+from girih.solvers.jit.arrays import aligned_full
 from girih.solvers.jit.bits import pack
 from girih.solvers.jit.decorators import compiled
 from girih.solvers.jit.random import generator
-from girih.solvers.mcmc.block_kernel import Constraints, Energies, State, Wiring, move_blocks
+from girih.solvers.mcmc.block_kernel import move_blocks
+from girih.solvers.mcmc.block_state import Constraints, Energies, State, Wiring
 from girih.solvers.mcmc.checks import Checks
 from girih.solvers.wfc.kernels.propagators import TileSets, build_cells, build_watches
-from girih.solvers.wfc.kernels.tables import build_tables
+from girih.solvers.wfc.kernels.tables import build_tables, row_length
 from girih.util.arrays import Floats, Ints
 
 _MOST_TERMS = 2**22  # of one constraint's nogoods; with more, whole levels are checked instead
@@ -157,7 +159,7 @@ def _new_state(problem: Problem, tables: _Tables, level: Ints, seed: int) -> Sta
         grown=np.empty(slots, np.int32),
         pending=np.empty(slots + 1, np.int32),
         is_pending=np.zeros(slots, bool),
-        union=np.empty(words, np.uint64),
+        supports=aligned_full([row_length(wiring.tables.neighbours.shape[1], words)], 0, np.uint64),
         options=np.empty(patterns, np.int32),
         odds=np.empty(patterns),
     )
