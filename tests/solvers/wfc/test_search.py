@@ -168,7 +168,8 @@ def test_a_large_level_has_no_grain(match_frequencies):
 @pytest.mark.parametrize("name", ["Knot", "Dungeon", "Nested"])
 def test_gumins_samples_have_no_grain(corpus, name):
     problem = girih.load(corpus / f"gumin/samples/{name}.png", size=512)
-    assert 0.9 < grain(girih.solve(problem, seed=1)) < 1.1
+    for seed in range(4):
+        assert 0.9 < grain(girih.solve(problem, seed=seed)) < 1.1
 
 
 def test_a_large_level_of_contour_lines_does_not_freeze(corpus):

@@ -23,7 +23,7 @@ from girih.util.arrays import Ints
 
 _FEW_CHOICES = 0.1  # for each slot of a torus
 _SIDE, _TORI = 48, 8
-_STIFF = 1000  # local restarts in all of those
+_STIFF = 1.5  # how many times over local restarts redraw one of those, on average
 _PITCH = 59  # between the lines; a prime, so that their patterns seldom repeat
 
 
@@ -44,7 +44,7 @@ def flat_torus(problem: Problem, run: Run) -> Ints | None:
         if (trial := trial_draft(torus, run, start, seed)) is None or trial.freedom > _FEW_CHOICES:
             break
         trials.append(trial)
-    if sum(trial.restarts for trial in trials) < _STIFF:
+    if sum(trial.redrawn for trial in trials) < _STIFF * _TORI:
         return None
     wanted = wanted_frequencies(rules) * len(start)
     return min(
