@@ -99,7 +99,10 @@ def holes(subject: Subject) -> Iterator[Finding]:
     symmetries = _symmetries(subject)
     found: list[tuple[Hole, Ints, set[Hole]]] = []
     covered: set[Hole] = set()
-    for hole in candidates:
+    for number, hole in enumerate(candidates):
+        if subject.budget.left <= 0:
+            subject.budget.undecided += len(set(candidates[number:]) - covered)
+            break
         if hole in covered or (patterns := gap.patch.fill(gap.pins(hole)).patterns) is None:
             continue
         # The tile that fits this ring, and its turned copies, close these holes as well.
