@@ -9,12 +9,14 @@ from girih.models.constraints.primitives import Allowed
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
 from girih.solvers.maps.edits import as_edited
-from girih.solvers.wfc import is_map
+from girih.solvers.wfc import is_map, solve_within
 from girih.solvers.wfc.edits import Editor
 from girih.util.arrays import Ints
 from girih.util.seeds import seed_of
 
-_RESTARTS = 3  # another seed often gets through, and changes far less than a repair would
+_RESTARTS = 2  # another seed often gets through, and changes far less than a repair would
+_SMALL = 4096  # cells; on more, a level that is all new would be too far from the last
+_ROUNDS = 6  # of the search for such a level
 
 
 class Edited(NamedTuple):
@@ -38,7 +40,20 @@ class Edits:
                 return Edited(problem.slots.tiles(patterns), False)
             if refuted and problem is self._variants[-1]:
                 return Edited(None, True)
-        return Edited(None, False)
+        is_small = self._variants == [self._problem] and self._problem.grid.cells <= _SMALL
+        return self._from_afresh(level, pins, run) if is_small else Edited(None, False)
+
+    def _from_afresh(self, level: Ints, pins: Collection[Allowed], run: Run) -> Edited:
+        """A crowded level may have no room near the pins, while a new one is soon found."""
+        problem, pinned = self._problem, self._problem.with_more([*pins])
+        try:
+            fresh, refuted = solve_within(pinned, run.child(), _ROUNDS)
+        finally:
+            pinned.forget_derived()
+        if fresh is None:
+            return Edited(None, refuted)
+        patterns = self._editor(problem, level, run).drawn_back(fresh, run)
+        return Edited(problem.slots.tiles(patterns), False)
 
     def prepare(self, level: Ints, run: Run) -> None:
         """Do now what the first edit would have to."""

@@ -39,6 +39,7 @@ _WORK_PER_CHANGE = 4000  # on further drafts, for each avoidable change of the b
 _FURTHER_TURNS = 8  # and the most that this comes to
 _RADII = 8  # each failure clears one more step round the pins, up to so many
 _HOPE = 1.5  # a draft with so many times the changed slots of the best is dropped at once
+_PASSES = 3  # over a level that is all new; each begins with wide windows again
 _MOST_REJECTED = 8  # drafts that fail a check, which says too little to aim the next by
 
 
@@ -95,6 +96,18 @@ class Editor(Lns):
                 best = nearer
         run.stats["optimal"] = not best.avoidable
         return Answer(best.patterns, False)
+
+    def drawn_back(self, level: Ints, run: Run) -> kernels.Patterns:
+        """After an edit that failed: any level that meets its pins, with changes taken back."""
+        cells = self.search.slots.grid.existing
+        patterns = self._pinned.patterns_over(cells, level.ravel())[1].astype(np.int32)
+        self.search.run = run
+        self._lay(patterns, run.seed)
+        self._judge()
+        for _ in range(_PASSES):
+            self._take_back(_MOST_WORK // _PASSES)
+        run.stats["optimal"] = False
+        return self._draft().patterns if self._passes_checks() else patterns
 
     def warm_up(self, run: Run) -> None:
         """Compile or load the kernels that an edit may need."""
