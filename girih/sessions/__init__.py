@@ -303,6 +303,8 @@ class Session:
 
     def _solver_for(self, plan: Plan) -> Solver:
         if self._solver.base is not plan.base or self._solver.asked != plan.backend:
+            if self._solver.base is not plan.base:  # undo keeps the problem, but not its tables
+                self._solver.base.forget_derived()
             self._solver = Solver(plan.base, plan.backend)
         return self._solver
 

@@ -1,5 +1,6 @@
 """Undo and its reverse, in bounded memory."""
 
+import pickle
 from collections import deque
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from girih.util.arrays import Ints
 MOST_STEPS = 1000
 _MOST_BYTES = 2**27
 _BYTES_PER_PROBLEM, _BYTES_PER_CELL = 2**20, 100  # roughly, with their tables; a cell of a pin too
+_BYTES_PER_PICKLED = 2  # tables are built from the rules, and objects take more than their pickles
 
 
 class _Step(NamedTuple):
@@ -27,6 +29,8 @@ class _Step(NamedTuple):
         for stroke in set(end.plan.strokes).difference(start.plan.strokes):
             size += _BYTES_PER_CELL * len(stroke.cells)
         if start.plan.base is not end.plan.base:
+            if start.plan.base.palette is not end.plan.base.palette:  # with its art and its map
+                size += _BYTES_PER_PICKLED * len(pickle.dumps(end.plan.base.rules, protocol=5))
             return cls(end, None, size + _BYTES_PER_PROBLEM + _BYTES_PER_CELL * end.contents.size)
         cells = np.flatnonzero(start.contents != end.contents).astype(np.int32)
         return cls(replace(end, contents=end.contents.take(cells)), cells, size + 2 * cells.nbytes)

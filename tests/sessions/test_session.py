@@ -1,6 +1,7 @@
 import gc
 import threading
 import tracemalloc
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import girih
 from girih import Count, InputError, Pin, Session
 from girih.sessions import history
 from girih.solvers.wfc.edits import Editor
+from girih.solvers.wfc.prepared import Prepared
 from tests.maps import VILLAGE, layered, require_alike
 
 ROOT = Path(__file__).parents[2]
@@ -503,3 +505,23 @@ def test_a_search_that_gives_up_is_restarted_before_a_repair(monkeypatch):
     monkeypatch.setattr(Editor, "edit", unlucky)
     result = session.paint("water", at=(5, 5))
     assert len(set(seeds)) == 3 and result.stats["changed"] == 5 and result.stats["drafts"]
+
+
+def test_a_small_level_is_made_anew_and_drawn_back_if_no_draft_is_found(monkeypatch):
+    land = girih.Count("land", min=200)
+    problem = coast().with_constraints([land])
+    session = Session(problem, seed=1, level=np.full((16, 20), 2))
+    monkeypatch.setattr(Editor, "_makes_draft", lambda *_: False)
+    monkeypatch.setattr("girih.solvers.repair.repair_level", None)
+    result = session.paint("water", at=(5, 5))
+    assert result.stats["changed"] == 5 and not girih.verify(session.problem, result)
+
+
+def test_a_problem_that_only_undo_remembers_keeps_no_tables():
+    first = coast()
+    session = Session(first, seed=1)
+    prepared = weakref.ref(first.derived(Prepared))
+    session.change(coast())
+    gc.collect()
+    assert prepared() is None
+    assert session.undo().status == session.paint("water", at=(5, 5)).status == "solved"
