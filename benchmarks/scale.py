@@ -78,9 +78,15 @@ def cores(_):
     The serial share is the calling thread's part of all CPU time. It holds on a busy machine too.
     """
     table("Rules", "Size", "1 thread, s", "2 threads, s", "Speed-up", "Serial share", "Same level")
-    for name, path, flags in LARGE:
-        girih.solve(girih.load(path, size=64, **flags))
-        for side in (1024, 2048):
+    disc = np.hypot(*np.ogrid[-512:512, -512:512]) < 512
+    more = [
+        ("Dungeon, a route", DUNGEON, {"constraints": [girih.Path([2, 2], [-3, -3], FLOOR)]}),
+        ("Dungeon, masked", DUNGEON, {"mask": disc}),
+        ("Meadow's terrains", Path(__file__).parents[1] / "samples/meadow/meadow.tsx", {}),
+    ]
+    for name, path, flags in LARGE + more:
+        girih.solve(girih.load(path, size=1024, **flags))
+        for side in (1024, 2048) if name in (one[0] for one in LARGE) else (1024,):
             seconds, shares, levels = {1: [], 2: []}, [], set()
             for seed, threads in product(range(3), seconds):
                 problem = girih.load(path, size=side, **flags)

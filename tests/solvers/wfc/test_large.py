@@ -8,7 +8,7 @@ import pytest
 import girih
 from girih.models import locality, strips
 from girih.models.constraints.routes import components
-from girih.solvers.wfc.large import drafting, plan
+from girih.solvers.wfc.large import drafting, mending, plan
 from girih.solvers.wfc.large.layout import Layout
 
 CAVE = [
@@ -141,6 +141,18 @@ def test_the_whole_level_is_searched_where_blocks_cannot_do():
 def test_the_time_limit_ends_all_threads():
     result = girih.solve(cave(size=2000), seed=1, time_limit=0.05, threads=2)
     assert result.status == "unknown"
+
+
+def test_cancelling_ends_the_mending(monkeypatch):
+    improve = mending._improve
+
+    def cancelling(*arguments):
+        arguments[-1].cancel()
+        return improve(*arguments)
+
+    monkeypatch.setattr(mending, "_improve", cancelling)
+    result = girih.solve(cave(CONNECTED, n=2), seed=1, threads=2)
+    assert (result.status, result.stats["steps"]) == ("unknown", ["blocks", "mending"])
 
 
 def test_seams_stand_out_no_more_than_lines_do_in_a_search_of_the_whole(monkeypatch):

@@ -63,7 +63,7 @@ class Strays:
         """Links stand for the way outside: among the border's cells of each component that is the
         block's own, and among all others. That may be wrong, and the next pass then sees it.
         """
-        border = np.flatnonzero(np.broadcast_to(self._layout.border(block), network.grid.shape))
+        border = np.flatnonzero(self._layout.border(block))
         cells = border[np.append(network.present[0], False).take(level.take(border))]
         *layers, rows, columns = np.unravel_index(cells, network.grid.shape)
         places = map(np.take, self._layout.places(block), (rows, columns))

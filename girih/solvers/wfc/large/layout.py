@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
@@ -43,12 +44,11 @@ class _Line(NamedTuple):
             return np.arange(corner, end) % self.length
         return slice(corner, end)
 
-    def rim(self, corner: int, width: int, more: int = 0) -> Bools:
-        """The ends of a block beyond which the grid goes on."""
-        rim = np.zeros(self.side + more, bool)
-        rim[:width] = self.wraps or corner > 0
-        rim[-width:] |= self.wraps or corner + self.side < self.length
-        return rim & (not self.is_ring)
+    def goes_on(self, corner: int) -> tuple[bool, bool]:
+        """Whether the grid does so before a block, and after it."""
+        if self.wraps:
+            return not self.is_ring, not self.is_ring
+        return corner > 0, corner + self.side < self.length
 
     def near(self, corner: int) -> set[int]:
         number, count = self.corners.index(corner), len(self.corners)
@@ -93,6 +93,7 @@ class Layout:
         self.size = columns.side + self._overhangs[1], rows.side + self._overhangs[0]
         self.wrap = columns.is_ring, rows.is_ring
         """Those two are of a block's own grid."""
+        self._cell_shape = *problem.grid.shape[:-2], *self.size[::-1]
         self._mask = problem.grid.mask
         self._turns = {
             (top, left): (2 * row + column, row)
@@ -123,13 +124,11 @@ class Layout:
 
     def rim(self, block: Block) -> Bools:
         """Which of its slots lie along the sides beyond which the grid goes on."""
-        rows, columns = map(_Line.rim, self._lines, block, [self._rim] * 2)
-        return np.broadcast_to((rows[:, None] | columns)[..., None], self.shape).ravel()
+        return _frame(self.shape, 0, self._rim, *map(_Line.goes_on, self._lines, block))
 
     def border(self, block: Block) -> Bools:
-        """`[y, x]`: the outermost of its cells on those sides."""
-        rows, columns = map(_Line.rim, self._lines, block, [1, 1], self._overhangs)
-        return rows[:, None] | columns
+        """Which of its cells are the outermost on those sides."""
+        return _frame(self._cell_shape, -2, 1, *map(_Line.goes_on, self._lines, block))
 
     def settled(self, drawn: Bools) -> Bools:
         """Of a block's `[y, x, z]` slots, those that are drawn for a margin round them."""
@@ -201,6 +200,17 @@ class Layout:
         if isinstance(rows, slice) or isinstance(columns, slice):
             return rows, columns
         return rows[:, None], columns
+
+
+@lru_cache(64)
+def _frame(shape: tuple[int, ...], first: int, width: int, *sides: tuple[bool, bool]) -> Bools:
+    """A flat array that is true at some ends of its axes, from the first so numbered on."""
+    frame = np.zeros(shape, bool)
+    for axis, (before, after) in enumerate(sides, first):
+        lines = np.moveaxis(frame, axis, 0)
+        lines[:width] |= before
+        lines[-width:] |= after
+    return frame.ravel()
 
 
 def slot_shape(problem: Problem) -> tuple[int, int, int]:
