@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -79,12 +79,13 @@ class Level:
                 raise InputError(
                     f"row {number} has {len(row)} cells, but row 1 has {len(rows[0])}{why}"
                 )
-        spellings = {name: canonical_name(name) for row in rows for name in dict.fromkeys(row)}
+        cells = list(chain.from_iterable(rows))
+        spellings = {name: canonical_name(name) for name in dict.fromkeys(cells)}
         names = [name for name in dict.fromkeys(spellings.values()) if name]
         numbers = {name: number for number, name in enumerate(names)}
         indices = {spelling: numbers.get(name, -1) for spelling, name in spellings.items()}
-        tiles = np.array([[indices[name] for name in row] for row in rows], np.int32)
-        return cls(tiles, Palette(Tile(name) for name in names))
+        tiles = np.fromiter(map(indices.__getitem__, cells), np.int32, len(cells))
+        return cls(tiles.reshape(len(rows), -1), Palette(Tile(name) for name in names))
 
     @classmethod
     def from_values(cls, values: Ints) -> "Level":

@@ -71,7 +71,8 @@ def parse(lines: list[str], palette: Palette | None, path: Path) -> Level:
     if is_labelled := _has_pandas_labels(rows):
         rows = [row[1:] for row in rows[1:]]
     names = _names(set().union(*rows), known, palette or ())
-    rows = [[names[cell] for cell in row] for row in rows]
+    if any(cell != name for cell, name in names.items()):
+        rows = [[names[cell] for cell in row] for row in rows]
     if not is_labelled and not is_quoted(lines):
         for doubt, is_sure in _headings(rows, known):
             if is_sure:
