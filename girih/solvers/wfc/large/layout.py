@@ -127,8 +127,9 @@ class Layout:
         return _frame(self.shape, 0, self._rim, *map(_Line.goes_on, self._lines, block))
 
     def border(self, block: Block) -> Bools:
-        """Which of its cells are the outermost on those sides."""
-        return _frame(self._cell_shape, -2, 1, *map(_Line.goes_on, self._lines, block))
+        """Which of its cells lie under the rim."""
+        width = self._rim + max(self._overhangs)
+        return _frame(self._cell_shape, -2, width, *map(_Line.goes_on, self._lines, block))
 
     def settled(self, drawn: Bools) -> Bools:
         """Of a block's `[y, x, z]` slots, those that are drawn for a margin round them."""
