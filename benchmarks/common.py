@@ -1,6 +1,7 @@
 """What the benchmarks share: the corpus, the clock, the peers and the tables."""
 
 import argparse
+import gc
 import json
 import os
 import shlex
@@ -34,6 +35,7 @@ def tileset(name):
 def timed(problem, seeds, **options):
     """The CPU milliseconds of each seed, and the results, after one solve to warm up."""
     girih.solve(problem, seed=0, **options)
+    gc.collect()  # or the problems of earlier rows may be freed during this one
     times, results = [], []
     for seed in range(1, seeds + 1):
         started = time.process_time()

@@ -23,39 +23,6 @@ from benchmarks.common import (
 from girih.analysis.measures import frequency_distance
 from girih.problem_file.gumin_jobs import job_of, read_entries
 
-TUNED = [
-    "RedMaze",
-    "Village",
-    "Knot",
-    "Rooms",
-    "Dungeon",
-    "Flowers",
-    "Qud",
-    "Sewers",
-    "Cat",
-    "Skyline2",
-    "Lake",
-]
-HELD_OUT = [
-    "Angular",
-    "City",
-    "ColoredCity",
-    "Hogs",
-    "LessRooms",
-    "Link",
-    "MagicOffice",
-    "Mazelike",
-    "Mountains",
-    "Office",
-    "Paths",
-    "SimpleKnot",
-    "Skew1",
-    "SmileCity",
-    "Spirals",
-    "Town",
-    "TrickKnot",
-    "Water",
-]
 MIRRORED = {"Village", "Flowers", "Cat", "Cats", "Skyline", "Skyline2", "Mountains", "Platformer"}
 TILESETS = {
     "Knots": {"subset": "Standard", "wrap": True},
@@ -93,19 +60,32 @@ def some(peers, *names):
     return {name: peers[name] for name in names if name in peers}
 
 
-def tuned(peers):
-    inputs = [(sample(name), sample_flags(name)) for name in TUNED]
-    against(some(peers, "fast-wfc", "krzem5"), inputs, 48, 300)
-
-
-def held_out(peers):
-    inputs = [(sample(name), sample_flags(name)) for name in HELD_OUT]
-    against(some(peers, "fast-wfc", "krzem5"), inputs, 48, 300)
+def sample_paths():
+    return sorted(corpus("gumin/samples").glob("*.png"))
 
 
 def all_samples(peers):
-    paths = sorted(corpus("gumin/samples").glob("*.png"))
-    against(some(peers, "fast-wfc"), [(path, sample_flags(path.stem)) for path in paths], 48, 100)
+    inputs = [(path, sample_flags(path.stem)) for path in sample_paths()]
+    against(some(peers, "fast-wfc", "krzem5"), inputs, 48, 200)
+
+
+def held_out(peers):
+    """The same samples, with settings that the search was not tuned on."""
+    if "fast-wfc" not in peers:
+        return
+    table("Settings", "Solved", "girih, ms", "fast-wfc, ms", "Least leads")
+    for side, n, symmetry in (32, 3, 1), (64, 2, 8):
+        flags, times, results = {"size": side, "n": n, "symmetry": symmetry}, {}, []
+        for path in sample_paths():
+            ours, own = timed(girih.load(path, **flags), 50)
+            theirs, _ = peer_time(peers["fast-wfc"], seconds=0.2, path=path, **flags)
+            times[path.stem] = mean(ours), theirs
+            results += own
+        leads = sorted((theirs / ours, name) for name, (ours, theirs) in times.items())
+        least = ", ".join(f"{name} {lead:.1f}×" for lead, name in leads[:3])
+        ours, theirs = map(geometric_mean, zip(*times.values(), strict=True))
+        settings = f"{side}×{side}, N = {n}, symmetry {symmetry}"
+        row(settings, solved(results), ours, versus(ours, theirs), least)
 
 
 def tails(_):
@@ -220,4 +200,4 @@ def grain(_):
         row(name, *cells)
 
 
-PARTS = [tuned, held_out, all_samples, tails, tilesets, large, start_up, frequencies, grain]
+PARTS = [all_samples, held_out, tails, tilesets, large, start_up, frequencies, grain]
