@@ -18,8 +18,15 @@ _STRIP_CELLS = 2**16
 def strips_keep_rules(problem: Problem, level: Ints) -> bool:
     """Whether all pairs and windows are legal. The level has -1 in its holes, and only there."""
     strips, level = problem.derived(_Strips), level.reshape(problem.grid.shape)
-    rows = np.arange(strips.rows)
-    return all(strips.keeps_rules(level.take(top + rows, -2, mode="wrap")) for top in strips.tops)
+    cut: list[Ints] = []  # of several strips, since each outline takes a check of its own
+    for top in strips.tops:
+        if not strips.keeps_rules(level.take(top + np.arange(strips.rows), -2, mode="wrap"), cut):
+            return False
+        if cut and (top == strips.tops[-1] or sum(part.shape[1] for part in cut) > _STRIP_CELLS):
+            if not strips.allows_cut(np.hstack(cut)):
+                return False
+            cut = []
+    return True
 
 
 class _Strips:
@@ -48,7 +55,8 @@ class _Strips:
         self._whole = _Outline(rules, self._placed, np.ones(rules.blocks.shape[1], bool))
         self._cut: dict[bytes, _Outline] = {}
 
-    def keeps_rules(self, tiles: Ints) -> bool:
+    def keeps_rules(self, tiles: Ints, left: list[Ints]) -> bool:
+        """Windows that lie partly in holes are `left`, as `[layer and then offset, window]`."""
         holes = None if self._grid.mask is None else tiles < 0
         filled = tiles if holes is None else tiles.clip(0)
         for relation, cells, nexts in self._pairs:
@@ -68,9 +76,10 @@ class _Strips:
         cut = np.logical_or.reduce(missing)
         if not (legal | cut).all():
             return False
-        at = np.nonzero(cut & ~np.logical_and.reduce(missing))
-        shown, exists = (np.array([part[at] for part in parts]) for parts in (windows, missing))
-        return self._allows_cut(shown, ~exists, np.broadcast_to(layers, cut.shape)[at])
+        at = np.unravel_index(np.flatnonzero(cut & ~np.logical_and.reduce(missing)), cut.shape)
+        parts = np.broadcast_to(layers, cut.shape), *self._windows(tiles)
+        left.append(np.array([part[at] for part in parts]))
+        return True
 
     def _windows(self, cells: NDArray[Any]) -> list[NDArray[Any]]:
         """For each offset in a window, what all windows have there."""
@@ -82,8 +91,8 @@ class _Strips:
         view = sliding_window_view(cells, window)
         return [view[(..., *offset)] for offset in np.ndindex(window)]
 
-    def _allows_cut(self, shown: Ints, exists: Bools, layers: Ints) -> bool:
-        """Of windows that lie partly in holes, as `[offset, window]`."""
+    def allows_cut(self, windows: Ints) -> bool:
+        layers, shown, exists = windows[0], windows[1:], windows[1:] >= 0
         firsts, kinds = number_rows(exists.view(np.uint8), 2)
         for kind, outline in enumerate(exists[:, firsts].T):
             if (key := outline.tobytes()) not in self._cut:

@@ -77,8 +77,9 @@ def draft(canvas: Canvas, plan: Plan, template: Template, run: Run) -> bool:
         return True
     # Some blocks have cleared a part of their rim that no later one covers.
     is_drawn = partial(canvas.is_drawn, template)
-    is_filled = all(is_drawn(block) or fill_larger(block, 0.5) for block in layout.blocks)
-    return is_filled and all(map(is_drawn, layout.blocks))
+    blanks = [block for block in layout.blocks if not is_drawn(block)]
+    is_filled = all(is_drawn(block) or fill_larger(block, 0.5) for block in blanks)
+    return is_filled and (not blanks or all(map(is_drawn, layout.blocks)))
 
 
 def _fill(
