@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from girih.encodings import graphs
+from girih.encodings import networks
 from girih.encodings.candidates import Candidates
 from girih.encodings.formula import FALSE, FIRST_OPTION, TRUE, Formula
 from girih.encodings.loops import add_loops
@@ -21,16 +21,16 @@ from girih.models.rules.relation import Relation
 from girih.models.slots import Slots
 from girih.util.arrays import Bools, Ints, group
 
-_ON_NETWORKS: dict[type[Primitive], Callable[[Formula, graphs.Holds, Any], None]] = {
-    Connected: graphs.add_connected,
-    Acyclic: graphs.add_acyclic,
+_ON_NETWORKS: dict[type[Primitive], Callable[[Formula, networks.Holds, Any], None]] = {
+    Connected: networks.add_connected,
+    Acyclic: networks.add_acyclic,
     Loops: add_loops,
-    Route: graphs.add_route,
-    Reach: graphs.add_reach,
-    NoTraps: graphs.add_no_traps,
-    Pace: graphs.add_pace,
-    Zones: graphs.add_zones,
-    Detours: graphs.add_detours,
+    Route: networks.add_route,
+    Reach: networks.add_reach,
+    NoTraps: networks.add_no_traps,
+    Pace: networks.add_pace,
+    Zones: networks.add_zones,
+    Detours: networks.add_detours,
 }
 ENCODED: tuple[type, ...] = (Sum, Changes, Clausal, *_ON_NETWORKS)
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from girih.encodings import graphs
+from girih.encodings import graphs, networks
 from girih.encodings.formula import FALSE, TRUE, Formula, LiteralGraph, Marks
 from girih.models.constraints.loops import Loops
 from girih.util.arrays import Ints
 
 
-def add_loops(formula: Formula, holds: graphs.Holds, loops: Loops) -> None:
+def add_loops(formula: Formula, holds: networks.Holds, loops: Loops) -> None:
     """Islands make for much shorter proofs, but only a plane has them."""
     if loops.touching is None:
         _add_euler_sum(formula, holds, loops)
@@ -24,9 +24,9 @@ def add_loops(formula: Formula, holds: graphs.Holds, loops: Loops) -> None:
     formula.require_sum(roots, loops.low + 1, loops.high + 1)
 
 
-def _add_euler_sum(formula: Formula, holds: graphs.Holds, loops: Loops) -> None:
+def _add_euler_sum(formula: Formula, holds: networks.Holds, loops: Loops) -> None:
     """Components - nodes + arcs - faces."""
-    graph = graphs.literal_graph(formula, holds, loops.network)
+    graph = networks.literal_graph(formula, holds, loops.network)
     rings = loops.rings.transpose(1, 0, 2)[:, (loops.rings >= 0).all(axis=1)]
     faces = formula.all_of(*(holds(corners, loops.roomy) for corners in rings))
     tori = formula.all_of(*holds(loops.tori.ravel(), loops.roomy).reshape(loops.tori.shape).T)
@@ -44,7 +44,7 @@ def _roots(formula: Formula, graph: LiteralGraph, exact: bool) -> Ints:
     formula.require(np.stack([-roots, graph.nodes], axis=1))
     back = graph.heads < graph.tails  # a component's first node has no such arc, and will do
     formula.require(-np.stack([roots[graph.tails[back]], graph.arcs[back]], axis=1))
-    graphs.add_spanning(formula, graph, Marks(numbers, roots))
+    networks.add_spanning(formula, graph, Marks(numbers, roots))
     # A root gives its number, bit by bit, to all that it reaches. So it reaches no other.
     for place in range(len(numbers).bit_length() if exact else 0):
         bits = formula.choose(len(numbers))

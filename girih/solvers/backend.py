@@ -174,6 +174,7 @@ class Backend(ABC):
 
     name: ClassVar[str]
     Options: ClassVar[type[NoOptions]] = NoOptions  # its fields are the keywords that it takes
+    is_native: ClassVar[bool] = False  # whether the native search may choose tiles in its name
 
     @property
     def options(self) -> Mapping[str, Any]:

@@ -72,6 +72,11 @@ class Sum(Primitive):
     high: int
     counted: str = "such cells"  # for messages
 
+    @classmethod
+    def trivial(cls, palette: Palette) -> "Sum":
+        """One over no cells, which every level meets."""
+        return cls(np.zeros(0, np.int64), np.ones(len(palette), bool), 0, 0)
+
     def total(self, level: Ints) -> int:
         return int(np.count_nonzero(self.tiles.take(level.take(self.cells))))
 

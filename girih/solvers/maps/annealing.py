@@ -55,10 +55,9 @@ class MapModel:
         shaped = [tiles for tiles, _ in networks if not tiles[exemplar.order[0]]]
         self.histogram = build_histogram(problem, board, exemplar, shaped, parameters)
         self.copies = build_copies(grid, board, exemplar, parameters)
-        always = Sum(grid.existing[:0], np.ones(len(problem.palette), bool), 0, 0)
         stated = [*with_moves(problem.global_primitives), *roomy_ways(problem)]
         hard = [part for primitive in stated for part in streamlined(primitive, rules)]
-        hard, soft = hard or [always], []
+        hard, soft = hard or [Sum.trivial(problem.palette)], []
         for tiles, _ in networks:
             drawn = as_drawn(walking(grid, problem.palette, tiles), rules)
             soft.append(Connected(drawn if tiles[exemplar.order[0]] else inland(drawn)))

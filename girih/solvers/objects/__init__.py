@@ -31,7 +31,6 @@ _TURNS_BEFORE_PACKING = 3  # which looks too regular to do if other tiles will s
 _SMALL = 64  # cells; on more, going through every level would never end
 _MOST_OPTIONS = 500_000  # cells times patterns; beyond them `auto` does better to go on drafting
 _LISTED = 20_000  # placings, at most, to see whether objects fit some tiles
-_NATIVE = ("auto", "wfc")
 
 
 @runtime_checkable
@@ -56,9 +55,9 @@ def solve_whole(
     if not problem.objects.kinds:
         tiles_only = problem.tiles_only
         return nearest(tiles_only, run, partial(backend.solve, tiles_only, run, **options))
-    is_native = backend.name in _NATIVE
+    is_default = backend.is_native and repair is None and options.keys() <= {"threads"}
     former = None if repair is None else drawn_kinds(problem)
-    if is_native and repair is None and options.keys() <= {"threads"}:
+    if is_default:
         for pinned, crossed, child in crossings(problem, run):
             level, holds = place(pinned, crossed, child)
             if holds:
@@ -70,7 +69,7 @@ def solve_whole(
         part = problem.derived(projection.with_room if turn else projection.with_pins)
         if (tiles := nearest(part, child, partial(backend.solve, part, child, **options))) is None:
             return None
-        if is_native and repair is None and options.keys() <= {"threads"}:
+        if is_default:
             tiles = fit_for_learnt(problem, tiles, child)
         level, holds = place(problem, tiles, child, former, turn >= _TURNS_BEFORE_PACKING, solver)
         if holds:
@@ -78,7 +77,7 @@ def solve_whole(
         if solver is None:
             part = projection.around_objects(problem, level.ravel())
             tiles = nearest(part, child, partial(projection.drafted, part, child, turn))
-            if tiles is not None and not is_native and repair is None:
+            if tiles is not None and not backend.is_native and repair is None:
                 # The draft shows that the backend's own search for such tiles will end.
                 is_taken = all(map(backend.takes, part.global_primitives))
                 tiles = backend.solve(part, child, **options) if is_taken else None

@@ -30,6 +30,7 @@ _UPRIGHT_ROUNDS = 3
 class Wfc(Backend):
     name = "wfc"
     Options = WfcOptions
+    is_native = True
 
     def solve(self, problem: Problem, run: Run, **options: Any) -> Ints | None:
         threads = options.pop("threads", None)  # unlike the others, it changes no level

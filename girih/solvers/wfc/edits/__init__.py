@@ -57,8 +57,7 @@ class Editor(Lns):
         """`level` is any valid one. The problem has no solver's program."""
         grid = problem.grid
         if not problem.derived(Prepared).needs_lns:  # the kernels need a goal
-            always = Sum(grid.existing[:0], np.ones(len(problem.palette), bool), 0, 0)
-            problem = problem.with_more([always])
+            problem = problem.with_more([Sum.trivial(problem.palette)])
         prepared = problem.derived(Prepared)
         start = start_domains(prepared, run)
         assert start is not None, "there is a level"
