@@ -6,7 +6,7 @@ import pytest
 import girih
 from benchmarks.planted import planted_problem
 from girih import Connected, Count, Path, Pin
-from girih.solvers import auto
+from girih.solvers import auto, proofs
 from girih.solvers.exact import base
 from girih.solvers.wfc.lns import Lns
 
@@ -34,7 +34,8 @@ def test_it_solves_planted_problems(seed):
 
 
 @pytest.mark.parametrize("backend", ["auto", "gibbs", "anneal"])
-def test_a_score_keeps_the_exact_fallback(backend):
+def test_a_score_keeps_the_exact_fallback(backend, monkeypatch):
+    monkeypatch.setattr(proofs, "disproof", lambda *_: None)  # the clock says when it is tried
     problem = girih.load(
         FREE | {"score": [{"tiles": "A", "value": 1.1}]}, size=6, constraints=TOO_FAR
     )
