@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from girih.models.rules.relation import Relation
-from girih.util.arrays import RowFinder, number_rows
+from girih.util.arrays import RowFinder, number_rows, ranked
 
 SHAPES = [(2, 1), (2, 25), (7, 9), (600, 2), (5000, 25), (300_000, 4)]
 
@@ -42,3 +42,10 @@ def test_a_relation_by_labels_is_the_table_that_it_was_made_from(density):
     assert (relation.reverse.table() == table.T).all()
     assert (relation.allows(*np.indices(table.shape)) == table).all()
     assert relation.pair_count == table.sum()
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 1), (0, 9), (-3, 9), (0, 2**40)])
+def test_ranks_are_those_of_a_sort(low, high):
+    values = np.random.default_rng(1).integers(low, high, (5, 8))
+    distinct, ranks = ranked(values)
+    assert distinct.tolist() == sorted({*values.flat}) and (distinct[ranks] == values).all()

@@ -96,7 +96,7 @@ def fill_blanks(problem: Problem, level: Ints, blanks: Bools, run: Run) -> Ints:
 
 
 def _best_draft(problem: Problem, run: Run, checks: list[Predicate]) -> tuple[Ints, bool]:
-    """The first attempt that is whole and like the examples, or else the nearest to that."""
+    """The first attempt that is nearly whole and like the examples, or else the best one."""
     model, drafts = problem.derived(MapModel), []
     is_small = len(model.board.free) <= model.parameters.most_attempted
     attempts = model.parameters.attempts if is_small else 1
@@ -105,10 +105,11 @@ def _best_draft(problem: Problem, run: Run, checks: list[Predicate]) -> tuple[In
         turn.on_frame = run.on_frame
         annealing = Annealing(problem, turn)
         annealing.cool(is_retry=attempt > 0)
-        misses = annealing.misses_goal or not holds(checks, annealing.level)
+        passes = holds(checks, annealing.level)
+        misses = annealing.misses_goal or not passes
         has_faults = misses or annealing.has_faults
         cost = annealing.unlikeness + misses + _REPAIR_COST * has_faults
+        if passes and annealing.has_few_faults and annealing.unlikeness <= 1:
+            return annealing.level, has_faults
         drafts.append((cost, annealing.level, has_faults))
-        if not has_faults and annealing.unlikeness <= 1:
-            break
     return min(drafts, key=lambda draft: draft[0])[1:]

@@ -111,6 +111,14 @@ class Annealing:
         return self.misses_goal or self._state.registers.conflicts > 0 or self._model.leaves_no_tile
 
     @property
+    def has_few_faults(self) -> bool:
+        """Whether they are so few for its size that a repair would hardly show."""
+        model, goals = self._model, self._goals.state.goals[: self._goals.hard]
+        faults = self._state.registers.conflicts + sum(int(goal.penalty) for goal in goals)
+        most = len(model.board.free) // model.parameters.cells_per_fault
+        return faults <= most and not model.leaves_no_tile
+
+    @property
     def unlikeness(self) -> float:
         """Above 1 if it lacks many of the examples' parts, has counts far off, or is a copy."""
         model, parameters = self._model, self._model.parameters

@@ -17,7 +17,8 @@ class Parameters:
     spare_rounds: int = 32  # for a level that still has faults after those
     retry_work: float = 2.0  # the factor of the work for each cell, after a first attempt
     most_attempted: int = 30_000  # cells; a larger level evens out, and has only one attempt
-    attempts: int = 4  # levels to try, for one that has no fault,
+    attempts: int = 4  # levels to try, for one that has
+    cells_per_fault: int = 4000  # at most a fault in so many cells,
     least_kinds: float = 0.75  # this share of the examples' parts,
     most_variation: float = 0.11  # counts so near to theirs,
     most_excess: float = 0.4  # and no more of a copy than this share beyond the limit

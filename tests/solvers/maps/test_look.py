@@ -1,6 +1,7 @@
 """Single levels of the map model are like their examples, under constraints too."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from scipy import ndimage
 import girih
 from girih.models.level import Level
 from girih.models.tiles.palette import Palette
+from girih.solvers.backend import Run
+from girih.solvers.maps.annealing import Annealing, MapModel
 from girih.solvers.wfc.portfolio import Portfolio
 from tests.maps import VILLAGE, layered, require_alike, screenshot, village
 
@@ -236,3 +239,13 @@ def test_strict_rules_fall_back_on_the_example_at_its_own_size(monkeypatch):
     result = girih.solve(problem, "wfc", seed=1)
     assert "windows of the example" in result.stats["steps"]
     assert (result.tiles != problem.rules.examples[0].tiles).mean() > 0.2
+
+
+def test_a_large_level_takes_less_work_and_is_even_from_top_to_bottom():
+    problem = girih.load(Path(__file__).parents[3] / "samples/village/example.tmx", size=160)
+    annealing = Annealing(problem.tiles_only, Run(1))
+    annealing.cool()
+    full = MapModel.parameters.work_per_cell * 160**2
+    assert annealing._state.registers.work < 0.6 * full and annealing.unlikeness < 0.3
+    houses = Level(annealing.level, problem.palette).holds("house").reshape(4, -1).sum(axis=1)
+    assert houses.min() > 0.6 * houses.max()
