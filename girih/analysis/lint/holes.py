@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
-from itertools import combinations, filterfalse
+from itertools import combinations, filterfalse, islice
 from operator import and_
 
 import numpy as np
@@ -20,6 +20,7 @@ from girih.util.arrays import Bools, Ints
 from girih.util.words import listed, named
 
 MOST_HOLES = 8
+_MOST_CANDIDATES = 100_000  # besides those that a fill has met
 _SIMULATED_SIDE = {2: 48, 3: 14}  # by dimensions
 _SIMULATIONS = 4
 _STEP_WORK = 40  # what trying one more neighbour costs
@@ -53,7 +54,11 @@ class _Gap:
         ]
         """By port and label: the live tiles that may stand in the gap."""
         inside = (subject.palette.following(subject.facing(side)) >= 0 for side in subject.sides)
-        self._inside = [tiles[subject.rules.blocks[:, 0]] for tiles in inside]
+        self._inside = {
+            (port, label)
+            for port, (relation, tiles) in enumerate(zip(relations, inside, strict=True))
+            for label in relation.far[subject.live & tiles[subject.rules.blocks[:, 0]]].tolist()
+        }
 
     def showing(self, port: int, label: int) -> Bools:
         return np.asarray(self.subject.live & (self.subject.relations[port].far == label))
@@ -67,7 +72,7 @@ class _Gap:
 
     def cuts_piece(self, hole: Hole) -> bool:
         """Whether the gap lies within a piece, where no new tile could go."""
-        return any(self._inside[port][self.showing(port, label)].any() for port, label in hole)
+        return not self._inside.isdisjoint(hole)
 
     def is_least(self, hole: Hole) -> bool:
         """Whether nothing fills it, but something does without any one neighbour."""
@@ -91,8 +96,10 @@ def holes(subject: Subject) -> Iterator[Finding]:
     met, cells = _met_holes(gap)
     subject.budget.left //= 2
     spare = subject.budget.left
+    smallest = list(islice(filterfalse(gap.cuts_piece, _all_holes(gap)), _MOST_CANDIDATES))
+    subject.budget.undecided += len(smallest) == _MOST_CANDIDATES
     candidates = sorted(
-        filterfalse(gap.cuts_piece, {*met, *_all_holes(gap)}),
+        {*filterfalse(gap.cuts_piece, met), *smallest},
         key=lambda hole: (-met[hole], len(hole), hole),
     )
     subject.budget.left = max(subject.budget.left, 0) + spare
