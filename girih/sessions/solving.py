@@ -11,7 +11,7 @@ from girih.api.loading import LevelLike
 from girih.api.result import Result
 from girih.api.settings import Settings, merge_settings
 from girih.models.constraints.kinds import Reduced
-from girih.models.constraints.primitives import Allowed
+from girih.models.constraints.primitives import Allowed, holds
 from girih.models.fields.field import log_score
 from girih.models.objects import Object, Objects, cell_of
 from girih.models.problem import Problem
@@ -21,7 +21,6 @@ from girih.sessions.plans import Plan, Version
 from girih.sessions.strokes import Stroke, object_locks, touching
 from girih.solvers.backend import Run, Status, require_taken
 from girih.solvers.edits import Edits
-from girih.solvers.lns import holds
 from girih.solvers.objects import place
 from girih.solvers.objects.projection import with_room
 from girih.util.arrays import Bools, Ints

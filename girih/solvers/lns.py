@@ -4,7 +4,7 @@ It knows a primitive only by its `faults`, and leaves the solving of a window to
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -146,7 +146,3 @@ def with_images(problem: Problem, cells: Ints) -> Ints:
 def least_radius(problem: Problem) -> int:
     """Of a window that holds every slot over the cell that it is round."""
     return sum(extent - 1 for extent in problem.rules.window)
-
-
-def holds(primitives: Iterable[Primitive], level: Ints) -> bool:
-    return not any(any(part.faults(level.ravel())) for part in primitives)

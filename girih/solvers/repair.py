@@ -10,13 +10,13 @@ import numpy as np
 
 from girih.errors import Unsupported
 from girih.models.constraints.changes import Changes
-from girih.models.constraints.primitives import Allowed, SolverProgram
+from girih.models.constraints.primitives import Allowed, SolverProgram, holds
 from girih.models.matching import patterns_in
 from girih.models.problem import Problem
 from girih.models.verifier import violations
 from girih.solvers.backend import OutOfTime, Run
 from girih.solvers.exact.searcher import GaveUp
-from girih.solvers.lns import PlainLns, Redraw, holds, least_radius
+from girih.solvers.lns import PlainLns, Redraw, least_radius
 from girih.solvers.maps import fill_blanks
 from girih.solvers.wfc import is_map
 from girih.solvers.wfc.lns import Lns

@@ -5,7 +5,7 @@ A level here is flat, with -1 in its holes. Those about routes are in `routes`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,6 +33,10 @@ class Primitive(ABC):
     @abstractmethod
     def faults(self, level: Ints) -> Iterator[Fault]:
         """Every place where the level breaks this."""
+
+
+def holds(primitives: Iterable[Primitive], level: Ints) -> bool:
+    return not any(any(part.faults(level.ravel())) for part in primitives)
 
 
 class SolverProgram(Primitive):

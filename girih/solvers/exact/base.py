@@ -12,7 +12,7 @@ from girih.encodings.objective import add_objective
 from girih.encodings.objects import ObjectBuilder, contents_of, with_object_slots
 from girih.encodings.ragged import Ragged
 from girih.errors import Unsupported
-from girih.models.constraints.primitives import Allowed, Predicate, Primitive
+from girih.models.constraints.primitives import Allowed, Predicate, Primitive, holds
 from girih.models.fields.field import field_of
 from girih.models.problem import Problem
 from girih.solvers import backend_named, worker
@@ -21,7 +21,6 @@ from girih.solvers.exact.portfolio import Portfolio
 from girih.solvers.exact.searcher import Searcher, Wanted, checks_of
 from girih.solvers.exact.value_order import MANY_SLOTS, reweighted, shuffle
 from girih.solvers.isolation import called_in_worker, memory_allowance, offers_of
-from girih.solvers.lns import holds
 from girih.solvers.objects.projection import with_pins
 from girih.solvers.options import ExactOptions
 from girih.solvers.wfc import prune

@@ -6,13 +6,12 @@ import numpy as np
 
 from girih.encodings.candidates import Candidates
 from girih.encodings.csp import Variables
-from girih.models.constraints.primitives import Clausal, Primitive, SolverProgram, Sum
+from girih.models.constraints.primitives import Clausal, Primitive, SolverProgram, Sum, holds
 from girih.models.problem import Problem
 from girih.models.slots import Slots
 from girih.solvers.backend import Run
 from girih.solvers.exact.base import ExactBackend, encodable
 from girih.solvers.exact.searcher import GaveUp, Picks, Wanted
-from girih.solvers.lns import holds
 from girih.solvers.worker import Offer
 
 

@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 
 from girih.encodings.builder import ENCODED
-from girih.models.constraints.primitives import Clausal, Sum
+from girih.models.constraints.primitives import Clausal, Sum, holds
 from girih.models.constraints.routes import Route
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
@@ -20,7 +20,7 @@ from girih.solvers.exact.searcher import GaveUp, Searcher, Wanted, checks_of
 from girih.solvers.exact.shares import steer_to_shares
 from girih.solvers.exact.value_order import MANY_SLOTS, is_rare, reweighted, shuffle
 from girih.solvers.exact.windows import meet_goals
-from girih.solvers.lns import PlainLns, holds
+from girih.solvers.lns import PlainLns
 from girih.util.arrays import Bools, Ints
 from girih.util.seeds import seed_of_turn
 

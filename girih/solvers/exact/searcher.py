@@ -12,13 +12,12 @@ import numpy as np
 from girih.encodings.builder import ENCODED
 from girih.encodings.candidates import Candidates
 from girih.encodings.formula import Formula
-from girih.models.constraints.primitives import Primitive, SolverProgram
+from girih.models.constraints.primitives import Primitive, SolverProgram, holds
 from girih.models.problem import Problem
 from girih.models.slots import Slots
 from girih.solvers.backend import Run
 from girih.solvers.exact.value_order import shuffle
 from girih.solvers.jit.bits import pack, unpack
-from girih.solvers.lns import holds
 from girih.solvers.wfc.engine import arc_consistent
 from girih.solvers.wfc.prepared import Prepared
 from girih.util.arrays import Bools, Ints

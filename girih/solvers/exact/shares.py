@@ -9,12 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from girih.models.constraints.primitives import Sum
+from girih.models.constraints.primitives import Sum, holds
 from girih.models.domains import BySlot
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
 from girih.solvers.exact.windows import Redraw
-from girih.solvers.lns import holds, window_round
+from girih.solvers.lns import window_round
 from girih.solvers.weights import ShareRange, share_ranges
 from girih.util.arrays import Ints
 

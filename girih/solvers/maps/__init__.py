@@ -6,13 +6,12 @@ from functools import partial
 import numpy as np
 
 from girih.models.constraints.play import is_side_view
-from girih.models.constraints.primitives import Allowed, Predicate
+from girih.models.constraints.primitives import Allowed, Predicate, holds
 from girih.models.matching import patterns_in
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import unpack
 from girih.solvers.jit.decorators import expecting
-from girih.solvers.lns import holds
 from girih.solvers.maps.annealing import Annealing, MapModel
 from girih.solvers.maps.kernels.loop import anneal
 from girih.solvers.maps.mirrors import symmetric, with_seams

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from girih.models.constraints.primitives import Sum
+from girih.models.constraints.primitives import Sum, holds
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
-from girih.solvers.lns import holds
 from girih.solvers.objects.placer import Placer
 from girih.util.arrays import Ints
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from girih.models.constraints.primitives import Predicate
+from girih.models.constraints.primitives import Predicate, holds
 from girih.models.matching import patterns_in
 from girih.solvers.backend import Run
 from girih.solvers.jit.bits import Words
-from girih.solvers.lns import PlainLns, holds, least_radius
+from girih.solvers.lns import PlainLns, least_radius
 from girih.solvers.options import Consistency, Order, WfcOptions
 from girih.solvers.wfc.bounds import is_hopeless
 from girih.solvers.wfc.calibration import calibrated

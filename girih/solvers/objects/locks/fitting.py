@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from girih.models.constraints.primitives import Primitive
+from girih.models.constraints.primitives import Primitive, holds
 from girih.models.constraints.routes import End, components
 from girih.models.constraints.stages import Leg, Zones
 from girih.models.problem import Problem
-from girih.solvers.lns import holds
 from girih.solvers.objects.locks.breaches import breach
 from girih.solvers.objects.locks.plans import Plan, make_plan
 from girih.solvers.objects.locks.retiling import Retiler

@@ -8,14 +8,14 @@ import numpy as np
 
 from girih.models.constraints.network import Network
 from girih.models.constraints.play import NoTraps, Pace
-from girih.models.constraints.primitives import Allowed, Primitive, Sum
+from girih.models.constraints.primitives import Allowed, Primitive, Sum, holds
 from girih.models.constraints.routes import End, Route
 from girih.models.constraints.stages import Detours, Stages
 from girih.models.matching import patterns_in
 from girih.models.problem import Problem
 from girih.models.topology.balls import ball
 from girih.solvers.backend import Run
-from girih.solvers.lns import PlainLns, holds
+from girih.solvers.lns import PlainLns
 from girih.solvers.objects.locks.plans import Plan
 from girih.solvers.objects.locks.roles import Thing
 from girih.solvers.objects.locks.ways import Role

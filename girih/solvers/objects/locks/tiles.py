@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from girih.models.constraints.kinds import Progression
-from girih.models.constraints.primitives import Primitive, Sum
+from girih.models.constraints.primitives import Primitive, Sum, holds
 from girih.models.constraints.routes import End
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
-from girih.solvers.lns import holds
 from girih.solvers.objects.locks.fitting import Fitting
 from girih.solvers.objects.locks.roles import bounds
 from girih.solvers.objects.placer import Placer

@@ -12,13 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from girih.models.constraints.primitives import Allowed, Sum
+from girih.models.constraints.primitives import Allowed, Sum, holds
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
 from girih.solvers.jit.decorators import compiled
 from girih.solvers.jit.random import generator
 from girih.solvers.jit.records import records
-from girih.solvers.lns import holds
 from girih.solvers.wfc.bounds import is_hopeless
 from girih.solvers.wfc.edits import kernels
 from girih.solvers.wfc.edits.pins import PinnedDomains
