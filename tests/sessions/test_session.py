@@ -517,6 +517,17 @@ def test_a_small_level_is_made_anew_and_drawn_back_if_no_draft_is_found(monkeypa
     assert result.stats["changed"] == 5 and not girih.verify(session.problem, result)
 
 
+def test_a_level_that_differs_too_much_to_follow_keeps_its_loops_when_drawn_back(monkeypatch):
+    bridge = {"tags": "way", "exits": [["east", "west"], ["north", "south"]], "weight": 0.3}
+    tiles = {"#": {}, ".": {"tags": "way", "weight": 2}, "+": bridge}
+    loops = {"kind": "loops", "tiles": "way", "min": 30, "max": 30}
+    session = Session(girih.load({"tiles": tiles, "constraint": [loops]}, size=(64, 64)), seed=0)
+    monkeypatch.setattr(Editor, "_makes_draft", lambda *_: False)
+    monkeypatch.setattr("girih.solvers.repair.repair_level", None)
+    session.paint("#", at=np.argwhere(session.result.tiles == 1)[200, ::-1].tolist())
+    require_valid(session)
+
+
 def test_a_problem_that_only_undo_remembers_keeps_no_tables():
     first = coast()
     session = Session(first, seed=1)

@@ -87,8 +87,7 @@ class Editor(Lns):
         if best is None:
             return Answer(None, refuted)
         if best.avoidable:
-            self._lay(best.patterns, next(seeds))
-            self._judge()
+            self._lay_valid(best.patterns, next(seeds))
             self._take_back(max(_FURTHER_TURNS * self._turn, _WORK_PER_CHANGE * best.avoidable))
             if (nearer := self._draft()).changes < best.changes and self._passes_checks():
                 best = nearer
@@ -100,8 +99,7 @@ class Editor(Lns):
         cells = self.search.slots.grid.existing
         patterns = self._pinned.patterns_over(cells, level.ravel())[1].astype(np.int32)
         self.search.run = run
-        self._lay(patterns, run.seed)
-        self._judge()
+        self._lay_valid(patterns, run.seed)
         for _ in range(_PASSES):
             self._take_back(_MOST_WORK // _PASSES)
         run.stats["optimal"] = False
@@ -175,6 +173,12 @@ class Editor(Lns):
         search.wave.random[:] = generator(seed)
         reopen = compiled(kernels.reopen, search.run)
         reopen(search.prepared.tables, search.wave, margin, patterns, radius)
+
+    def _lay_valid(self, patterns: kernels.Patterns, seed: int) -> None:
+        """Lay a level that meets the goals, with their true values for `_take_back` to keep."""
+        self._lay(patterns, seed)
+        if not self._judge():  # it has assumed the worst of a change too large to follow
+            self.advance(1)  # which surveys each goal, and finds nothing to do
 
     def _judge(self) -> bool:
         """Whether the wave's level meets the goals. Their search forgets all that it has learnt."""
