@@ -16,7 +16,7 @@ import pytest
 from numba.core.codegen import JITCodeLibrary
 
 from girih.solvers.backend import Run
-from girih.solvers.jit import cache
+from girih.solvers.jit import cache, decorators
 from girih.solvers.jit.decorators import compiled, kernel, routine
 from girih.solvers.jit.records import records
 from girih.solvers.jit.structs import Struct
@@ -74,6 +74,14 @@ def test_only_a_change_in_what_a_kernel_uses_compiles_it_again():
     assert call(SOURCE.replace("count_bits", "lowest_bit")) == (66, True)
     assert call(argument=1.5) == (2.5, True)
     assert call() == (2, False)
+
+
+def test_a_kernels_own_options_are_part_of_the_key(monkeypatch):
+    source = SOURCE + "@kernel\ndef tiny(number):\n    return 1 // number"
+    assert call(source, 0) == (0, True)
+    monkeypatch.setitem(decorators._OPTIONS, "error_model", "python")
+    with pytest.raises(ZeroDivisionError):
+        call(source, 0)
 
 
 def test_the_order_of_an_arguments_fields_is_part_of_the_key(monkeypatch):

@@ -11,7 +11,7 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -37,8 +37,8 @@ _OUR_FILES = ("*.kernel", ".girih-*.tmp", "*/*/*.nb[ic]")  # the last are those 
 class KernelCache:
     """The files of one kernel: one for each signature that it has been compiled for."""
 
-    def __init__(self, function: Callable[..., Any], context: Any) -> None:
-        self._function, self._context = function, context
+    def __init__(self, kernel: Any) -> None:
+        self._kernel, self._context = kernel, kernel.targetctx
 
     def load(self, signature: Any) -> Any:
         try:
@@ -75,8 +75,8 @@ class KernelCache:
     def path(self, signature: Any) -> Path:
         versions = numba.__version__, llvmlite.__version__, np.__version__, sys.version
         target = self._context.codegen().magic_tuple(), numba.config.BOUNDSCHECK, numba.config.OPT
-        key = _hash((versions, target, _compiler(), tuple(signature), self._function))
-        return folder() / f"{self._function.__name__}-{key}.kernel"
+        key = _hash((versions, target, _compiler(), tuple(signature), self._kernel))
+        return folder() / f"{self._kernel.__name__}-{key}.kernel"
 
 
 def folder() -> Path:
@@ -86,7 +86,7 @@ def folder() -> Path:
 
 @cache
 def _compiler() -> str:
-    """A hash of our part of it."""
+    """A hash of the modules that shape the machine code of every kernel."""
     modules: Any = calls, linking, structs
     return _hash(tuple(module.__spec__.loader.get_code(module.__name__) for module in modules))
 

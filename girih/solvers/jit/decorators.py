@@ -73,7 +73,7 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function, {}, _OPTIONS | {"nogil": True}, pipeline_class=KernelCompiler)
-        self.cache = KernelCache(function, self.targetctx)
+        self.cache = KernelCache(self)
         self._numba_type_ = callee_type(self)
         pass_by_address(function)
 
