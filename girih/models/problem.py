@@ -126,6 +126,14 @@ class Problem:
         vars(problem).update(weights=weights, requirements=self.requirements)
         return problem
 
+    def with_slots(self, slots: Slots) -> "Problem":
+        """The same constraints on the rules and grid of some slots, which have the same tiles."""
+        problem = replace(self, rules=slots.rules, grid=slots.grid)
+        vars(problem)["slots"] = slots
+        if slots.grid is self.grid:
+            vars(problem)["requirements"] = self.requirements
+        return problem
+
     def with_objects(self, objects: Objects) -> "Problem":
         """The same with other objects."""
         problem = self.with_constraints(self.constraints)

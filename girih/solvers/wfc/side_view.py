@@ -34,10 +34,7 @@ def upright(problem: Problem) -> Problem | None:
         return None
     if sum(one.cells for one in grids) < _LEAST_CELLS:
         return None
-    slots = problem.derived_from_slots(_upright_slots)
-    stricter = replace(problem, rules=slots.rules)
-    vars(stricter).update(slots=slots, requirements=problem.requirements)
-    return stricter
+    return problem.with_slots(problem.derived_from_slots(_upright_slots))
 
 
 def _upright_slots(slots: Slots) -> Slots:
