@@ -249,9 +249,7 @@ def _window_checks(slots: Slots) -> list[_WindowCheck]:
         kinds, patterns = np.nonzero(placed.rows & drawn)
         legal[kinds, finder.numbers[patterns]] = True
         rows = placed.kinds[chosen] * legal.shape[1] if len(legal) > 1 else None
-        anchors, offsets = (
-            slots.anchors[chosen].astype(np.intp),
-            slots.offsets[exists].tolist()[::run],
-        )
+        anchors = slots.anchors[chosen].astype(np.intp)
+        offsets = slots.offsets[exists].tolist()[::run]
         checks.append(_WindowCheck(chosen, anchors, offsets, run, finder, legal.ravel(), rows))
     return checks

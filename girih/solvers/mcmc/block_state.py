@@ -3,9 +3,7 @@
 from typing import NamedTuple
 
 from girih.models.fields.couplings import Couplings
-from girih.solvers.jit.bits import (
-    Words,
-)
+from girih.solvers.jit.bits import Words
 from girih.solvers.wfc.kernels.propagators import Cells, Watches
 from girih.solvers.wfc.kernels.tables import Tables
 from girih.util.arrays import Bools, Floats, Ints

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from girih.models.constraints.loops import Loops
-from girih.models.constraints.primitives import Primitive
+from girih.models.constraints.primitives import Primitive, holds
 from girih.models.constraints.routes import Acyclic, Connected, Route
 from girih.models.problem import Problem
 from girih.solvers.backend import Run
@@ -30,7 +30,7 @@ class Checks:
     def hold(self, level: Ints, run: Run) -> bool:
         if self._goals is not None and not compiled(_are_met, run)(*self._goals, level):
             return False
-        return not any(True for part in self._plain for _ in part.faults(level))
+        return holds(self._plain, level)
 
 
 @kernel

@@ -15,10 +15,7 @@ from girih.solvers.wfc.bounds import is_hopeless
 from girih.solvers.wfc.kernels import search
 from girih.solvers.wfc.kernels.order import ORDERS, UNDIVIDED
 from girih.solvers.wfc.kernels.propagators import with_scratch
-from girih.solvers.wfc.kernels.wave import (
-    QUEUED,
-    SIZE_UNIT,
-)
+from girih.solvers.wfc.kernels.wave import QUEUED, SIZE_UNIT
 from girih.solvers.wfc.memory import deep_consistency, new_wave
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.targets import Steered
@@ -90,7 +87,10 @@ class Search:
         self._begin()
 
     def repeat(self, run: Run, seed: int) -> None:
-        """Begin as a new search with that seed would, in this one's memory. No propagators."""
+        """Begin as a new search with that seed would, in this one's memory.
+
+        Only for a draft without propagators, whose watches would steer the next.
+        """
         run.check_time()
         self.run, self.wave.random[0], self.registers.work = run, seed, 0
         if self._redrafts < _REDRAFTS and isinstance(self.weights, Steered):

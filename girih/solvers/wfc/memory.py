@@ -13,14 +13,7 @@ from girih.solvers.options import Consistency, Order
 from girih.solvers.wfc.kernels.feedback import Entry, Target, Term
 from girih.solvers.wfc.kernels.order import RANKS, UNDIVIDED
 from girih.solvers.wfc.kernels.tables import Tables, row_length
-from girih.solvers.wfc.kernels.wave import (
-    ENDS,
-    PLACES,
-    SLOTS,
-    Link,
-    Registers,
-    Wave,
-)
+from girih.solvers.wfc.kernels.wave import ENDS, PLACES, SLOTS, Link, Registers, Wave
 from girih.solvers.wfc.prepared import Prepared
 from girih.solvers.wfc.targets import Records, Steered
 from girih.util.arrays import Ints

@@ -236,7 +236,8 @@ class Portfolio:
         return (_PYTHON_WORK + 4 * len(self.start)) * len(self.prepared.unpropagated)
 
     def _new_draft(self, order: Order | None) -> _Draft:
-        _, start, draft, mazes, plantings, *_ = self.calibration
+        found = self.calibration
+        start, draft, mazes, plantings = found.start, found.draft, found.mazes, found.plantings
         if self._drops_streamliners:
             start = draft = self.start
         elif mazes:

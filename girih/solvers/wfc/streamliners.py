@@ -63,9 +63,9 @@ def closed(slots: Slots, start: Words, network: Network) -> Words:
 
 
 def without_ends(slots: Slots, start: Words, network: Network) -> Words:
-    """Domains with no dead end, for the same reason, if the rules have no junction either.
+    """Domains with no dead end, if the rules have no junction: only loops can be joined anywhere.
 
-    One line has just two ends, so that hardly changes its look.
+    A connected level then has at most two ends, so this hardly changes its look.
     """
     ways = _ways(slots, network)
     if ways.max() > 2:
@@ -174,7 +174,8 @@ def _walls(grid: Grid, ends: Ints, count: int, random: np.random.Generator, run:
     places = np.flatnonzero((beyond != district[:, None]) & (grid.neighbours >= 0))
     cells = places // beyond.shape[1]
     here, there = district[cells], beyond.take(places)
-    borders, which, lengths = np.unique(here * len(sites) + there, False, True, True)
+    pairs = here.astype(np.int64) * len(sites) + there
+    borders, which, lengths = np.unique(pairs, return_inverse=True, return_counts=True)
     is_gate = lengths >= _NARROWEST_GATE
     remoteness = _spread(grid, ends[1:], run)[1][sites] * np.sqrt(len(sites) / len(grid.existing))
     ranks = random.random(len(sites)) - _PUTTING_OFF * remoteness

@@ -79,7 +79,7 @@ def _try_move(board: Board, copies: Copies, tally: Tally, goals: Goals, state: S
 
 @inline
 def _survey(board: Board, goals: Goals, state: State, count: int) -> None:
-    """A count of components that follows the changes can drift, but only upward."""
+    """Measure the first goals in full: a count of components that follows changes drifts up."""
     state.is_on_route[:] = False
     for goal in goals.state.goals[:count]:
         measure(goals.tables, goals.state, goal)

@@ -56,7 +56,7 @@ class Calibration(NamedTuple):
     draft: Words  # narrower still, for the draft but not for the search that improves it
     mazes: list[Route]  # the routes that are too long to come about by themselves
     plantings: list[Planting]  # for the counts that only a draft can meet
-    guessed: bool  # whether any of those four narrows the domains
+    guessed: bool  # whether `draft`, `mazes` or `plantings` narrow the domains
     tactics: Tactics | None  # if trials have found them
     idle: dict[Consistency | None, Search]  # finished drafts, whose memory the next can use
 

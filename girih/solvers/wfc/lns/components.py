@@ -71,7 +71,7 @@ def joined_part(state: State, node: int) -> int:
 
 @inline
 def note_join(state: State, part: int, partner: int) -> None:
-    """Or the partner would be bridged back to it, in vain."""
+    """Merge two components of the survey, so that no move tries to join them again."""
     state.faults[part, PARENT] = partner
     state.faults[partner, NODES] += state.faults[part, NODES] if part != partner else 0
 
