@@ -150,18 +150,19 @@ def cost(problem, in_work, most=float("inf")):
 
 
 def compare(variants, in_work):
-    def prepared(problem):
-        return problem if in_work else problem.with_constraints(problem.constraints)
+    def fresh(problem):
+        """Or it would keep what it had worked out with the usual parameters."""
+        return problem.with_constraints(problem.constraints)
 
     rows = [*tuned(), *held_out()]
-    usual = {name: cost(prepared(problem), in_work) for name, problem in rows}
+    usual = {name: cost(fresh(problem), in_work) for name, problem in rows}
     table("Left out", "Rows changed", "Mean cost", "Worst row", "Best row")
     for variant, kinds, change in variants:
         ratios = []
         for name, problem in rows:
             if any(part.kind in kinds for part in problem.constraints):
                 with change:
-                    spent, levels = cost(prepared(problem), in_work, PATIENCE * usual[name][0])
+                    spent, levels = cost(fresh(problem), in_work, PATIENCE * usual[name][0])
                 if levels != usual[name][1]:
                     ratios.append((spent / usual[name][0], name))
         ends = (
