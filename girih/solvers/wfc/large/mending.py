@@ -126,6 +126,4 @@ def _with_holes(problem: Problem, mask: Bools) -> Problem:
     slots, tables = copy(problem.slots), problem.derived_from_slots(build_tables)
     slots.grid = replace(problem.grid, mask=mask)
     vars(slots)["_made"] = {build_tables: tables}
-    problem = replace(problem, grid=slots.grid)
-    vars(problem)["slots"] = slots
-    return problem
+    return problem.with_slots(slots)
