@@ -97,9 +97,7 @@ def fill_blanks(problem: Problem, level: Ints, blanks: Bools, run: Run) -> Ints:
 def _best_draft(problem: Problem, run: Run, checks: list[Predicate]) -> tuple[Ints, bool]:
     """The first attempt that is nearly whole and like the examples, or else the best one."""
     model, drafts = problem.derived(MapModel), []
-    is_small = len(model.board.free) <= model.parameters.most_attempted
-    attempts = model.parameters.attempts if is_small else 1
-    for attempt in range(attempts * (_CHECKED_ATTEMPTS if checks else 1)):
+    for attempt in range(model.attempts * (_CHECKED_ATTEMPTS if checks else 1)):
         turn = run.child(seed_of_turn(run.seed, attempt), stats=run.stats)
         turn.on_frame = run.on_frame
         annealing = Annealing(problem, turn)

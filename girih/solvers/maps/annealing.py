@@ -69,6 +69,12 @@ class MapModel:
         self.surveyed = self.hard if grid.cells > parameters.unhurried_cells else len(self.goals)
         self.start = start_level(problem, board, exemplar)
         self.leaves_no_tile = not board.domains.max(axis=1)[board.kinds[grid.existing]].all()
+        self.attempts = parameters.attempts
+        if len(board.free) > parameters.most_attempted:
+            self.attempts = 1
+        elif len(board.free) > exemplar.area and not problem.all_constraints:
+            # Only bad luck then makes it unlike them: a shore laid in the wrong place, say.
+            self.attempts *= 2
 
     def work(self, is_retry: bool, effort: float) -> int:
         """For one round. A large level gets only the share `effort` of its cells' work."""

@@ -79,3 +79,18 @@ def test_small_problems_against_brute_force(seed):
         assert girih.solve(problem, backend, seed).status == (
             "solved" if count else "unsatisfiable"
         )
+
+
+@pytest.mark.parametrize(("constraints", "tries"), [([], 6), ([girih.Count("tree", max=999)], 4)])
+def test_only_bad_luck_earns_a_large_level_more_attempts(monkeypatch, constraints, tries):
+    cooled, cool = [], Annealing.cool
+
+    def counted(annealing, **keywords):
+        cooled.append(annealing)
+        cool(annealing, **keywords)
+
+    monkeypatch.setattr(Annealing, "cool", counted)
+    monkeypatch.setattr(Annealing, "unlikeness", property(lambda _: 2 if len(cooled) < 6 else 0))
+    problem = village(size=(48, 32), constraints=constraints)
+    assert girih.solve(problem, seed=1).status == "solved"
+    assert len(cooled) == tries
